@@ -8,7 +8,7 @@ import typer
 
 import studio
 from studio.cli import app
-from studio.training.settings import DagSettings
+from studio.training.dag_settings import DagSettings
 
 CALLS = {
     "load_face": "source face=0 * landmarks=None",

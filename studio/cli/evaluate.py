@@ -7,15 +7,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from studio.cli.options import Data, Device, Target
+from studio.cli.options import Attributes, Data, Device, Target
 from studio.cli.terminal import print_table, progress_bar, say
+from studio.models.report import leak_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_FORMS = {
+    "neighbour shape distance": ".4f",
+    "neighbour colour distance": ".1f",
+    "reconstruction error": ".4f",
+}
 _MODELS_HELP = "Shipped names, checkpoint or run folders, or .npz files of codes."
 _MEASURES_HELP = (
-    "Of verification,identification,swap,neighbours (the default) and attributes,attributes-tuned."
+    "Of verification, identification, swap, neighbours (DAG's default); probes, classifier, open-set, "
+    "reconstruction, edits (FLF's default); attributes, attributes-tuned."
 )
 
 
@@ -28,6 +35,7 @@ def evaluate(
         str | None, typer.Option(metavar="NAME", help="test (the default), validation, train or all.")
     ] = None,
     target: Target = None,
+    attributes: Attributes = None,
     flip: Annotated[bool, typer.Option("--flip", help="Add the code of each mirror image.")] = False,
     ensemble: Annotated[bool, typer.Option("--ensemble", help="Also score all the models joined.")] = False,
     distractors: Annotated[str | None, typer.Option(metavar="DATA", help="Other people, for rank-1.")] = None,
@@ -46,6 +54,7 @@ def evaluate(
             measures=measures,
             split=split,
             target=target,
+            attributes=attributes,
             flip=flip,
             ensemble=ensemble,
             distractors=distractors,
@@ -56,8 +65,16 @@ def evaluate(
         )
     if as_json:
         print(json.dumps({"scores": json.loads(table.to_json(orient="records")), **table.attrs}))
-    else:
-        _print_side_by_side(table)
+        return
+    probing = table["measure"].str.match(r"[ys], \w+ probe")
+    if probing.any():
+        header, *lines = leak_table(table.to_dict("records"), name_models=True)
+        print_table(header, lines)
+        say(
+            "Balanced accuracy. Paper: fitted on the training split. Strict: cross-validated on these images.\n"
+        )
+    if not probing.all():
+        _print_side_by_side(table[~probing])
 
 
 def _print_side_by_side(table: "pd.DataFrame") -> None:
@@ -68,17 +85,20 @@ def _print_side_by_side(table: "pd.DataFrame") -> None:
             rows.setdefault((measure, score.code), {})[score.model] = _cell(
                 measure, score.value, score.spread
             )
-    lines, above = [], ""
+    lines, above, chance = [], "", ["Chance"] * ("chance" in table)
     for (measure, code), cells in rows.items():
-        count = f"{table['count'][table['measure'] == measure].iloc[0]:,}"
-        heading = [measure, count] if measure != above else ["", ""]
+        first = table[table["measure"] == measure].iloc[0]
+        heading = [measure, f"{first['count']:,}", *(_cell(measure, first["chance"]) for _ in chance)]
+        heading = heading if measure != above else [""] * len(heading)
         lines.append([*heading, code, *(cells.get(model, "") for model in models)])
         above = measure
-    print_table(["Measure", "Count", "Code", *models], lines)
+    print_table(["Measure", "Count", *chance, "Code", *models], lines)
     if table["measure"].str.endswith("distance").any():
         say("For the distances, lower is closer.")
 
 
-def _cell(measure: str, value: float, spread: float) -> str:
-    form = {"neighbour shape distance": ".4f", "neighbour colour distance": ".1f"}.get(measure, ".2%")
+def _cell(measure: str, value: float, spread: float = math.nan) -> str:
+    if math.isnan(value):
+        return ""
+    form = _FORMS.get(measure, ".2%")
     return f"{value:{form}}" + ("" if math.isnan(spread) else f" \u00b1 {spread:{form}}")

@@ -15,5 +15,13 @@ Device = Annotated[
     typer.Option("--device", metavar="DEVICE", help="cpu, cuda, cuda:1, mps. By default, the best."),
 ]
 Target = Annotated[
-    str | None, typer.Option("--target", metavar="COLUMN", help="The column that names each person.")
+    str | None,
+    typer.Option(
+        "--target",
+        metavar="COLUMN",
+        help="The column that names each person or class. FLF's y may be several.",
+    ),
+]
+Attributes = Annotated[
+    str | None, typer.Option("--attributes", metavar="COLUMNS", help="The columns of FLF's s, with commas.")
 ]

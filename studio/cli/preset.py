@@ -4,12 +4,18 @@ from typing import Annotated
 
 import typer
 
+_NAMES = (
+    "DAG's: small, paper, smoke. FLF's: flf-small, flf-smoke; flf-faces, flf-lighting, flf-digits; "
+    "flf-paper, flf-paper-makeup, flf-paper-inverse, flf-paper-yaleb, flf-paper-digits."
+)
+
 
 def preset(
-    name: Annotated[str, typer.Argument(metavar="[NAME]", help="small, paper or smoke.")] = "small",
+    name: Annotated[str, typer.Argument(metavar="[NAME]", help=_NAMES)] = "small",
 ) -> None:
     """Print a training preset, to copy and edit."""
     from studio.training.settings import preset_path, read_preset
 
-    read_preset(name)
-    print(preset_path(name).read_text(encoding="utf-8-sig"), end="")
+    method = "flf" if name.lower().startswith("flf-") else "dag"
+    read_preset(name, method)
+    print(preset_path(name, method).read_text(encoding="utf-8-sig"), end="")

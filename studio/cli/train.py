@@ -6,17 +6,20 @@ from typing import Annotated
 
 import typer
 
-from studio.cli.options import Data, Device, Target
+from studio.cli.options import Attributes, Data, Device, Target
 from studio.cli.terminal import progress_bar, say
 
 
 def train(
-    method: Annotated[str, typer.Argument(metavar="METHOD", help="dag.")],
+    method: Annotated[str, typer.Argument(metavar="METHOD", help="dag or flf.")],
     data: Data,
     out: Annotated[Path, typer.Option("-o", "--out", help="The run folder.")],
     preset: Annotated[
         str | None,
-        typer.Option(metavar="NAME|FILE", help="small (the default), paper, smoke or a TOML file."),
+        typer.Option(
+            metavar="NAME|FILE",
+            help="small (the default), paper, smoke, a TOML file, or see `studio preset -h`.",
+        ),
     ] = None,
     changes: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one key of the preset.")
@@ -26,7 +29,11 @@ def train(
     resume: Annotated[bool, typer.Option("--resume", help="Carry on the run in that folder.")] = False,
     init: Annotated[str | None, typer.Option(metavar="MODEL", help="Fine-tune this model.")] = None,
     target: Target = None,
-    align: Annotated[str | None, typer.Option(metavar="face|resize", help="DAG needs face.")] = None,
+    attributes: Attributes = None,
+    align: Annotated[
+        str | None,
+        typer.Option(metavar="face|resize", help="resize is for images that are not faces. DAG needs face."),
+    ] = None,
     device: Device = None,
 ) -> None:
     """Train a model. Ctrl-C saves, and --resume carries on."""
@@ -47,6 +54,7 @@ def train(
                 resume=resume,
                 init=init,
                 target=target,
+                attributes=attributes,
                 align=align,
                 device=device,
                 progress=progress,

@@ -20,6 +20,7 @@ class Framing:
 
     box: Callable[[int, int], Box]  # from an image's width and height
     detect: bool  # if so, the box serves only where the detector finds nobody near it
+    square: Callable[[int, int], Box] | None = None  # the aligned square, if all images share one
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -16,7 +16,7 @@ from studio.atomic import write_text, writing_to
 from studio.data import prepared
 from studio.data.collection import Collection, Framing, sources
 from studio.data.prepared import DONE, FIXED_BOX, SKIPPED, TODO, Prepared
-from studio.data.preprocessing import Preprocessing, framed_face
+from studio.data.preprocessing import Preprocessing
 from studio.data.spreadsheet import write_csv
 from studio.errors import StudioError
 from studio.faces import landmark_model
@@ -44,7 +44,8 @@ def prepare(
     if not len(collection):
         raise StudioError(f"The selection from {collection.name} is empty: select at least one image.")
     model = landmark_model.identify(landmark_model.choose()[0]) if preprocessing.align == "face" else ""
-    fingerprint = _fingerprint(collection, f"{preprocessing} {model}")
+    shared = " in one square" * bool(model and collection._framing and collection._framing.square)
+    fingerprint = _fingerprint(collection, f"{preprocessing} {model}{shared}")
     folder = out or cache_dir() / "prepared" / fingerprint[:20]
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -201,10 +202,11 @@ def _process(
     outcomes: list[Outcome] = []
     for item in items:
         try:
-            face, missed = (
-                framed_face(item, framing) if framing and preprocessing.align == "face" else (item, False)
-            )
-            outcomes.append((FIXED_BOX if missed else DONE, *preprocessing(face)))
+            if framing and preprocessing.align == "face":
+                image, landmarks, missed = preprocessing.framed(item, framing)
+                outcomes.append((FIXED_BOX if missed else DONE, image, landmarks))
+            else:
+                outcomes.append((DONE, *preprocessing(item)))
         except StudioError as error:
             outcomes.append(str(error))
     return outcomes

@@ -12,8 +12,8 @@ from studio.faces.alignment import align
 from studio.faces.detection import search, to_grey
 from studio.faces.face import Face, FaceSource, load_face
 from studio.faces.photo import load_photo
-from studio.faces.resample import resize
-from studio.faces.shape import LANDMARK_COUNT
+from studio.faces.resample import cut, resize, square_matrix
+from studio.faces.shape import LANDMARK_COUNT, transform
 
 ALIGNMENTS = ("face", "resize")
 MIN_SIZE, MAX_SIZE = 16, 512
@@ -39,6 +39,15 @@ class Preprocessing:
             return align(face.image, face.landmarks, self.size)
         image = source.image if isinstance(source, Face) else load_photo(source)
         return resize(image, self.size, self.size)[0], np.full((LANDMARK_COUNT, 2), np.nan)
+
+    def framed(self, source: Path | np.ndarray, framing: Framing) -> tuple[np.ndarray, np.ndarray, bool]:
+        """As a call, for an image of a public face set; and whether the detector missed the face."""
+        face, missed = framed_face(source, framing)
+        if framing.square is None:
+            return *self(face), missed
+        x, y, side = framing.square(face.image.shape[1], face.image.shape[0])
+        matrix = square_matrix(np.array([x, y]), side, self.size)
+        return cut(face.image, matrix, self.size), transform(face.landmarks, matrix), missed
 
 
 def framed_face(source: Path | np.ndarray, framing: Framing) -> tuple[Face, bool]:

@@ -11,6 +11,7 @@ SPLIT_NAMES = {
     **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+FLF_SPLIT = "flf_split"  # a column that FLF and the probes prefer to `split`
 _HELD_OUT_SHARE = 0.1  # each, for validation and for testing
 
 
@@ -32,4 +33,19 @@ def split_by_person(people: np.ndarray, seed: int) -> np.ndarray:
     for turn, split in enumerate(("test", "validation")):
         if len(able) >= (2 * turn + 3) * held:
             splits[np.isin(people, able[turn * held : (turn + 1) * held])] = split
+    return splits
+
+
+def split_by_image(classes: np.ndarray, seed: int, held_out: tuple[str, ...], limit: int) -> np.ndarray:
+    """Holds out up to `limit` images for each named split, evenly over the classes, which all keep one."""
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(len(classes))
+    grouped = pd.Series(classes[order]).groupby(classes[order])
+    depth, sizes = grouped.cumcount().to_numpy(), grouped.transform("size").to_numpy()
+    spare = depth < sizes - 1
+    queue = order[spare][np.argsort(((depth + 0.5) / sizes)[spare], kind="stable")]
+    held = min(limit, round(_HELD_OUT_SHARE * len(classes)), len(queue) // len(held_out))
+    splits = np.full(len(classes), "train", dtype=object)
+    for turn, name in enumerate(held_out):
+        splits[queue[turn * held : (turn + 1) * held]] = name
     return splits

@@ -94,6 +94,7 @@ def fine_tuned(
 ) -> np.ndarray:
     """Model B's predictions for the images `test`. It tunes a copy: `model` is left as it was."""
     device, network = model._device, copy.deepcopy(model._network).requires_grad_(True)
+    assert isinstance(network, DagNetwork)
     layer = _blank_layer(2 * network.shape.code_size, labels, device)
     _Transfer(
         _BothCodes(network),

@@ -1,5 +1,6 @@
 """The images under test, prepared once for each preprocessing and encoded once by each model."""
 
+import copy
 from collections.abc import Callable
 
 import numpy as np
@@ -48,6 +49,14 @@ class Bench:
         if lacking:
             notify(f"Images that some model has no code for are left out for all: {(~usable).sum():,}.")
         self.collection = collection.select(usable)
+
+    def part(self, rows: np.ndarray) -> "Bench":
+        """A bench for some of these images, which need no preparing again."""
+        if len(rows) == len(self.collection):
+            return self
+        part = copy.copy(self)
+        part.collection, part._codes = self.collection.select(rows), {}
+        return part
 
     def images(self, encoder: Encoder) -> Prepared:
         prepared = self._all(encoder)

@@ -109,6 +109,11 @@ def own_model(encoder: Encoder) -> Model | None:
     return encoder.model if isinstance(encoder, LiveEncoder) and isinstance(encoder.model, Model) else None
 
 
+def flf_model(encoder: Encoder) -> Model | None:
+    model = own_model(encoder)
+    return model if model and model._config["method"] == "flf" else None
+
+
 def _unused(name: str, encoders: list[Encoder]) -> str:
     taken = {encoder.name for encoder in encoders}
     numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))

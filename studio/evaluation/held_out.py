@@ -8,29 +8,35 @@ import numpy as np
 import pandas as pd
 
 from studio.data.collection import Collection, default_target
-from studio.data.splits import SPLIT_NAMES
+from studio.data.labels import joint_labels
+from studio.data.splits import FLF_SPLIT, SPLIT_NAMES
 from studio.errors import StudioError
-from studio.evaluation.encoders import Encoder, own_model
+from studio.evaluation.encoders import Encoder, flf_model, own_model
 from studio.models.catalogue import INHERITED, read_split
 from studio.models.model import Model
 
 
-def splits_of(collection: Collection, models: list[Model]) -> pd.Series | None:
+def splits_of(collection: Collection, models: list[Model], for_flf: bool = False) -> pd.Series | None:
     """Each image's split: the collection's own, or else the one that these models' runs drew for it."""
     table = collection.table
-    return table["split"].fillna("") if "split" in table else recorded_splits(collection, models)
+    name = FLF_SPLIT if for_flf and FLF_SPLIT in table else "split"
+    return table[name].fillna("") if name in table else recorded_splits(collection, models)
 
 
 def recorded_splits(collection: Collection, models: list[Model]) -> pd.Series | None:
     """The split in which the runs had each image's person, or "" for a person whom none of them lists.
 
     A person whom any of them trained on, or any model that they were tuned from, counts as training data.
+    For a run that held out images and not people, each image counts by itself.
     """
-    records = [(model._config["training"]["target"], read_split(model._folder)) for model in models]
+    records = [(model._config["training"], read_split(model._folder)) for model in models]
     splits = pd.Series("", collection.table.index)
     for name in ("test", "validation", "train", INHERITED):  # the later overrule the earlier
-        for target, record in records:
-            used = _of_the_same_people(collection, target, record.get(name, {}))
+        for training, record in records:
+            if training.get("held_out") == "images":
+                used = _the_same_images(collection, training["settings"]["target"], record, name)
+            else:
+                used = _of_the_same_people(collection, training["target"], record.get(name, {}))
             splits[used] = "train" if name == INHERITED else name
     return splits if (splits != "").any() else None
 
@@ -45,6 +51,23 @@ def _of_the_same_people(collection: Collection, target: str, saved: Mapping[str,
     keys = list(map(_key, table["id"], table[label].astype("string").fillna("")))
     people = {person for _, person in known.intersection(keys)}
     return np.array([person in people for _, person in keys], bool)  # later photos of them too
+
+
+def _the_same_images(
+    collection: Collection, targets: list[str], record: Mapping[str, Mapping[str, str]], split: str
+) -> np.ndarray:
+    """By label and id; or, for the same photos listed from another folder, by label and file name."""
+    table = collection.table
+    if not set(targets) <= set(table):
+        return np.zeros(len(table), bool)
+    here, saved = (
+        list(zip(table["id"], joint_labels(table, targets), strict=True)),
+        record.get(split, {}).items(),
+    )
+    if any(not part.items().isdisjoint(here) for part in record.values()):
+        return np.array([pair in saved for pair in here], bool)
+    known = {_key(*pair) for pair in saved}
+    return np.array([_key(*pair) in known for pair in here], bool)
 
 
 def _key(image: str, person: str) -> tuple[str, ...]:
@@ -78,11 +101,12 @@ def cautions(
     """What a reader must know about the images of `collection` that are `scored`."""
     ours, table = list(filter(None, map(own_model, encoders))), collection.table
     recorded = recorded_splits(collection, ours)
-    known = [splits for splits in (recorded, table.get("split")) if splits is not None]
+    given = table.get(FLF_SPLIT if any(map(flf_model, encoders)) and FLF_SPLIT in table else "split")
+    known = [splits for splits in (recorded, given) if splits is not None]
     training = np.any([splits.isin(["train"]) for splits in known], axis=0)
     if seen := (table["id"].isin(scored.table["id"]) & training).sum():
         yield f"{seen:,} of them are training images, which flatter a model that has seen them."
-    if recorded is not None and "split" not in table and split != "all":
+    if recorded is not None and not {"split", FLF_SPLIT} & set(table) and split != "all":
         if unlisted := (recorded == "").sum():
             yield f"Images of people whom no run lists are left out: {unlisted:,} (--split all has them)."
         each = (recorded_splits(collection, [model]) for model in ours)

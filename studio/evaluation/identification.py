@@ -1,10 +1,11 @@
-"""Who is it? Rank-1 identification among distractors, by MegaFace's protocol."""
+"""Who is it? Rank-1 identification, by MegaFace's protocol and by the FLF paper's."""
 
 import numpy as np
 
 from studio.models.similarity import unit
 
 MAX_PROBES = 5000
+_OPEN_SET_FOLDS, _ENROLMENTS = 5, 10
 _CELLS = 2**24  # similarities held at a time
 
 
@@ -29,3 +30,28 @@ def rank_one(codes: np.ndarray, people: np.ndarray, distractors: np.ndarray | No
         hits += int((kin & (similarity > rivals.max(axis=1, keepdims=True))).sum())
         trials += int(kin.sum())
     return hits, trials
+
+
+def open_set_rank_one(codes: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, int, float] | None:
+    """The FLF paper's test: the accuracy in each of five folds of people, the probes, and the chance level.
+
+    Within a fold one image of each person is enrolled, and every other image must find it. The enrolment is
+    drawn several times, so that the figure does not hang on one draw.
+    """
+    rng = np.random.default_rng(0)
+    names, sizes = np.unique(people[people >= 0], return_counts=True)
+    names = rng.permutation(names[sizes > 1])
+    if len(names) < 2 * _OPEN_SET_FOLDS:
+        return None
+    codes, accuracies, chances = unit(codes), [], []
+    for fold in np.array_split(names, _OPEN_SET_FOLDS):
+        draws = []
+        for _ in range(_ENROLMENTS):
+            rows = rng.permutation(np.flatnonzero(np.isin(people, fold)))
+            firsts = np.unique(people[rows], return_index=True)[1]
+            enrolled, probes = rows[firsts], np.delete(rows, firsts)[:MAX_PROBES]
+            nearest = enrolled[(codes[probes] @ codes[enrolled].T).argmax(axis=1)]
+            draws.append(np.mean(people[nearest] == people[probes]))
+        accuracies.append(np.mean(draws))
+        chances.append(1 / len(fold))
+    return np.array(accuracies), int((sizes - 1).sum()), float(np.mean(chances))

@@ -12,7 +12,7 @@ from studio.data.prepared import Prepared
 from studio.errors import StudioError
 from studio.evaluation import attributes, verification
 from studio.evaluation.bench import Bench
-from studio.evaluation.encoders import Encoder, LiveEncoder, own_model
+from studio.evaluation.encoders import Encoder, LiveEncoder, flf_model, own_model
 from studio.evaluation.identification import rank_one
 from studio.evaluation.neighbour_test import NeighbourTest
 from studio.evaluation.scores import Score
@@ -106,9 +106,9 @@ class Measures:
                 yield from self._attribute_scores(encoder.name, code, "frozen", predicted)
 
     def attributes_tuned(self) -> Iterator[Score]:
-        ours = [(encoder, model) for encoder in self.bench.encoders if (model := own_model(encoder))]
+        ours = [(e, model) for e in self.bench.encoders if (model := own_model(e)) and not flf_model(e)]
         if not ours:
-            raise UnmeasurableError("only the studio's own models can be fine-tuned")
+            raise UnmeasurableError("only the studio's own DAG models can be fine-tuned")
         training, names = self._attribute_data
         for encoder, model in ours:
             known, tested = training.images(encoder), self.bench.images(encoder)

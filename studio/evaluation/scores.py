@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from studio.evaluation.encoders import Encoder, own_model
 
-COLUMNS = ["model", "code", "measure", "value", "spread", "count"]
+COLUMNS = ["model", "code", "measure", "value", "spread", "count", "chance"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,18 @@ class Score:
     value: float
     count: int  # of pairs, trials, probes, images or seeds
     spread: float = np.nan  # a standard deviation, over folds or seeds
+    chance: float = np.nan  # what guessing, or changing nothing, would score
+
+
+def per_column(
+    model: str, code: str, measure: str, each: Mapping[str, tuple], count: int, always: bool = False
+) -> Iterator[Score]:
+    """From each label column's value and chance: their mean, and if there are several, a row for each."""
+    if each:
+        value, chance = np.mean(list(each.values()), axis=0)
+        yield Score(model, code, measure, value, count, chance=chance)
+    for name, (value, chance) in each.items() if always or len(each) > 1 else ():
+        yield Score(model, code, f"{measure}: {name}", value, count, chance=chance)
 
 
 def table_of(scores: list[Score], encoders: list[Encoder]) -> pd.DataFrame:
@@ -27,10 +40,12 @@ def table_of(scores: list[Score], encoders: list[Encoder]) -> pd.DataFrame:
     table = pd.DataFrame(map(vars, scores), columns=COLUMNS)
     tables = [table]
     for names in _seed_groups(encoders):
-        values = table[table["model"].isin(names)].groupby(["code", "measure"], sort=False)["value"]
-        summary = values.agg(value="mean", spread="std", count="size").reset_index()
+        values = table[table["model"].isin(names)].groupby(["code", "measure"], sort=False)
+        summary = values["value"].agg(value="mean", spread="std", count="size")
+        summary = summary.assign(chance=values["chance"].mean()).reset_index()
         tables.append(summary.assign(model=f"mean of {', '.join(names)}")[COLUMNS])
-    return pd.concat(tables, ignore_index=True)
+    whole = pd.concat(tables, ignore_index=True)
+    return whole if whole["chance"].notna().any() else whole.drop(columns="chance")
 
 
 def _seed_groups(encoders: list[Encoder]) -> list[list[str]]:

@@ -14,14 +14,14 @@ def start_accelerator(device: str | torch.device | None, mixed_precision: bool =
     chosen = choose_device(device)
     if "WORLD_SIZE" not in os.environ:
         AcceleratorState._reset_state(reset_partial_state=True)  # it would keep an earlier run's device
-    precision = _half_precision(chosen) if mixed_precision else "no"
+    precision = half_precision(chosen) if mixed_precision else "no"
     accelerator = Accelerator(cpu=chosen.type == "cpu", mixed_precision=precision)
     if accelerator.num_processes == 1:
         accelerator.state.device = chosen
     return accelerator
 
 
-def _half_precision(device: torch.device) -> str:
+def half_precision(device: torch.device) -> str:
     if device.type == "cuda":
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     # Other CPUs only emulate bf16, which is slower than full precision.

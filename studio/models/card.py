@@ -3,10 +3,12 @@
 import re
 from typing import Any
 
+from studio.data.labels import Labels
+from studio.models.report import leak_table
+
 
 def card(name: str, config: dict[str, Any]) -> str:
     training, preprocessing = config["training"], config["preprocessing"]
-    people = f"{training['people']:,} people"
     steps = training["settings"]["steps"]
     how = "detected and aligned" if preprocessing["align"] == "face" else "resized"
     begun = f"Fine-tuned from {_text(training['init'])}" if training.get("init") else "Trained"
@@ -15,12 +17,13 @@ def card(name: str, config: dict[str, Any]) -> str:
     lines = [
         f"# {_text(name)}",
         "",
-        f"A {config['method'].upper()} model. Photos are {how} to {preprocessing['size']} pixels.",
+        f"{_kind(config)} Images are {how} to {preprocessing['size']} pixels.",
         "",
         "## Data",
         "",
-        f"{_text(training['data'])}: {training['images']:,} training images of {people}, "
-        f"with landmarks from `{training['landmark_model']}`.",
+        f"{_text(training['data'])}: {training['images']:,} training images"
+        + (f" of {training['people']:,} people" if "people" in training else "")
+        + (f", with landmarks from `{training['landmark_model']}`." if training["landmark_model"] else "."),
         "",
         "## Command",
         "",
@@ -38,11 +41,29 @@ def card(name: str, config: dict[str, Any]) -> str:
             else ["None: there was no validation split."]
         ),
         "",
+        *_leaks(config.get("report")),
         "## Terms",
         "",
         *(f"- {_text(term)}" for term in config["terms"]),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _kind(config: dict[str, Any]) -> str:
+    if config["method"] == "dag":
+        return "A DAG model."
+    network = config["network"]
+    y, s = (_text(Labels(network[letter]).described()) for letter in "ys")
+    kind = "An FLF model" if network["control"] == "none" else f"FLF's {network['control']} control"
+    return f"{kind}: y is {y}; s is {s}."
+
+
+def _leaks(report: dict[str, Any] | None) -> list[str]:
+    if not report or not (table := leak_table(report["rows"])):
+        return []
+    header, *lines = (f"| {' | '.join(line)} |" for line in table)
+    about = f"Balanced accuracy of fresh probes, on {_text(report['on'])}."
+    return ["## What leaks", "", about, "", header, "|---" * len(table[0]) + "|", *lines, ""]
 
 
 def _text(text: str) -> str:

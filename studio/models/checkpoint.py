@@ -3,6 +3,7 @@
 import os
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -13,9 +14,12 @@ from studio.errors import StudioError
 from studio.models import catalogue
 from studio.models.card import card
 from studio.models.dag import DagNetwork, DagShape
+from studio.models.flf import FlfNetwork, FlfShape
 from studio.models.model import Model
 from studio.tensor_file import read_tensors, write_tensors
 from studio.versioned import write_versioned
+
+_NETWORKS: dict[str, Any] = {"dag": (DagNetwork, DagShape), "flf": (FlfNetwork, FlfShape)}
 
 
 def save_model(model: Model, folder: Path) -> None:
@@ -35,20 +39,21 @@ def load_model(
     """A shipped model by name, or a checkpoint or run folder. It runs on the best device unless told."""
     name, folder = catalogue.find_checkpoint(source)
     config = catalogue.read_config(folder)
-    if config["method"] != "dag":
+    if config["method"] not in _NETWORKS:
         raise StudioError(f"{folder} holds a model of kind {config['method']!r}: upgrade disentangle-studio.")
     weights, _ = read_tensors(folder / catalogue.WEIGHTS)
     try:
         preprocessing = Preprocessing(**config["preprocessing"])
-        shape = DagShape(**config["network"])
+        network_kind, shape_kind = _NETWORKS[config["method"]]
+        shape = shape_kind(**config["network"])
         if sum(shape.units) > len(weights) or max(shape.crop[:2]) + shape.crop[2] > preprocessing.size:
             raise ValueError(shape)
         with torch.device("meta"):  # takes no memory, whatever sizes the config claims
-            network = DagNetwork(shape)
+            network = network_kind(shape)
         network.load_state_dict(weights, assign=True)
-    except (TypeError, ValueError, RuntimeError, IndexError) as error:
+    except (TypeError, ValueError, RuntimeError, IndexError, AttributeError) as error:
         raise StudioError(
             f"The config and weights in {folder} do not match: restore both from a copy."
         ) from error
-    network.to(choose_device(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(choose_device(device), memory_format=torch.channels_last)
     return Model(name, network.eval().requires_grad_(False), preprocessing, config, folder)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from studio.models.trunks import residual_trunk
 
-CODES = ("appearance", "geometry", "identity")
+CODES: tuple[str, ...] = ("appearance", "geometry", "identity")
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,9 @@ class DagNetwork(nn.Module):
     def __init__(self, shape: DagShape) -> None:
         super().__init__()
         self.shape = shape
+        self.code_sizes = dict(
+            zip(CODES, (shape.code_size, shape.code_size, shape.identity_size), strict=True)
+        )
         self.trunk = residual_trunk(shape.widths, shape.units, shape.batch_norm)
         cells = (-(-shape.crop[2] // 2 ** len(shape.widths))) ** 2
         geometry = min(max(1, round(shape.widths[-1] * shape.geometry_share)), shape.widths[-1] - 1)

@@ -34,3 +34,12 @@ def residual_trunk(widths: Sequence[int], units: Sequence[int], batch_norm: bool
             *(_Unit(width, batch_norm) for _ in range(count)),
         ]
     return nn.Sequential(*layers)
+
+
+def vgg_trunk(widths: Sequence[int], units: Sequence[int]) -> nn.Sequential:
+    """VGG's design, with batch norm: each stage is `units` plain convolutions, then a pooling."""
+    layers: list[nn.Module] = []
+    for before, width, count in zip([3, *widths], widths, units, strict=False):
+        layers += [_convolution(width if turn else before, width, 1, True) for turn in range(max(1, count))]
+        layers.append(nn.MaxPool2d(2, ceil_mode=True))
+    return nn.Sequential(*layers)

@@ -13,9 +13,8 @@ from studio.models import heads
 from studio.models.dag import DagNetwork
 from studio.training import dag_losses as losses
 from studio.training.dag_batches import DagBatches
-from studio.training.settings import DagSettings
-
-_WARM_UP_SHARE = 0.05
+from studio.training.dag_settings import DagSettings
+from studio.training.optimising import decay_groups, linear_share
 
 
 class _WithHead(nn.Module):
@@ -69,8 +68,7 @@ class DagMethod:
         if settings.schedule == "epochs":
             epochs = step * settings.batch_size * self.processes // len(self.batches.people)
             return max(settings.learning_rate * 0.9 ** (epochs // 5), 1e-6)
-        done = (step + 0.5) / settings.steps
-        return settings.learning_rate * min(done / _WARM_UP_SHARE, (1 - done) / (1 - _WARM_UP_SHARE))
+        return settings.learning_rate * linear_share(step, settings.steps)
 
 
 def _head(settings: DagSettings, classes: int) -> nn.Module:
@@ -82,10 +80,7 @@ def _head(settings: DagSettings, classes: int) -> nn.Module:
 
 
 def _optimiser(settings: DagSettings, network: nn.Module) -> torch.optim.Optimizer:
-    groups = [
-        {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": settings.weight_decay},
-        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
-    ]
+    groups = decay_groups(network, settings.weight_decay)
     if settings.optimiser == "sgd":
         return torch.optim.SGD(groups, settings.learning_rate, momentum=0.9)
     return torch.optim.AdamW(groups, settings.learning_rate, betas=(0.9, 0.99), fused=True)

@@ -14,7 +14,7 @@ from studio.models.model import to_tensor
 from studio.training import augment
 from studio.training.batch_warp import sample, spline_offsets
 from studio.training.donors import nearest_donors
-from studio.training.settings import DagSettings
+from studio.training.dag_settings import DagSettings
 
 
 class Batch(NamedTuple):

@@ -5,27 +5,27 @@ import math
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from studio.data.preprocessing import MAX_SIZE, MIN_SIZE
 from studio.errors import StudioError
+from studio.training.dag_settings import DagSettings
+from studio.training.flf_settings import FlfSettings
 
 PRESETS = Path(__file__).with_name("presets")
 _MAX_BYTES = 100_000
-_CHOICES = {
-    "head": ("softmax", "sphereface", "cosface"),
-    "optimiser": ("adamw", "sgd"),
-    "schedule": ("linear", "epochs"),
-}
+SETTINGS: dict[str, type] = {"dag": DagSettings, "flf": FlfSettings}
 # Any other number may be anything from 0 up.
 _RANGES = {
     "size": (MIN_SIZE, MAX_SIZE),
-    "widths": (2, 4096),
+    **dict.fromkeys(["widths", "l_widths", "decoder_widths"], (2, 4096)),
     "units": (0, 100),
-    "code_size": (2, 8192),
-    "identity_size": (2, 8192),
+    **dict.fromkeys(["code_size", "identity_size", "d_size", "l_size"], (2, 8192)),
+    **dict.fromkeys(["hidden", "adversary_hidden"], (2, 8192)),
+    "adversary_steps": (1, 100),
+    **dict.fromkeys(["ramp", "erasure_share", "blend"], (0, 1)),
     "batch_size": (2, 8192),
     "candidates": (1, 100_000),
     "steps": (1, math.inf),
@@ -37,80 +37,38 @@ _RANGES = {
 }
 
 
-@dataclass(frozen=True)
-class DagSettings:
-    """The small preset explains each key."""
-
-    size: int
-    crop: list[int]
-    max_people: int
-    split_seed: int
-    widths: list[int]
-    units: list[int]
-    batch_norm: bool
-    geometry_share: float
-    code_size: int
-    identity_size: int
-    dropout: float
-    head: str
-    scale: float
-    margin: float
-    appearance_weight: float
-    geometry_weight: float
-    alpha: float
-    shape_weight: float
-    baseline: bool
-    batch_size: int
-    warped_share: float
-    candidates: int
-    mirror: bool
-    jitter: float
-    colour_jitter: float
-    erase: float
-    steps: int
-    optimiser: str
-    learning_rate: float
-    weight_decay: float
-    schedule: str
-    mixed_precision: bool
-    validate_every: int
-    seed: int
-
-    def __post_init__(self) -> None:
-        if not 1 <= len(self.widths) == len(self.units) <= 8:
-            raise StudioError("widths and units need a number per stage each: give two lists of one length.")
-        if self.crop and not (
-            len(self.crop) == 3
-            and self.crop[2] >= MIN_SIZE
-            and max(self.crop[:2]) + self.crop[2] <= self.size
-        ):
-            raise StudioError(
-                f"crop = {self.crop} is not a square of {MIN_SIZE} pixels or more within size = {self.size}: "
-                "give [left, top, side], or [] for the whole."
-            )
+def shipped_presets(method: str) -> dict[str, Path]:
+    paths = PRESETS.glob(f"{method}-*.toml")
+    return dict(sorted((path.stem.removeprefix(f"{method}-"), path) for path in paths))
 
 
-_KINDS = {field.name: field.type for field in fields(DagSettings)}
-
-
-def preset_path(preset: str | os.PathLike[str]) -> Path:
-    shipped = {path.stem.removeprefix("dag-"): path for path in sorted(PRESETS.glob("dag-*.toml"))}
-    path = shipped.get(str(preset).lower()) or Path(preset).expanduser()
+def preset_path(preset: str | os.PathLike[str], method: str = "dag") -> Path:
+    shipped = shipped_presets(method)
+    path = shipped.get(str(preset).lower().removeprefix(f"{method}-")) or Path(preset).expanduser()
     if not path.is_file():
         raise StudioError(f"There is no preset {preset}: choose {', '.join(shipped)}, or give a TOML file.")
     return path
 
 
-def read_preset(preset: str | os.PathLike[str]) -> dict[str, Any]:
-    path = preset_path(preset)
+def read_preset(preset: str | os.PathLike[str], method: str = "dag") -> dict[str, Any]:
+    path = preset_path(preset, method)
     try:
         if path.stat().st_size > _MAX_BYTES:
-            raise StudioError(f"{path} is too large for a preset: start from `studio preset small`.")
-        return checked(tomllib.loads(path.read_text(encoding="utf-8-sig")), str(path))
+            raise StudioError(f"{path} is too large for a preset: start from `{_printing(method)}`.")
+        return checked(tomllib.loads(path.read_text(encoding="utf-8-sig")), str(path), method)
     except (OSError, ValueError) as error:
         raise StudioError(
             f"{path} is not readable TOML ({error}): mend that, and save it as UTF-8."
         ) from error
+
+
+def whole_preset(preset: str | os.PathLike[str] | None, method: str) -> dict[str, Any]:
+    """Keys that a preset leaves out come from the small one."""
+    return overlaid(read_preset("small", method), read_preset(preset or "small", method))
+
+
+def _printing(method: str) -> str:
+    return f"studio preset {'small' if method == 'dag' else f'{method}-small'}"
 
 
 def overlaid(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -132,25 +90,27 @@ def parse_change(text: str) -> tuple[str, Any]:
     return key, value
 
 
-def checked(values: Mapping[str, Any], where: str) -> dict[str, Any]:
-    result = {}
+def checked(values: Mapping[str, Any], where: str, method: str = "dag") -> dict[str, Any]:
+    kinds, result = {field.name: field.type for field in fields(SETTINGS[method])}, {}
     for typed, value in values.items():
         key = typed.lower().replace("-", "_").replace("optimizer", "optimiser").replace("color", "colour")
-        if key not in _KINDS:
-            close = difflib.get_close_matches(key, _KINDS, n=1)
-            remedy = f"did you mean {close[0]}?" if close else "`studio preset small` lists them all."
+        if key not in kinds:
+            close = difflib.get_close_matches(key, kinds, n=1)
+            remedy = f"did you mean {close[0]}?" if close else f"`{_printing(method)}` lists them all."
             raise StudioError(f"There is no setting {typed!r} (in {where}): {remedy}")
         try:
-            result[key] = _converted(key, _KINDS[key], value)
+            result[key] = _converted(key, kinds[key], value)
         except ValueError as error:
             raise StudioError(f"{key} = {value!r} (in {where}) is not allowed: give {error}.") from None
     return result
 
 
 def _converted(key: str, kind: Any, value: Any) -> Any:
-    if kind is str:
-        if str(value).lower() not in _CHOICES[key]:
-            raise ValueError(f"one of {', '.join(_CHOICES[key])}")
+    if kind == list[str]:  # of columns, which the data will check
+        return [str(name) for name in (value if isinstance(value, list | tuple) else [value])]
+    if kind != list[int] and (choices := get_args(kind)):
+        if str(value).lower() not in choices:
+            raise ValueError(f"one of {', '.join(choices)}")
         return value.lower()
     if kind is bool:
         if not isinstance(value, bool):

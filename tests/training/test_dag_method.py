@@ -15,7 +15,8 @@ from studio.training import dag_losses as losses
 from studio.training.batch_warp import spline_offsets
 from studio.training.dag_batches import DagBatches
 from studio.training.donors import nearest_donors
-from studio.training.settings import DagSettings, read_preset
+from studio.training.dag_settings import DagSettings
+from studio.training.settings import read_preset
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,8 @@ import pytest
 
 import studio
 from studio.models.catalogue import shipped_models
-from studio.training.settings import DagSettings, checked, parse_change, preset_path, read_preset
+from studio.training.dag_settings import DagSettings
+from studio.training.settings import checked, parse_change, preset_path, read_preset
 
 
 def test_the_small_preset_is_what_dag_faces_was_trained_with():

@@ -8,7 +8,8 @@ from studio.data.prepared import Prepared
 from studio.evaluation.swap_test import follows, make_swaps
 from studio.evaluation.verification import draw_pairs, fold_accuracies, pair_scores
 from studio.faces.photo import save_photo
-from studio.models.model import Model
+from studio.faces.sheet import sheet
+from studio.models.model import Model, to_pixels
 from studio.training.dag_batches import DagBatches
 
 _MAX_IMAGES, _PER_PERSON, _SWAPS, _SHOWN = 4000, 5, 500, 12
@@ -44,9 +45,6 @@ def draw_sample_pairs(batches: DagBatches, path: Path) -> None:
     """A batch as the network sees it. Rows: x, its donor x', and x' warped to the shape of x."""
     count, shown = batches.settings.batch_size, min(_SHOWN, batches.warped_count or _SHOWN)
     images = batches(0, np.random.default_rng(0)).images
-    pixels = ((images + 1) * 127.5).round().byte().permute(0, 2, 3, 1).cpu().numpy()
-    framed = np.pad(pixels.repeat(2, 1).repeat(2, 2), ((0, 0), (2, 2), (2, 2), (0, 0)), constant_values=255)
-    rows = [
-        np.hstack(list(framed[start : start + min(shown, count)])) for start in range(0, len(framed), count)
-    ]
-    save_photo(np.vstack(rows), path)
+    pixels = to_pixels(images)
+    rows = [pixels[start : start + min(shown, count)] for start in range(0, len(pixels), count)]
+    save_photo(sheet(rows, 2 * pixels.shape[1]), path)

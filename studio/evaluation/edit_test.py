@@ -1,0 +1,141 @@
+"""The swap score: after an edit of s or a swap of d, did the chosen thing change, and did the rest stay?
+
+Each row's `chance` is what the judge reads when nothing was changed, or what guessing would score.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from studio.data.labels import Labels
+from studio.data.prepared import Prepared
+from studio.evaluation.judge import Judge
+from studio.evaluation.probes import balanced_accuracy
+from studio.evaluation.scores import Score, per_column
+from studio.models.report import SUCCESS
+from studio.models.model import Codes, Model
+from studio.models.similarity import cosines
+from studio.progress import Progress
+
+MAX_EDITED_VALUES = 24  # a category with more, such as a person, is swapped whole and never edited
+_MAX_IMAGES, _PER_EDIT = 4000, 500
+
+
+def reconstruction_score(model: Model, data: Prepared, codes: Codes) -> Score:
+    """The mean squared error of pixels from 0 to 1, from the predicted s. Its chance is the mean image's."""
+    error, total, squares = 0.0, np.zeros(1), 0.0
+    for start in range(0, len(data), 256):
+        rows = slice(start, start + 256)
+        real = model._seen(data.images(rows)) / 255
+        error += np.square(model.decode(**_at(codes, rows)) / 255 - real).sum()
+        total, squares = total + real.sum(axis=0), squares + np.square(real).sum()
+    count = len(data) * total.size
+    flat = squares / count - np.square(total / len(data)).mean()
+    return Score(model.name, "d+s+l", "reconstruction error", error / count, len(data), chance=flat)
+
+
+def judged(
+    model: Model, training: Prepared, tested: Prepared, progress: Progress, max_steps: int | None = None
+) -> Iterator[Score]:
+    """The scores of a judge that learns from `training`. None, if that lacks the model's labels."""
+    table, network = training.collection.table, model._flf
+    if not (labels := Labels.found(table, [*network.y.columns, *network.s.columns])).values:
+        return
+    data = tested.select(np.random.default_rng(0).permutation(len(tested))[:_MAX_IMAGES])
+    judge = Judge(model, labels, training, progress, max_steps)
+    yield from _EditTest(model, judge, data, model._encode_prepared(data)).scores()
+
+
+class _EditTest:
+    def __init__(self, model: Model, judge: Judge, data: Prepared, codes: Codes) -> None:
+        self.model, self.judge, self.codes = model, judge, codes
+        self.table = data.collection.table
+        self.true = dict(zip(judge.labels.columns, judge.labels.numbers(self.table).T, strict=True))
+        self.real, self.features = judge(model._seen(data.images(slice(None))))
+        self.rebuilt = judge(model.decode(**codes))
+        y, s = model._flf.y, model._flf.s
+        readable = judge.labels.transferable(self.table).columns
+        self.y = [name for name in y.columns if name in readable]  # none, if the people are unseen
+        self.s = [name for name in s.columns if name in readable and len(s.values[name]) <= MAX_EDITED_VALUES]
+        self.others = self._of_another_class(Labels.found(self.table, y.columns))
+
+    def scores(self) -> Iterator[Score]:
+        each = {name: balanced_accuracy(self.real[name], self.true[name]) for name in (*self.y, *self.s)}
+        yield from per_column(self.model.name, "pixels", "judge on real images", each, len(self.table))
+        yield from self._edits()
+        yield from self._swaps()
+
+    def _edits(self) -> Iterator[Score]:
+        labels, count = self.model._flf.s, 0
+        successes: dict[str, dict[str, tuple[float, float]]] = {}
+        kept: dict[str, list[float]] = {"the rest of s": [], "y": []}
+        for name in self.s:
+            values = labels.values[name] or ["0", "1"]
+            for number, value in enumerate(values):
+                wanted = self.judge.labels.number(name, value)
+                rows = np.flatnonzero((self.true[name] >= 0) & (self.true[name] != wanted))[:_PER_EDIT]
+                if wanted < 0 or not len(rows):
+                    continue
+                codes = _at(self.codes, rows)
+                read, features = self.judge(
+                    self.model.decode(**codes | {"s": labels.edited(codes["s"], name, number)})
+                )
+                rates = np.mean(read[name] == wanted), np.mean(self.rebuilt[0][name][rows] == wanted)
+                successes.setdefault(name, {})[f"{name}={value}"] = rates
+                kept["the rest of s"] += self._unchanged(read, rows, [n for n in self.s if n != name])
+                if self.y:
+                    kept["y"] += self._unchanged(read, rows, self.y)
+                elif self.others is not None:
+                    kept["y"].append(self._nearer(features, rows, self.others[rows]))
+                count += len(rows)
+        means = {name: tuple(np.mean(list(rates.values()), axis=0)) for name, rates in successes.items()}
+        yield from per_column(self.model.name, "s", SUCCESS, means, count, always=True)
+        for rates in successes.values():
+            for edit, (rate, chance) in rates.items():
+                yield Score(self.model.name, "s", f"{SUCCESS}: {edit}", rate, count, chance=chance)
+        for what, shares in kept.items():
+            if shares:
+                yield Score(self.model.name, "s", f"edit keeps {what}", float(np.mean(shares)), count)
+
+    def _swaps(self) -> Iterator[Score]:
+        """Each image takes the d of one of another class: a cell of the paper's grid."""
+        if (donors := self.others) is None:
+            return
+        name, rows = self.model.name, np.arange(len(donors))
+        read, features = self.judge(self.model.decode(**self.codes | {"d": self.codes["d"][donors]}))
+        if self.y:
+            follows, unswapped = (self._reads_donor(labels, donors) for labels in (read, self.rebuilt[0]))
+        else:
+            follows, unswapped = (self._nearer(each, donors, rows) for each in (features, self.rebuilt[1]))
+        yield Score(name, "d", "swap of d brings y", follows, len(rows), chance=unswapped)
+        if shares := self._unchanged(read, rows, self.s):
+            yield Score(name, "d", "swap of d keeps s", float(np.mean(shares)), len(rows))
+
+    def _reads_donor(self, read: dict[str, np.ndarray], donors: np.ndarray) -> float:
+        true, seen = (np.column_stack([labels[name] for name in self.y]) for labels in (self.true, read))
+        differing = (true[donors] != true) & (true[donors] >= 0)
+        return float((seen == true[donors])[differing].sum() / max(1, differing.sum()))
+
+    def _nearer(self, features: np.ndarray, wanted: np.ndarray, other: np.ndarray) -> float:
+        return float(
+            np.mean(cosines(features, self.features[wanted]) > cosines(features, self.features[other]))
+        )
+
+    def _unchanged(self, read: dict[str, np.ndarray], rows: np.ndarray, names: list[str]) -> list[float]:
+        return [float(np.mean(read[name] == self.rebuilt[0][name][rows])) for name in names]
+
+    def _of_another_class(self, y: Labels) -> np.ndarray | None:
+        if not y.values:
+            return None
+        classes, rng = (
+            np.unique(y.numbers(self.table), axis=0, return_inverse=True)[1].ravel(),
+            np.random.default_rng(0),
+        )
+        others = rng.permutation(len(classes))
+        while (alike := classes[others] == classes).any():
+            others[alike] = rng.integers(len(classes), size=alike.sum())
+        return others
+
+
+def _at(codes: Codes, rows: np.ndarray | slice) -> Codes:
+    return {name: code[rows] for name, code in codes.items()}

@@ -1,0 +1,101 @@
+"""Freshly trained classifiers that try to read labels from a code.
+
+`numbers` is `(N, columns)` as `Labels.numbers` gives it. Every class counts alike, in fitting and in scoring.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from studio.data.labels import Labels
+from studio.evaluation.fitting import BATCH, fit, seeded_gradients
+from studio.models.label_losses import balancing_weights, cross_entropy, log_probabilities
+
+KINDS = ("linear", "MLP")
+FOLDS = 5
+_HIDDEN, _EPOCHS, _MIN_STEPS, _ITERATIONS = 256, 12, 300, 100
+_WIDEST, _COMPONENTS = 1024, 256  # a wider code is read through its principal components
+
+
+def balanced_accuracy(predicted: np.ndarray, true: np.ndarray) -> tuple[float, float]:
+    """For one column: the mean recall of the classes that occur, and what guessing would score."""
+    known = true >= 0
+    sizes = np.bincount(true[known])
+    hits = np.bincount(true[known], predicted[known] == true[known])
+    return float(np.mean(hits[sizes > 0] / sizes[sizes > 0])), 1 / np.count_nonzero(sizes)
+
+
+def transferred(
+    kind: str, known: np.ndarray, numbers: np.ndarray, labels: Labels, codes: np.ndarray
+) -> np.ndarray:
+    """The paper's protocol: what a probe fitted on `known` reads from `codes`."""
+    return _read(kind, *_features(known, codes), numbers, labels)
+
+
+def cross_validated(kind: str, codes: np.ndarray, numbers: np.ndarray, labels: Labels) -> np.ndarray:
+    """The strict protocol: each image is read by a probe fitted on the other folds."""
+    order = np.lexsort([np.random.default_rng(0).random(len(codes)), *numbers.T[::-1]])
+    folds = np.argsort(order) % FOLDS  # dealt in turn, so that each fold gets its share of every class
+    features, predicted = _features(codes, codes)[0], np.empty_like(numbers)  # this step sees no label
+    for fold in np.unique(folds):
+        held = folds == fold
+        predicted[held] = _read(kind, features[~held], features[held], numbers[~held], labels)
+    return predicted
+
+
+def _features(known: np.ndarray, codes: np.ndarray) -> tuple[Tensor, Tensor]:
+    mean, deviation = known.mean(axis=0), known.std(axis=0)
+    deviation = np.maximum(deviation, 1e-4 * deviation.max()) + 1e-12
+    first, second = (torch.from_numpy((each - mean) / deviation).float() for each in (known, codes))
+    if first.shape[1] <= _WIDEST:
+        return first, second
+    with seeded_gradients():
+        axes = torch.svd_lowrank(first, min(_COMPONENTS, len(first)))[2]
+    scale = (first @ axes).square().mean().sqrt() + 1e-12
+    return first @ axes / scale, second @ axes / scale
+
+
+def _read(kind: str, known: Tensor, codes: Tensor, numbers: np.ndarray, labels: Labels) -> np.ndarray:
+    true = torch.from_numpy(numbers)
+    with seeded_gradients():
+        probe = (_linear if kind == "linear" else _mlp)(known, true, balancing_weights(true, np.inf), labels)
+    with torch.no_grad():
+        return np.column_stack([p.argmax(dim=1) for p in log_probabilities(probe(codes), labels)])
+
+
+def _linear(codes: Tensor, true: Tensor, weights: Tensor, labels: Labels) -> nn.Module:
+    """Logistic regression with the usual penalty, C = 1."""
+    probe = nn.Linear(codes.shape[1], labels.width)
+    for parameter in probe.parameters():
+        nn.init.zeros_(parameter)
+    optimiser = torch.optim.LBFGS(
+        probe.parameters(),
+        max_iter=_ITERATIONS,
+        history_size=10,
+        tolerance_grad=1e-4,
+        line_search_fn="strong_wolfe",
+    )
+
+    def objective() -> Tensor:
+        optimiser.zero_grad()
+        loss = cross_entropy(probe(codes), true, labels, weights) + probe.weight.square().sum() / (
+            2 * len(codes)
+        )
+        loss.backward()
+        return loss
+
+    optimiser.step(objective)
+    return probe
+
+
+def _mlp(codes: Tensor, true: Tensor, weights: Tensor, labels: Labels) -> nn.Module:
+    probe = nn.Sequential(nn.Linear(codes.shape[1], _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, labels.width))
+    steps = max(_MIN_STEPS, _EPOCHS * len(codes) // BATCH)
+    fit(
+        probe,
+        lambda rows: cross_entropy(probe(codes[rows]), true[rows], labels, weights[rows]),
+        len(codes),
+        steps,
+        0.003,
+    )
+    return probe

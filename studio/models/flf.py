@@ -1,0 +1,158 @@
+"""The FLF network (the paper's Figure 2) less its adversaries, which only training needs."""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from studio.data.labels import Labels
+from studio.models import heads
+from studio.models.decoder import Decoder
+from studio.models.erasure import Eraser
+from studio.models.trunks import residual_trunk, vgg_trunk
+
+
+@dataclass(frozen=True)
+class FlfShape:
+    """The small preset explains the settings. `y` and `s` give each column's values, as `Labels` does."""
+
+    crop: list[int]
+    grey: bool
+    trunk: str
+    widths: list[int]
+    units: list[int]
+    hidden: list[int]
+    dropout: float
+    local_contrast: bool
+    d_size: int
+    l_size: int
+    l_widths: list[int]
+    decoder_widths: list[int]
+    head: str
+    scale: float
+    margin: float
+    control: str
+    y: dict[str, list[str]]
+    s: dict[str, list[str]]
+
+
+class FlfNetwork(nn.Module):
+    """A control has only the encoder of d and its classifier, and for multi-head a second one, of s."""
+
+    def __init__(self, shape: FlfShape) -> None:
+        super().__init__()
+        self.shape, self.y, self.s = shape, Labels(shape.y), Labels(shape.s)
+        side = shape.crop[2]
+        self.d_encoder = _d_encoder(shape)
+        self.d_eraser = Eraser(shape.d_size)
+        self.angular = shape.head == "cosface" and len(shape.y) == 1 and self.y.width > 1
+        self.classifier: nn.Module = (
+            heads.CosFace(shape.d_size, self.y.width, shape.scale, shape.margin)
+            if self.angular
+            else nn.Linear(shape.d_size, self.y.width)
+        )
+        self.code_sizes = {"d": shape.d_size}
+        if shape.control == "multi-head":
+            self.s_head = nn.Linear(shape.d_size, self.s.width)
+        elif shape.control == "none":
+            self.code_sizes |= {"s": self.s.width, "l": shape.l_size}
+            self.l_encoder = nn.Sequential(
+                *light_encoder(shape.l_widths, side, shape.l_size), _centred(shape.l_size)
+            )
+            self.l_eraser = Eraser(shape.l_size)
+            self.s_predictor = light_encoder(shape.l_widths, side, self.s.width)
+            self.decoder = Decoder(
+                sum(self.code_sizes.values()), shape.decoder_widths, side, 1 if shape.grey else 3
+            )
+
+    @property
+    def decodes(self) -> bool:
+        return self.shape.control == "none"
+
+    def forward(self, images: Tensor) -> dict[str, Tensor]:
+        """`images` are already cropped: `(N, 3, side, side)` in [-1, 1]."""
+        images = images.contiguous(memory_format=torch.channels_last)
+        codes = {"d": self.d_eraser(self.d_encoder(images))}
+        if self.decodes:
+            codes["s"] = probabilities(self.s_predictor(images), self.s)
+            codes["l"] = self.l_eraser(self.l_encoder(images))
+        return codes
+
+    def classify(self, d: Tensor, labels: Tensor | None = None) -> Tensor:
+        """The logits of y. With the true `labels`, a margin head applies its margin."""
+        with torch.autocast(d.device.type, enabled=False):
+            if not isinstance(self.classifier, heads.CosFace):
+                return self.classifier(d.float())
+            if labels is None:
+                return self.shape.scale * self.classifier.cosines(d.float())
+            return self.classifier(d.float(), labels[:, 0], 0)
+
+    def cropped(self, images: Tensor) -> Tensor:
+        left, top, side = self.shape.crop
+        images = images[..., top : top + side, left : left + side]
+        return greyed(images) if self.shape.grey else images
+
+
+def probabilities(logits: Tensor, labels: Labels) -> Tensor:
+    parts = (logits[:, span].float() for span in labels.spans())
+    return torch.cat([part.softmax(dim=1) if part.shape[1] > 1 else part.sigmoid() for part in parts], dim=1)
+
+
+def greyed(images: Tensor) -> Tensor:
+    red, green, blue = images.split(1, dim=1)
+    return (0.299 * red + 0.587 * green + 0.114 * blue).expand_as(images)
+
+
+def light_encoder(widths: list[int], side: int, size: int) -> nn.Sequential:
+    """One strided convolution per width, then a linear layer."""
+    trunk = residual_trunk(widths, [0] * len(widths), batch_norm=True)
+    return nn.Sequential(trunk, nn.Flatten(), nn.Linear(_features(widths, side), size))
+
+
+class _LocalContrast(nn.Module):
+    """Fine detail over its local strength, which shading hardly changes (after Tan and Triggs, 2010)."""
+
+    def forward(self, images: Tensor) -> Tensor:
+        with torch.autocast(images.device.type, enabled=False):
+            light = (images.float().mean(dim=1, keepdim=True).clamp_min(-1) + 1.02).log()
+            detail = light - _local_mean(light, 5)
+            return (detail / (_local_mean(detail.abs(), 9) + 0.02)).tanh().expand_as(images)
+
+
+def _local_mean(images: Tensor, side: int) -> Tensor:
+    for window in ((side, 1), (1, side)):
+        images = F.avg_pool2d(images, window, 1, (window[0] // 2, window[1] // 2), count_include_pad=False)
+    return images
+
+
+class _OnSphere(nn.Module):
+    """An angular classifier ignores a code's length, which would then be free to carry anything."""
+
+    def forward(self, codes: Tensor) -> Tensor:
+        return F.normalize(codes.float()) * codes.shape[1] ** 0.5
+
+
+def _centred(size: int) -> nn.Module:
+    # No learnt scale, so an encoder cannot beat an adversary by growing its code; and zero is the mean code.
+    return nn.BatchNorm1d(size, affine=False)
+
+
+def _features(widths: list[int], side: int) -> int:
+    return [3, *widths][-1] * (-(-side // 2 ** len(widths))) ** 2
+
+
+def _d_encoder(shape: FlfShape) -> nn.Sequential:
+    layers = [
+        _LocalContrast() if shape.local_contrast else nn.Identity(),
+        vgg_trunk(shape.widths, shape.units)
+        if shape.trunk == "vgg"
+        else residual_trunk(shape.widths, shape.units, batch_norm=True),
+        nn.Flatten(),
+    ]
+    before = _features(shape.widths, shape.crop[2])
+    for width in shape.hidden:
+        layers += [nn.Linear(before, width, bias=False), nn.BatchNorm1d(width), nn.ReLU(inplace=True)]
+        before = width
+    layers += [nn.Dropout(shape.dropout), nn.Linear(before, shape.d_size, bias=False), _centred(shape.d_size)]
+    return nn.Sequential(*layers, _OnSphere() if shape.head == "cosface" else nn.Identity())
