@@ -5,18 +5,17 @@ from concurrent.futures import Future
 from functools import partial
 from html import escape
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 
 from studio.data.gallery import GALLERY_DIR
-from studio.errors import StudioError
 from studio.explore.swap_view import OVERLAYS, SwapView
 from studio.faces.shape import REGIONS
 from studio.faces.swap import MAX_AMOUNT, MIN_AMOUNT
 
 from . import swap_panels
+from .downloads import Downloads
 from .face_picker import Choice, FacePicker, gallery_choice
 
 if TYPE_CHECKING:
@@ -27,8 +26,6 @@ _HEADER = """<header><h1>Disentangle Studio</h1><p>Give each face the other's sh
 or pick from the gallery. Nothing leaves this computer.</p></header>"""
 _CREDIT = """<p class="credit">Each gallery face averages four people of the Face Research Lab London Set
 (DeBruine and Jones, 2017, CC BY 4.0). None is a real person.</p>"""
-_SAVE = """(file) =>
-Object.assign(document.createElement("a"), {href: file.url, download: file.orig_name}).click()"""
 
 
 def _view(a: Choice, b: Choice, amount: float | None, regions: list[str], overlays: list[str]) -> SwapView:
@@ -75,7 +72,7 @@ def build(page: gr.Blocks, loading: "Future[Model]") -> None:
                     overlays = gr.CheckboxGroup(_titled(OVERLAYS), label="Overlays", min_width=220)
         right = FacePicker("B", b)
     gr.HTML(_CREDIT)
-    download = gr.File(visible="hidden")
+    downloads = Downloads()
 
     settings = [left.choice, right.choice, amount, regions, overlays]
     quiet: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
@@ -85,23 +82,17 @@ def build(page: gr.Blocks, loading: "Future[Model]") -> None:
     right.on_change(redraw)
     page.load(await_model, concurrency_limit=None, **quiet).success(**redraw)
     for (backward, suffix), button in buttons.items():
-        export = partial(_export, Path(download.GRADIO_CACHE), backward, suffix)
-        button.click(export, settings, download, show_progress_on=results, api_visibility="private").success(
-            None, download, js=_SAVE
-        )
+        downloads.offer(button, partial(_export, backward, suffix), settings, results)
 
 
-def _export(cache: Path, backward: bool, suffix: str, *settings: Any) -> str:
+def _export(backward: bool, suffix: str, folder: Path, *settings: Any) -> Path:
     view = _view(*settings).reversed() if backward else _view(*settings)
     own, donor = (
         re.sub(r"\W+", "-", Path(face.whole.name).stem)[:30] for face in (view.appearance, view.geometry)
     )
-    path = Path(mkdtemp(dir=cache), f"{own}-with-geometry-of-{donor}{suffix}")
-    try:
-        (view.save_picture if suffix == ".png" else view.save_animation)(path)
-    except StudioError as error:
-        raise gr.Error(escape(str(error)), print_exception=False) from None
-    return str(path)
+    path = folder / f"{own}-with-geometry-of-{donor}{suffix}"
+    (view.save_picture if suffix == ".png" else view.save_animation)(path)
+    return path
 
 
 def _titled(names: Any) -> list[tuple[str, str]]:

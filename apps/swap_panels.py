@@ -1,12 +1,10 @@
 """The HTML of the swap page's two results."""
 
-import base64
-import io
 from html import escape
 
-from PIL import Image
-
 from studio.explore.swap_view import SwapPreview
+
+from .inline import source_of
 
 _PHI_HELP = (
     "The DAG paper's distance between two sets of landmarks, before and after the warp. 0 is one shape."
@@ -23,13 +21,9 @@ def results(forward: SwapPreview, backward: SwapPreview, amount: float, model_na
 
 
 def _panel(preview: SwapPreview, own: str, donor: str, model_name: str) -> str:
-    # Inline, which spares the browser a second request for each picture.
-    picture = io.BytesIO()
-    Image.fromarray(preview.picture).save(picture, "JPEG", quality=92, subsampling=0)
-    source = f"data:image/jpeg;base64,{base64.b64encode(picture.getvalue()).decode()}"
     return f"""<figure>
 <h2>{tag(own)} appearance <i>+</i> {tag(donor)} geometry</h2>
-<img src="{source}" alt="Face {own} with the geometry of face {donor}">
+<img src="{source_of(preview.picture)}" alt="Face {own} with the geometry of face {donor}">
 <p class="phi" title="{escape(_PHI_HELP)}"><span class="hint">Shape distance &phi; to {donor}</span>
 <b>{preview.phi_before:.3f} &rarr; {preview.phi_after:.3f}</b></p>
 {_similarities(preview, own, donor, model_name)}

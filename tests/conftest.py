@@ -2,8 +2,10 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from PIL import Image, ImageDraw
 
 import studio
 from studio.data.gallery import GALLERY_DIR
@@ -78,3 +80,57 @@ def tiny_run(tmp_path_factory, tiny):
 @pytest.fixture(scope="session")
 def dag():
     return studio.load_model("dag-faces", "cpu")
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory):
+    """A table of 240 small pictures that are no faces: three shapes, in three colours, some with a frame."""
+    root, rng = tmp_path_factory.mktemp("shapes"), np.random.default_rng(0)
+    lines = ["path,shape,colour,framed"]
+    for number in range(240):
+        shape, colour = ("bar", "post", "dot")[number % 3], rng.choice(["red", "green", "blue"])
+        framed, (x, y) = rng.random() < 0.5, rng.integers(10, 15, 2)
+        across, down = {"bar": (7, 2), "post": (2, 7), "dot": (4, 4)}[shape]
+        image = Image.new("RGB", (24, 24), (int(rng.integers(60)),) * 3)
+        ImageDraw.Draw(image).rectangle((x - across, y - down, x + across, y + down), str(colour))
+        if framed:
+            ImageDraw.Draw(image).rectangle((0, 0, 23, 23), outline="white", width=2)
+        image.save(root / f"{number}.png")
+        lines.append(f"{number}.png,{shape},{colour},{'yes' if framed else 'no'}")
+    (root / "labels.csv").write_text("\n".join(lines))
+    return root / "labels.csv"
+
+
+@pytest.fixture(scope="session")
+def tiny_flf():
+    """Settings for an FLF network on `shapes` that trains in a moment."""
+    return {
+        "target": "shape",
+        "attributes": ["colour", "framed"],
+        "align": "resize",
+        "size": 16,
+        "widths": [8, 16],
+        "units": [0, 0],
+        "l_widths": [8, 16],
+        "decoder_widths": [32, 16],
+        "d_size": 8,
+        "l_size": 8,
+        "adversary_hidden": [16],
+        "batch_size": 32,
+        "erase": 0,
+        "learning_rate": 0.01,
+        "mixed_precision": False,
+    }
+
+
+@pytest.fixture(scope="session")
+def shapes_run(tmp_path_factory, shapes, tiny_flf):
+    out = tmp_path_factory.mktemp("runs") / "shapes"
+    settings = tiny_flf | {"swap_weight": 1, "y_from_l_weight": 3}
+    studio.train("flf", shapes, out, settings=settings, steps=400, device="cpu")
+    return out
+
+
+@pytest.fixture(scope="session")
+def flf():
+    return studio.load_model("flf-faces", "cpu")

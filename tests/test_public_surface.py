@@ -18,24 +18,25 @@ CALLS = {
     "open_collection": "source=None",
     "load_model": "source='dag-faces' device=None",
     "train": "method data out * preset=None settings=None steps=None seed=None resume=False init=None "
-    "target=None align=None device=None progress=callback notify=callback",
-    "evaluate": "models data * pairs=None measures=None split=None target=None flip=False ensemble=False "
-    "distractors=None epochs=40 device=None progress=callback notify=callback",
+    "target=None attributes=None align=None device=None progress=callback notify=callback",
+    "evaluate": "models data * pairs=None measures=None split=None target=None attributes=None flip=False "
+    "ensemble=False distractors=None epochs=40 device=None progress=callback notify=callback",
 }
 MEMBERS = {
     "Face": "image landmarks name landmark_model save",
     "Collection": "name table image select",
-    "Model": "name codes encode",
+    "Model": "name codes encode attributes decode",
 }
 COMMANDS = {
-    "launch": "page --model --port --no-browser --device",
+    "launch": "page --model --data --port --no-browser --device",
     "swap": "appearance geometry -o --out --amount --regions --appearance-face --geometry-face "
     "--appearance-landmarks --geometry-landmarks",
     "prepare": "data -o --out --size --align --workers",
-    "train": "method --data -o --out --preset --set --steps --seed --resume --init --target --align --device",
+    "train": "method --data -o --out --preset --set --steps --seed --resume --init --target --attributes "
+    "--align --device",
     "preset": "name",
-    "evaluate": "models --data --pairs --measures --split --target --flip --ensemble --distractors --epochs "
-    "--json --device",
+    "evaluate": "models --data --pairs --measures --split --target --attributes --flip --ensemble "
+    "--distractors --epochs --json --device",
     "encode": "model data -o --out --device",
     "doctor": "",
     "models": "",

@@ -1,7 +1,8 @@
 """`studio launch`."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,8 +14,11 @@ if TYPE_CHECKING:
 
 
 def launch(
-    page: Annotated[str, typer.Argument(metavar="[PAGE]", help="The page to open: swap.")] = "swap",
-    model: Annotated[str, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)] = "dag-faces",
+    page: Annotated[str, typer.Argument(metavar="[PAGE]", help="swap (DAG) or codes (FLF).")] = "swap",
+    model: Annotated[str | None, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)] = None,
+    data: Annotated[
+        str | None, typer.Option("--data", metavar="DATA", help="For codes: images to offer as the samples.")
+    ] = None,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="By default, the first free from 7860.")
     ] = None,
@@ -22,20 +26,38 @@ def launch(
     device: Device = None,
 ) -> None:
     """Open the studio in a browser."""
-    if page.lower() != "swap":
-        raise StudioError(f"There is no page {page!r}: choose swap.")
-    from concurrent.futures import ThreadPoolExecutor
-
+    pages = {"swap": _swap_page, "codes": _codes_page}
+    if (page := page.lower()) not in pages:
+        raise StudioError(f"There is no page {page!r}: choose {' or '.join(pages)}.")
     from studio.faces import landmark_model
-    from studio.models.catalogue import find_checkpoint, read_config
+    from studio.models.catalogue import models_for
 
     landmark_model.choose()  # a wrong setting or model is refused here, not later in the page
-    read_config(find_checkpoint(model)[1])
+    build = pages[page](models_for(page, model), data, device)
 
-    from studio_apps import server, swap
+    from studio_apps import server
 
-    loading = ThreadPoolExecutor(max_workers=1).submit(_load, model, device)
-    server.serve(partial(swap.build, loading=loading), port, open_browser=not no_browser)
+    server.serve(build, port, open_browser=not no_browser)
+
+
+def _swap_page(models: list[str], data: str | None, device: str | None) -> Callable[[Any], None]:
+    if data:
+        raise StudioError("The swap page takes its photos in the browser: leave --data out.")
+    from concurrent.futures import ThreadPoolExecutor
+
+    from studio_apps import swap
+
+    return partial(swap.build, loading=ThreadPoolExecutor(max_workers=1).submit(_load, models[0], device))
+
+
+def _codes_page(models: list[str], data: str | None, device: str | None) -> Callable[[Any], None]:
+    from studio.data.opening import open_collection
+    from studio.explore.samples import samples_for
+    from studio_apps import codes
+
+    collection = open_collection(data) if data else None
+    loaded = [_load(name, device) for name in models[: 1 if data else None]]
+    return partial(codes.build, offered=[(each, samples_for(each, collection)) for each in loaded])
 
 
 def _load(model: str, device: str | None) -> "Model":

@@ -41,6 +41,9 @@ class Labels:
         values = {name: _values(table[name], fewest) for name in names if name in table}
         return cls({name: [] if each == _NO_YES else each for name, each in values.items() if len(each) > 1})
 
+    def without(self, names: Sequence[str]) -> "Labels":
+        return Labels({name: values for name, values in self.values.items() if name not in names})
+
     def transferable(self, table: pd.DataFrame) -> "Labels":
         """The columns that vary in `table` and hold mostly known values, as one of unseen people does not."""
         usable = {}
@@ -78,6 +81,11 @@ class Labels:
         start = 0
         for values in self.values.values():
             yield slice(start, start := start + (len(values) or 1))
+
+    def rivals(self, output: int) -> list[int]:
+        """The other outputs of the same category."""
+        span = next(span for span in self.spans() if output < span.stop)
+        return [other for other in range(span.start, span.stop) if other != output]
 
     def class_counts(self) -> list[int]:
         return [len(values) or 2 for values in self.values.values()]

@@ -12,8 +12,8 @@ from studio.data.prepared import Prepared
 from studio.evaluation.judge import Judge
 from studio.evaluation.probes import balanced_accuracy
 from studio.evaluation.scores import Score, per_column
-from studio.models.report import SUCCESS
 from studio.models.model import Codes, Model
+from studio.models.report import SUCCESS
 from studio.models.similarity import cosines
 from studio.progress import Progress
 

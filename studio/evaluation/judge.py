@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import asdict
 
 import numpy as np
@@ -10,9 +11,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from studio.data.labels import Labels
-from studio.data.prepared import Prepared, read_manifest
+from studio.data.prepared import Prepared
+from studio.errors import StudioError
 from studio.evaluation.fitting import BATCH, fit, seeded_gradients
-from studio.locations import cache_dir
 from studio.loop.hardware import half_precision
 from studio.models.label_losses import balancing_weights, cross_entropy, log_probabilities
 from studio.models.model import Model, to_tensor
@@ -26,7 +27,7 @@ _WIDTHS, _UNITS, _FEATURES, _MAX_SIDE = [24, 48, 96, 128], [0, 0, 1, 0], 128, 64
 
 
 class Judge:
-    """It is kept in the cache, since models that share their data and labels can share their judge."""
+    """It is kept beside the prepared images, since models that share their data and labels can share their judge."""
 
     def __init__(
         self, model: Model, labels: Labels, training: Prepared, progress: Progress, max_steps: int | None
@@ -44,17 +45,17 @@ class Judge:
                 nn.Linear(_FEATURES, self.labels.width),
             ).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
             recipe = [
-                read_manifest(training.folder)["fingerprint"],
                 training.collection.table["id"].tolist(),
                 asdict(self.labels),
                 [network.shape.crop, network.shape.grey, steps, str(self.network)],
             ]
             key = hashlib.sha256(json.dumps(recipe).encode() + numbers.tobytes()).hexdigest()[:20]
-            if (path := cache_dir() / "judges" / f"{key}.safetensors").is_file():
+            if (path := training.folder / f"judge-{key}.safetensors").is_file():
                 self.network.eval().load_state_dict(read_tensors(path)[0])
             else:
                 self._learn(model, training, torch.from_numpy(numbers), steps, progress)
-                write_tensors(path, self.network.state_dict())
+                with suppress(StudioError):  # the folder may be read-only
+                    write_tensors(path, self.network.state_dict())
 
     @torch.no_grad()
     def __call__(self, images: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:

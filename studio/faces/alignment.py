@@ -21,13 +21,16 @@ def template(size: int) -> np.ndarray:
     return (read_pts(TEMPLATE_PATH) + 0.5) * size / TEMPLATE_SIZE - 0.5
 
 
+def alignment_matrix(landmarks: np.ndarray, size: int) -> np.ndarray:
+    """From a photo's pixels to those of the aligned square."""
+    return fit_similarity(landmarks[_STEADY], template(size)[_STEADY])
+
+
 def align(image: np.ndarray, landmarks: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The face turned, scaled and cut to a square of `size` pixels, and its landmarks there."""
-    matrix = fit_similarity(landmarks[_STEADY], template(size)[_STEADY])
+    matrix = alignment_matrix(landmarks, size)
     # Turning blurs by an amount that depends on how the pixel grids meet. So a photo with pixels to spare
     # is turned at a multiple of the size, and its codes hardly depend on its resolution.
     multiple = int(np.clip(1 / np.hypot(*matrix[0, :2]), 1, 4))
-    larger = cut(
-        image, fit_similarity(landmarks[_STEADY], template(multiple * size)[_STEADY]), multiple * size
-    )
+    larger = cut(image, alignment_matrix(landmarks, multiple * size), multiple * size)
     return resize(larger, size, size)[0], transform(landmarks, matrix)

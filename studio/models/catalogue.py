@@ -50,3 +50,25 @@ def read_split(folder: Path | None) -> dict[str, dict[str, str]]:
         return {name: {image: str(person) for image, person in part.items()} for name, part in parts}
     except (OSError, ValueError, AttributeError) as error:
         raise StudioError(f"{path} is damaged: restore it from a copy.") from error
+
+
+def models_for(page: str, asked: str | None) -> list[str]:
+    """The model that was asked for, if the page can use it; or else the shipped ones that it can."""
+    if asked is None:
+        fitting = [name for name, folder in shipped_models().items() if _page_of(folder) == page]
+        return sorted(fitting, key=lambda name: not name.endswith("-faces"))
+    if (own := _page_of(find_checkpoint(asked)[1])) != page:
+        remedy = (
+            f"open it with `studio launch {own}`"
+            if own
+            else "it is a control, which only `studio evaluate` uses"
+        )
+        raise StudioError(f"The {page} page cannot use {asked}: {remedy}.")
+    return [asked]
+
+
+def _page_of(folder: Path) -> str | None:
+    config = read_config(folder)
+    if config["method"] == "flf":
+        return "codes" if config["network"].get("control") == "none" else None
+    return "swap"

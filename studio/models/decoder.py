@@ -6,14 +6,17 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from studio.models.erasure import Eraser
+
 
 class Decoder(nn.Module):
     """Each width is a stage that doubles the side. The result is `(N, channels, side, side)`, near [-1, 1]."""
 
-    def __init__(self, code_size: int, widths: Sequence[int], side: int, channels: int) -> None:
+    def __init__(self, sizes: dict[str, int], widths: Sequence[int], side: int, channels: int) -> None:
         super().__init__()
         self.side, self.start = side, -(-side // 2 ** len(widths))
-        self.spread = nn.Linear(code_size, widths[0] * self.start**2, bias=False)
+        self.d_eraser = Eraser(sizes["d"])  # so that it takes from s even what d may keep
+        self.spread = nn.Linear(sum(sizes.values()), widths[0] * self.start**2, bias=False)
         layers: list[nn.Module] = []
         for before, after in pairwise([*widths, channels]):
             layers += [
@@ -25,7 +28,7 @@ class Decoder(nn.Module):
         self.stages = nn.Sequential(*layers)
 
     def forward(self, d: Tensor, s: Tensor, latent: Tensor) -> Tensor:
-        cells = self.spread(torch.cat([d, 2 * s - 1, latent], dim=1)).unflatten(
+        cells = self.spread(torch.cat([self.d_eraser(d), 2 * s - 1, latent], dim=1)).unflatten(
             1, (self.start, self.start, -1)
         )
         images = self.stages(cells.permute(0, 3, 1, 2))

@@ -25,6 +25,7 @@ class FlfShape:
     hidden: list[int]
     dropout: float
     local_contrast: bool
+    shared_trunk: bool
     d_size: int
     l_size: int
     l_widths: list[int]
@@ -44,7 +45,7 @@ class FlfNetwork(nn.Module):
         super().__init__()
         self.shape, self.y, self.s = shape, Labels(shape.y), Labels(shape.s)
         side = shape.crop[2]
-        self.d_encoder = _d_encoder(shape)
+        self.d_trunk, self.d_head = _d_trunk(shape), _d_head(shape)
         self.d_eraser = Eraser(shape.d_size)
         self.angular = shape.head == "cosface" and len(shape.y) == 1 and self.y.width > 1
         self.classifier: nn.Module = (
@@ -58,13 +59,15 @@ class FlfNetwork(nn.Module):
         elif shape.control == "none":
             self.code_sizes |= {"s": self.s.width, "l": shape.l_size}
             self.l_encoder = nn.Sequential(
-                *light_encoder(shape.l_widths, side, shape.l_size), _centred(shape.l_size)
+                _light_trunk(shape.l_widths),
+                nn.Linear(_features(shape.l_widths, side), shape.l_size),
+                _centred(shape.l_size),
             )
             self.l_eraser = Eraser(shape.l_size)
-            self.s_predictor = light_encoder(shape.l_widths, side, self.s.width)
-            self.decoder = Decoder(
-                sum(self.code_sizes.values()), shape.decoder_widths, side, 1 if shape.grey else 3
-            )
+            self.s_trunk = None if shape.shared_trunk else _light_trunk(shape.l_widths)
+            widths = shape.widths if shape.shared_trunk else shape.l_widths
+            self.s_predictor = nn.Linear(_features(widths, side), self.s.width)
+            self.decoder = Decoder(self.code_sizes, shape.decoder_widths, side, 1 if shape.grey else 3)
 
     @property
     def decodes(self) -> bool:
@@ -73,9 +76,12 @@ class FlfNetwork(nn.Module):
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         """`images` are already cropped: `(N, 3, side, side)` in [-1, 1]."""
         images = images.contiguous(memory_format=torch.channels_last)
-        codes = {"d": self.d_eraser(self.d_encoder(images))}
+        features = self.d_trunk(images)
+        codes = {"d": self.d_eraser(self.d_head(features))}
         if self.decodes:
-            codes["s"] = probabilities(self.s_predictor(images), self.s)
+            codes["s"] = probabilities(
+                self.s_predictor(self.s_trunk(images) if self.s_trunk else features), self.s
+            )
             codes["l"] = self.l_eraser(self.l_encoder(images))
         return codes
 
@@ -104,10 +110,8 @@ def greyed(images: Tensor) -> Tensor:
     return (0.299 * red + 0.587 * green + 0.114 * blue).expand_as(images)
 
 
-def light_encoder(widths: list[int], side: int, size: int) -> nn.Sequential:
-    """One strided convolution per width, then a linear layer."""
-    trunk = residual_trunk(widths, [0] * len(widths), batch_norm=True)
-    return nn.Sequential(trunk, nn.Flatten(), nn.Linear(_features(widths, side), size))
+def _light_trunk(widths: list[int]) -> nn.Sequential:
+    return nn.Sequential(residual_trunk(widths, [0] * len(widths), batch_norm=True), nn.Flatten())
 
 
 class _LocalContrast(nn.Module):
@@ -142,14 +146,17 @@ def _features(widths: list[int], side: int) -> int:
     return [3, *widths][-1] * (-(-side // 2 ** len(widths))) ** 2
 
 
-def _d_encoder(shape: FlfShape) -> nn.Sequential:
-    layers = [
-        _LocalContrast() if shape.local_contrast else nn.Identity(),
+def _d_trunk(shape: FlfShape) -> nn.Sequential:
+    stages = (
         vgg_trunk(shape.widths, shape.units)
         if shape.trunk == "vgg"
-        else residual_trunk(shape.widths, shape.units, batch_norm=True),
-        nn.Flatten(),
-    ]
+        else residual_trunk(shape.widths, shape.units, batch_norm=True)
+    )
+    return nn.Sequential(_LocalContrast() if shape.local_contrast else nn.Identity(), stages, nn.Flatten())
+
+
+def _d_head(shape: FlfShape) -> nn.Sequential:
+    layers: list[nn.Module] = []
     before = _features(shape.widths, shape.crop[2])
     for width in shape.hidden:
         layers += [nn.Linear(before, width, bias=False), nn.BatchNorm1d(width), nn.ReLU(inplace=True)]

@@ -13,8 +13,8 @@ from studio.loop.batches import batch_rows
 from studio.models.model import to_tensor
 from studio.training import augment
 from studio.training.batch_warp import sample, spline_offsets
-from studio.training.donors import nearest_donors
 from studio.training.dag_settings import DagSettings
+from studio.training.donors import nearest_donors
 
 
 class Batch(NamedTuple):

@@ -18,7 +18,7 @@ from studio.training.flf_settings import FlfSettings
 
 class Batch(NamedTuple):
     images: Tensor  # what is rebuilt
-    disturbed: Tensor  # the same, recoloured and patched
+    disturbed: Tensor  # the same, moved, recoloured and patched
     y: Tensor
     s: Tensor
     s_outputs: Tensor  # s as the decoder takes it, with NaN for a missing label
@@ -32,6 +32,7 @@ class FlfBatches:
     ) -> None:
         self.data, self.labels, self.settings, self.device = data, network.s, settings, device
         self.y, self.s = (labels.numbers(data.collection.table) for labels in (network.y, network.s))
+        self.cropped = network.cropped
         self.pool = np.arange(len(data))
         if settings.balance:  # rarer combinations of s are repeated until all are as common
             groups = np.unique(self.s, axis=0, return_inverse=True)[1].ravel()
@@ -55,13 +56,13 @@ class FlfBatches:
             images = images.lerp(second, self._tensor(shares)[..., None, None])
             s += shares * (self.labels.outputs(self.s[others]) - s)
         where = augment.jittered_places(len(rows), settings.crop, settings.jitter, self.device)
+        images, moved = self.cropped(images), sample(images, where)
         if settings.mirror:
-            flip = self._tensor(rng.random(len(rows)) < 0.5)
-            where[flip] = where[flip].flip(2)
-        images = sample(images, where)
-        images = greyed(images).contiguous() if settings.grey else images
+            flip = self._tensor(rng.random(len(rows)) < 0.5)[:, None, None, None]
+            images, moved = (each.flip(3).where(flip, each) for each in (images, moved))
+        moved = greyed(moved) if settings.grey else moved
         draws = (2 * torch.rand(len(rows), 3, device=self.device) - 1) * settings.colour_jitter
-        disturbed = augment.erased(augment.recoloured(images, draws), settings.erase)
+        disturbed = augment.erased(augment.recoloured(moved.contiguous(), draws), settings.erase)
         return Batch(
             *(each.contiguous(memory_format=torch.channels_last) for each in (images, disturbed)),
             *map(self._tensor, (self.y[rows], self.s[rows], s)),

@@ -44,10 +44,11 @@ class FlfPlan:
             raise StudioError(f"Name the labels that s is to hold with --attributes: {choose}.")
         if both := [name for name in attributes if name in target]:
             raise StudioError(f"{both[0]} cannot be both kept in d and kept out of it: name it only once.")
+        spared = [name for name in _columns(settings.spared, collection) if name in attributes]
         for names in (target, attributes):
             Labels.of(collection, names)  # refuse a column that cannot be learnt before the slow part
         align: Any = collection._align if settings.align == "auto" else settings.align
-        self.settings = replace(settings, target=target, attributes=attributes, align=align)
+        self.settings = replace(settings, target=target, attributes=attributes, spared=spared, align=align)
         self.preprocessing, self.target = Preprocessing(align, settings.size), ",".join(target)
 
     def divide(self, prepared: Prepared, notify: Callable[[str], None]) -> dict[str, Prepared]:
@@ -124,11 +125,11 @@ class FlfPlan:
 
     def _take_over(self, start: Any) -> None:
         """All that the starting model has in common with this one. Layers tied to other labels start anew."""
-        anew = ["d_eraser", "l_eraser"]
+        anew = ["d_eraser", "l_eraser", "decoder.d_eraser"]
         if start.y != self.y or start.angular != self.network.angular:
             anew.append("classifier")
         if list(start.s.names) != self.s.names:
-            anew += ["s_head", "s_predictor.2", "decoder.spread"]
+            anew += ["s_head", "s_predictor", "decoder.spread"]
         weights = {key: value for key, value in start.state_dict().items() if not key.startswith(tuple(anew))}
         self.network.load_state_dict(weights, strict=False)
 

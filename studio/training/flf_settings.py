@@ -13,6 +13,7 @@ class FlfSettings:
 
     target: list[str]
     attributes: list[str]
+    spared: list[str]
     align: Literal["auto", "face", "resize"]
     size: int
     crop: list[int]
@@ -26,6 +27,7 @@ class FlfSettings:
     hidden: list[int]
     dropout: float
     local_contrast: bool
+    shared_trunk: bool
     d_size: int
     l_size: int
     l_widths: list[int]
@@ -46,7 +48,6 @@ class FlfSettings:
     edit_weight: float
     swap_weight: float
     erasure_share: float
-    erase_from: Literal["d", "l", "d+l"]
     mirror: bool
     jitter: float
     colour_jitter: float

@@ -15,9 +15,9 @@ from studio.loop.loop import Loop
 from studio.models.dag import DagNetwork, DagShape
 from studio.training.dag import DagMethod
 from studio.training.dag_batches import DagBatches
+from studio.training.dag_plan import split_for_training
 from studio.training.dag_settings import DagSettings
 from studio.training.settings import read_preset
-from studio.training.dag_plan import split_for_training
 
 values = read_preset("small") | read_preset(sys.argv[2] if sys.argv[2:] else "small")
 settings = DagSettings(**values | {"crop": values["crop"] or [0, 0, values["size"]]})

@@ -26,12 +26,12 @@ def browser():
 
 @pytest.fixture(scope="session")
 def launch(tmp_path_factory):
-    """Starts `studio launch swap`, and gives its address, its process and its folder for temporary files."""
+    """Starts `studio launch`, and gives its address, its process and its folder for temporary files."""
 
     @contextmanager
-    def launch(*options):
+    def launch(*options, page="swap"):
         temporary = tmp_path_factory.mktemp("server")
-        command = [sys.executable, "-m", "studio", "launch", "swap", "--no-browser", *options]
+        command = [sys.executable, "-m", "studio", "launch", page, "--no-browser", *options]
         environment = os.environ | {"TMPDIR": str(temporary)}
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, text=True, env=environment, cwd=temporary

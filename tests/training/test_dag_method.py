@@ -14,8 +14,8 @@ from studio.faces.swap import FaceWarp
 from studio.training import dag_losses as losses
 from studio.training.batch_warp import spline_offsets
 from studio.training.dag_batches import DagBatches
-from studio.training.donors import nearest_donors
 from studio.training.dag_settings import DagSettings
+from studio.training.donors import nearest_donors
 from studio.training.settings import read_preset
 
 

@@ -1,0 +1,116 @@
+"""The HTML of the codes page."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from studio.explore.codes_view import CODES, CodesView, letter
+from studio.models.report import SUCCESS, WEAK, leak_table
+
+from .inline import source_of
+
+if TYPE_CHECKING:
+    from studio.models.model import Model
+
+# Runs in the browser: a click on a button of the tray tells the server which one it was.
+TRAY_SCRIPT = """element.addEventListener("click", ({ target }) => {
+  if (target.dataset.act) trigger("click", { act: target.dataset.act, place: Number(target.dataset.place) });
+});"""
+
+
+def _image(picture: np.ndarray, about: str, lossless: bool = True) -> str:
+    return f'<img src="{source_of(picture, lossless)}" alt="{escape(about)}" title="{escape(about)}">'
+
+
+def tray(view: CodesView) -> str:
+    cards = ""
+    for place, image in enumerate(view.images):
+        name = letter(place)
+        takes = "".join(
+            f'<button class="take take-{code}" data-act="{code}" data-place="{place}" '
+            f'aria-pressed="{str(donor == place).lower()}" aria-label="Take {code} from {name}" '
+            f'title="Take {code} from {name}">{code}</button>'
+            for code, donor in zip(CODES, view.donors, strict=True)
+        )
+        remove = f'<button class="remove" data-act="remove" data-place="{place}" aria-label="Remove {name}">&times;</button>'
+        cards += f"""<div class="card"><b>{name}</b>{remove * (len(view.images) > 1)}
+{_image(image.seen, image.name)}{_image(image.reconstruction, f"Reconstruction of {image.name}")}
+<div class="takes">{takes}</div></div>"""
+    legend = '<div class="legend"><span>Input</span><span>Rebuilt</span><span>Take</span></div>'
+    return f'<div class="tray">{legend}{cards}</div>'
+
+
+def results(view: CodesView, on_photo: bool) -> str:
+    mix = view.mix()
+    recipe = " ".join(
+        f'<span><i class="take-{code}">{code}</i> {words}</span>' for code, words in view.recipe().items()
+    )
+    panels = f"""<figure class="mix"><h2>Mix {recipe}</h2>{_image(mix, "The mix")}
+<figcaption>Decoded at {len(mix)} &times; {len(mix)} pixels.</figcaption></figure>"""
+    if on_photo:
+        panels += f"""<figure class="on-photo"><h2>Photo {letter(view.donors[2])}, with only the change</h2>
+{_image(view.on_photo(mix), "The photo with the change", lossless=False)}
+<figcaption>Not the decoder's output: all fine detail is the photo's.</figcaption></figure>"""
+    return f'<div class="mixes">{panels}</div>'
+
+
+def grid(view: CodesView, top: Sequence[int], side: Sequence[int]) -> str:
+    if not (top and side):
+        return '<p class="quiet">Tick at least one image for the top, and one for the side.</p>'
+
+    def heading(place: int, code: str) -> str:
+        image = view.images[place]
+        return f'<div class="given given-{code}"><b>{letter(place)}</b>{_image(image.seen, image.name)}</div>'
+
+    cells = '<div class="corner"><span><i class="take-d">d</i> &rarr;</span><span><i class="take-s">s</i> '
+    cells += '<i class="take-l">l</i> &darr;</span></div>' + "".join(heading(place, "d") for place in top)
+    for place, row in zip(side, view.grid(top, side), strict=True):
+        cells += heading(place, "l")
+        for giver, cell in zip(top, row, strict=True):
+            cells += _image(cell, f"d of {letter(giver)}, s and l of {letter(place)}")
+    return f'<div class="swap-grid" style="--across:{len(top) + 1};--down:{len(side) + 1}">{cells}</div>'
+
+
+def effect(success: float | None) -> str:
+    if success is None:
+        return "not measured"
+    return f"works {success:.0%}" if success >= WEAK else f"\u26a0 weak: works {success:.0%}"
+
+
+def leaks(model: "Model") -> str:
+    report, network = model._config.get("report"), model._flf
+    about = (
+        f"<p><b>y</b> is {escape(network.y.described())}. <b>s</b> is {escape(network.s.described())}.</p>"
+    )
+    if not report:
+        return f"""<div class="leaks">{about}<p>Nothing was measured: a run does that at its last step, if it has
+validation images. <code>studio evaluate</code> measures any model.</p></div>"""
+    judged = [
+        [
+            row["measure"].capitalize(),
+            f"{row['chance']:.1%}" if "chance" in row else "",
+            f"{row['value']:.1%}",
+        ]
+        for row in report["rows"]
+        if row["measure"].startswith((SUCCESS, "edit keeps", "swap of"))
+        and row["measure"] != SUCCESS
+        and "=" not in row["measure"]
+    ]
+    return f"""<div class="leaks"><section>{_table(leak_table(report["rows"]))}
+<p class="quiet">Balanced accuracy of freshly trained probes, on {escape(report["on"])}. If the codes were
+cleanly split, only y from d would be above chance. <b>Paper</b>: the probe is fitted on the training split.
+<b>Strict</b>: it is cross-validated on these images. A linear probe at chance shows little if s was erased
+linearly: read the MLP's.</p></section><section>{_table([["An independent judge", "Unchanged", "Changed"], *judged])}
+{about}</section></div>"""
+
+
+def _table(lines: list[list[str]]) -> str:
+    if len(lines) < 2:
+        return ""
+    rows = (
+        "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line) + "</tr>"
+        for tag, line in zip(["th", *["td"] * len(lines)], lines, strict=False)
+    )
+    return f"<table>{''.join(rows)}</table>"

@@ -1,0 +1,67 @@
+"""An image that an FLF model has encoded, with the way back to its photo."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from studio.explore.portrait import Portrait
+from studio.faces.alignment import alignment_matrix
+from studio.faces.face import Face
+from studio.faces.resample import rescale, resize
+from studio.faces.transfer import with_change
+
+if TYPE_CHECKING:
+    from studio.models.model import Model
+
+_PREVIEW = 420
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """A photo, and the matrix from its pixels to those that the model sees."""
+
+    image: np.ndarray
+    matrix: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class CodedImage:
+    name: str
+    seen: np.ndarray
+    codes: dict[str, np.ndarray]  # one vector each
+    reconstruction: np.ndarray
+    whole: Placed
+    preview: Placed  # small, so that it costs the same for any size of photo
+    fades: bool  # whether the model sees only a part of the photo
+
+    @classmethod
+    def of(cls, model: "Model", name: str, photo: Face | np.ndarray) -> "CodedImage":
+        """A `Face` is aligned. An array is resized, which leaves a prepared square as it is."""
+        size, (left, top, side) = model._preprocessing.size, model._flf.shape.crop
+        if isinstance(photo, Face):
+            square, portrait = model._preprocessing(photo)[0], Portrait.of(photo)
+            rows, columns = portrait.window
+            copies = [
+                (photo.image, alignment_matrix(photo.landmarks, size)),
+                (
+                    portrait.small.image[rows, columns],
+                    alignment_matrix(portrait.small.landmarks - (columns.start, rows.start), size),
+                ),
+            ]
+        else:
+            square, matrix = resize(photo, size, size)
+            small = rescale(photo, _PREVIEW / max(photo.shape))[0]
+            copies = [(photo, matrix), (small, resize(small, size, size)[1])]
+        whole, preview = (Placed(image, matrix - [[0, 0, left], [0, 0, top]]) for image, matrix in copies)
+        codes = {key: code[0] for key, code in model._encode_squares(square[None]).items()}
+        fades = isinstance(photo, Face) or side < size
+        return cls(name, model._seen(square[None])[0], codes, model.decode(**codes)[0], whole, preview, fades)
+
+    def changed_to(self, decoded: np.ndarray, full_size: bool) -> np.ndarray:
+        """The photo, with only the difference between its reconstruction and `decoded`."""
+        photo = self.whole if full_size else self.preview
+        return with_change(photo.image, photo.matrix, self.reconstruction, decoded, self.fades)
+
+    def __deepcopy__(self, memo: dict) -> "CodedImage":
+        return self  # it never changes

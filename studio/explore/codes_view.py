@@ -1,0 +1,125 @@
+"""What the codes page shows: some images, which of them gives each code, and the pictures that follow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from string import ascii_uppercase
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from studio.errors import StudioError
+from studio.explore.coded_image import CodedImage
+from studio.faces.photo import save_photo
+from studio.faces.sheet import enlarged, sheet
+
+if TYPE_CHECKING:
+    from studio.models.model import Model
+
+CODES = ("d", "s", "l")
+MAX_IMAGES = 10
+LOWEST, HIGHEST = -1.0, 2.0  # of an attribute; labels are 0 and 1, and beyond them the decoder exaggerates
+_SAVED_SIDE, _CELL = 512, 128
+
+
+def letter(place: int) -> str:
+    return ascii_uppercase[place]
+
+
+@dataclass(frozen=True)
+class CodesView:
+    model: "Model"
+    images: tuple[CodedImage, ...]
+    donors: tuple[int, ...] = (0, 0, 0)  # the place in `images` of the one that gives d, s and l
+    s: tuple[float, ...] | None = None  # if it was edited
+    blended: str = "d"  # this code moves `amount` of the way to that of the image `towards`
+    towards: int = 0
+    amount: float = 0.0
+    zeroed: tuple[str, ...] = ()
+
+    def donor(self, code: str) -> CodedImage:
+        return self.images[self.donors[CODES.index(code)]]
+
+    def taking(self, code: str, place: int) -> "CodesView":
+        return replace(
+            self,
+            donors=tuple(
+                place if name == code else old for name, old in zip(CODES, self.donors, strict=True)
+            ),
+        )
+
+    def adding(self, images: Sequence[CodedImage]) -> "CodesView":
+        return replace(self, images=(*self.images, *images)[:MAX_IMAGES])
+
+    def without(self, place: int) -> "CodesView":
+        """The first image that is left gives the codes that this one gave. The last image stays."""
+        if len(self.images) == 1:
+            return self
+        *donors, towards = (
+            0 if old == place else old - (old > place) for old in (*self.donors, self.towards)
+        )
+        return replace(
+            self, images=self.images[:place] + self.images[place + 1 :], donors=tuple(donors), towards=towards
+        )
+
+    def codes(self) -> dict[str, np.ndarray]:
+        codes = {name: self.donor(name).codes[name] for name in CODES}
+        if self.s is not None:
+            codes["s"] = np.array(self.s, np.float32)
+        far = self.images[self.towards].codes[self.blended]
+        codes[self.blended] = (1 - self.amount) * codes[self.blended] + self.amount * far
+        return {name: code * (name not in self.zeroed) for name, code in codes.items()}
+
+    def mix(self) -> np.ndarray:
+        return self.model.decode(**self.codes())[0]
+
+    def on_photo(self, mix: np.ndarray, full_size: bool = False) -> np.ndarray:
+        """The photo that gives l, which holds the pose and the background, changed as the mix is."""
+        return self.donor("l").changed_to(mix, full_size)
+
+    def recipe(self) -> dict[str, str]:
+        """Where each code comes from, in words."""
+        words = {name: letter(place) for name, place in zip(CODES, self.donors, strict=True)}
+        if self.s is not None and not np.allclose(self.s, self.donor("s").codes["s"], atol=0.006):
+            words["s"] += ", edited"
+        if self.amount:
+            words[self.blended] += f", {self.amount:.0%} to {letter(self.towards)}"
+        return words | dict.fromkeys(self.zeroed, "zero")
+
+    def with_attribute_moved(self, place: int) -> np.ndarray:
+        """s, after the user moved one of its values: the others of the same category share what is left."""
+        predicted = self.donor("s").codes["s"]
+        s = np.array(predicted if self.s is None else self.s, float)
+        if rest := self.model._flf.s.rivals(place):
+            shares = s[rest].clip(0) if (s[rest] > 0).any() else predicted[rest] + 1e-6
+            s[rest] = shares / shares.sum() * np.clip(1 - s[place], 0, 1)
+        return s
+
+    def grid(self, top: Sequence[int], side: Sequence[int]) -> list[np.ndarray]:
+        """The paper's Figure 3: a row for each image of `side`, with its s and l and each d of `top`."""
+        d = np.array([self.images[place].codes["d"] for place in top])
+        return [self.model.decode(**self.images[place].codes | {"d": d}) for place in side]
+
+    def save_mix(self, path: Path) -> None:
+        self._save(enlarged(self.mix(), _SAVED_SIDE), path, "Decoded and enlarged", self.recipe())
+
+    def save_photo(self, path: Path) -> None:
+        changed = self.on_photo(self.mix(), full_size=True)
+        self._save(changed, path, "A photo with only the decoded change applied", self.recipe())
+
+    def save_reconstructions(self, path: Path) -> None:
+        rows = [[image.seen for image in self.images], [image.reconstruction for image in self.images]]
+        self._save(sheet(rows, _CELL), path, "Inputs above their reconstructions", {})
+
+    def save_grid(self, path: Path, top: Sequence[int], side: Sequence[int]) -> None:
+        if not (top and side):
+            raise StudioError("The grid is empty: choose images for its top and its side.")
+        rows = [
+            [self.images[place].seen, *row] for place, row in zip(side, self.grid(top, side), strict=True)
+        ]
+        heading = [None, *(self.images[place].seen for place in top)]
+        self._save(sheet([heading, *rows], _CELL), path, "Decoded", {"d": "the top", "s and l": "the side"})
+
+    def _save(self, picture: np.ndarray, path: Path, what: str, recipe: dict[str, str]) -> None:
+        sources = "".join(f"; {code} from {words}" for code, words in recipe.items())
+        save_photo(picture, path, {"Model": self.model.name, "Description": what + sources})

@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+import studio
+from studio.explore.coded_image import CodedImage
+from studio.explore.codes_view import CodesView
+from studio.explore.samples import samples_for
+from studio.faces.transfer import with_change
+from studio.models.catalogue import shipped_models
+
+
+@pytest.fixture(scope="module")
+def view(flf, face, donor):
+    return CodesView(flf, (CodedImage.of(flf, "a", face), CodedImage.of(flf, "b", donor)))
+
+
+def test_a_mix_is_what_the_model_decodes(view, flf, face, donor):
+    a, b = flf.encode(face), flf.encode(donor)
+    assert np.array_equal(view.taking("d", 1).mix(), flf.decode(d=b["d"], s=a["s"], l=a["l"])[0])
+    assert np.array_equal(view.grid([0, 1], [0])[0][0], view.images[0].reconstruction)
+    assert np.abs(view.grid([0, 1], [0])[0][1] / 1.0 - view.taking("d", 1).mix()).max() <= 1
+
+
+def test_interpolating_and_zeroing_touch_one_code_each(view):
+    a, b = (image.codes for image in view.images)
+    changed = replace(view, blended="l", towards=1, amount=0.25, zeroed=("d",))
+    codes = changed.codes()
+    np.testing.assert_allclose(codes["l"], 0.75 * a["l"] + 0.25 * b["l"], atol=1e-6)
+    assert not codes["d"].any() and np.array_equal(codes["s"], a["s"])
+    assert changed.recipe() == {"d": "zero", "s": "A", "l": "A, 25% to B"}
+
+
+def test_the_values_of_a_category_make_room_for_the_one_that_was_moved(view, flf):
+    hair = [place for place, name in enumerate(flf.attributes) if name.startswith("hair_colour=")]
+    s = view.codes()["s"]
+    s[hair] = 0.6, 0.3, 0.1, 0
+    assert replace(view, s=tuple(s)).with_attribute_moved(hair[3])[hair] == pytest.approx([0.6, 0.3, 0.1, 0])
+    s[hair[1]] = 0.65
+    assert replace(view, s=tuple(s)).with_attribute_moved(hair[1])[hair] == pytest.approx(
+        [0.3, 0.65, 0.05, 0]
+    )
+
+
+def test_removing_an_image_keeps_the_other_donors(view):
+    three = replace(view.adding(view.images[:1]), donors=(2, 1, 0))
+    assert three.without(1).donors == (1, 0, 0)
+
+
+def test_the_photo_changes_only_within_the_models_square(view, face, tmp_path):
+    assert np.array_equal(view.on_photo(view.mix(), full_size=True), face.image)
+    view.taking("s", 1).save_photo(tmp_path / "out.png")
+    saved = Image.open(tmp_path / "out.png")
+    changed = np.abs(np.array(saved, int) - face.image).max(axis=2)
+    mouth = face.landmarks[48:].mean(axis=0).astype(int)
+    assert changed[mouth[1] - 15 : mouth[1] + 15, mouth[0] - 30 : mouth[0] + 30].mean() > 8
+    assert not changed[:20].any() and "only the decoded change" in saved.info["Description"]
+
+
+@given(st.integers(0, 255), st.integers(0, 255))
+def test_a_photo_that_equals_its_reconstruction_becomes_the_mix(old, new):
+    before, after = (np.full((8, 8, 3), level, np.uint8) for level in (old, new))
+    assert np.array_equal(with_change(before, np.eye(2, 3), before, after, fade=False), after)
+
+
+def test_the_change_lands_where_the_matrix_says():
+    before, after = np.zeros((2, 20, 20, 3), np.uint8)
+    after[12, 5] = 200
+    matrix = np.array([[0, 0.2, -4], [-0.2, 0, 30]])  # the photo's (90, 45) is the square's (5, 12)
+    changed = with_change(np.zeros((200, 200, 3), np.uint8), matrix, before, after, fade=True)
+    assert np.unravel_index(changed[..., 0].argmax(), (200, 200)) == (45, 90)
+
+
+def test_flf_digits_reads_the_digits_that_we_draw():
+    model = studio.load_model("flf-digits", "cpu")
+    images = [opener() for opener in samples_for(model).openers[:30]]
+    read = model._classify(np.array([image.codes["d"] for image in images]))[:, 0]
+    assert np.mean(read == [int(image.name[0]) for image in images]) >= 0.9
+
+
+def test_flf_lighting_lights_the_side_that_is_named(face):
+    model = studio.load_model("flf-lighting", "cpu")
+    codes = model.encode(face)
+    left = model.decode(**codes | {"s": [name == "lighting=upper left" for name in model.attributes]})[0]
+    assert left[:, :20].mean() > 2 * left[:, -20:].mean()
+
+
+def test_the_three_models_fit_in_30_megabytes():
+    files = [
+        path for name, folder in shipped_models().items() if name[:3] == "flf" for path in folder.iterdir()
+    ]
+    assert len(files) == 9 and sum(path.stat().st_size for path in files) < 30e6
