@@ -34,7 +34,10 @@ def tray(view: CodesView) -> str:
             f'title="Take {code} from {name}">{code}</button>'
             for code, donor in zip(CODES, view.donors, strict=True)
         )
-        remove = f'<button class="remove" data-act="remove" data-place="{place}" aria-label="Remove {name}">&times;</button>'
+        remove = (
+            f'<button class="remove" data-act="remove" data-place="{place}" '
+            f'aria-label="Remove {name}">&times;</button>'
+        )
         cards += f"""<div class="card"><b>{name}</b>{remove * (len(view.images) > 1)}
 {_image(image.seen, image.name)}{_image(image.reconstruction, f"Reconstruction of {image.name}")}
 <div class="takes">{takes}</div></div>"""
@@ -85,8 +88,8 @@ def leaks(model: "Model") -> str:
         f"<p><b>y</b> is {escape(network.y.described())}. <b>s</b> is {escape(network.s.described())}.</p>"
     )
     if not report:
-        return f"""<div class="leaks">{about}<p>Nothing was measured: a run does that at its last step, if it has
-validation images. <code>studio evaluate</code> measures any model.</p></div>"""
+        return f"""<div class="leaks">{about}<p>Nothing was measured: a run does that at its last step,
+if it has validation images. <code>studio evaluate</code> measures any model.</p></div>"""
     judged = [
         [
             row["measure"].capitalize(),
@@ -102,7 +105,8 @@ validation images. <code>studio evaluate</code> measures any model.</p></div>"""
 <p class="quiet">Balanced accuracy of freshly trained probes, on {escape(report["on"])}. If the codes were
 cleanly split, only y from d would be above chance. <b>Paper</b>: the probe is fitted on the training split.
 <b>Strict</b>: it is cross-validated on these images. A linear probe at chance shows little if s was erased
-linearly: read the MLP's.</p></section><section>{_table([["An independent judge", "Unchanged", "Changed"], *judged])}
+linearly: read the MLP's.</p></section>
+<section>{_table([["An independent judge", "Unchanged", "Changed"], *judged])}
 {about}</section></div>"""
 
 

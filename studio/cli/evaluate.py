@@ -70,9 +70,7 @@ def evaluate(
     if probing.any():
         header, *lines = leak_table(table.to_dict("records"), name_models=True)
         print_table(header, lines)
-        say(
-            "Balanced accuracy. Paper: fitted on the training split. Strict: cross-validated on these images.\n"
-        )
+        say("Balanced accuracy. Paper: fitted on the training split. Strict: cross-validated here.\n")
     if not probing.all():
         _print_side_by_side(table[~probing])
 

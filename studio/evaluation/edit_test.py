@@ -90,8 +90,8 @@ class _EditTest:
                 count += len(rows)
         means = {name: tuple(np.mean(list(rates.values()), axis=0)) for name, rates in successes.items()}
         yield from per_column(self.model.name, "s", SUCCESS, means, count, always=True)
-        for rates in successes.values():
-            for edit, (rate, chance) in rates.items():
+        for edits in successes.values():
+            for edit, (rate, chance) in edits.items():
                 yield Score(self.model.name, "s", f"{SUCCESS}: {edit}", rate, count, chance=chance)
         for what, shares in kept.items():
             if shares:

@@ -39,9 +39,9 @@ class FlfMeasures:
                 "it needs labels with two or more images each of two or more values (--target, --attributes)"
             )
         training = training if table.uses_training else None
-        for encoder in [each for each in bench.encoders if isinstance(each, LiveEncoder)][:1]:
+        if first := next((each for each in bench.encoders if isinstance(each, LiveEncoder)), None):
             tested, known = (
-                leaks.pixels(b.images(encoder), own_model(encoder)) if b else {} for b in (bench, training)
+                leaks.pixels(b.images(first), own_model(first)) if b else {} for b in (bench, training)
             )
             yield from table.scores(RAW, tested, known, bench.progress)
         for encoder in bench.encoders:

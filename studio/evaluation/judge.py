@@ -1,4 +1,4 @@
-"""An independent classifier of y and s. It learns from real training images only, and no model learns from it."""
+"""An independent classifier of y and s: it learns from real training images, and teaches no model."""
 
 import hashlib
 import json
@@ -27,7 +27,7 @@ _WIDTHS, _UNITS, _FEATURES, _MAX_SIDE = [24, 48, 96, 128], [0, 0, 1, 0], 128, 64
 
 
 class Judge:
-    """It is kept beside the prepared images, since models that share their data and labels can share their judge."""
+    """It is kept beside the prepared images, for the next model with the same data and labels."""
 
     def __init__(
         self, model: Model, labels: Labels, training: Prepared, progress: Progress, max_steps: int | None

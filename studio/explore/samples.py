@@ -13,7 +13,7 @@ from studio.data.drawn_digits import drawn_digits
 from studio.data.gallery import gallery_photos
 from studio.data.preparing import prepare
 from studio.explore.coded_image import CodedImage
-from studio.faces.face import load_face
+from studio.faces.face import find_faces, landmarks_beside, load_face
 from studio.faces.photo import load_photo
 
 if TYPE_CHECKING:
@@ -40,7 +40,9 @@ def open_photo(model: "Model", name: str, source: Path | np.ndarray) -> CodedIma
     """For a model of faces, the largest face in the photo."""
     if model._preprocessing.align == "resize":
         return CodedImage.of(model, name, load_photo(source, name))
-    return CodedImage.of(model, name, load_face(source))
+    if isinstance(source, Path) and landmarks_beside(source):
+        return CodedImage.of(model, name, load_face(source))
+    return CodedImage.of(model, name, next(find_faces(load_photo(source, name), name)))
 
 
 def samples_for(model: "Model", collection: Collection | None = None) -> Samples:

@@ -10,7 +10,7 @@ from studio.models.erasure import Eraser
 
 
 class Decoder(nn.Module):
-    """Each width is a stage that doubles the side. The result is `(N, channels, side, side)`, near [-1, 1]."""
+    """Each width is a stage that doubles the side. It gives `(N, channels, side, side)`, near [-1, 1]."""
 
     def __init__(self, sizes: dict[str, int], widths: Sequence[int], side: int, channels: int) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""LEACE (Belrose et al., 2023): the least change to a code after which it is uncorrelated with some labels."""
+"""LEACE (Belrose et al., 2023): the least change to a code that leaves it uncorrelated with some labels."""
 
 import torch
 from torch import Tensor, nn

@@ -55,7 +55,8 @@ class DagPlan:
         notify(", ".join(sizes) + ".")
         if self.people["train"] < 2:
             raise StudioError(
-                f"{prepared.collection.name} has fewer than two people to train on: check its {self.target} column."
+                f"{prepared.collection.name} has fewer than two people to train on: "
+                f"check its {self.target} column."
             )
         return self.parts
 

@@ -77,10 +77,12 @@ class FlfMethod:
         settling = self.network.decodes and erase(self.network, self.batches, step)
         batch = self.batches(step * self.processes + self.rank, rng)
         codes = self.encode(batch, frozen=settling)
-        terms = self.losses(batch, codes, self.ramp(step))
+        terms = self.losses(
+            batch, codes, self.ramp(step), editing=settling or not self.settings.erasure_share
+        )
         update("flf", torch.stack([weight * loss for weight, loss in terms.values()]).sum())
         logged = {name: loss for name, (_, loss) in terms.items() if not name.startswith("hiding")}
-        for _ in range(self.settings.adversary_steps if self.games else 0):
+        for _ in range(0 if settling or not self.games else self.settings.adversary_steps):
             guesses = self.adversary_losses(batch, codes)
             update("adversaries", torch.stack(list(guesses.values())).sum())
             logged |= {f"adversary loss: {name}": loss for name, loss in guesses.items()}
@@ -103,7 +105,9 @@ class FlfMethod:
             )
         return codes
 
-    def losses(self, batch: Batch, codes: dict[str, Tensor], ramp: float) -> dict[str, tuple[float, Tensor]]:
+    def losses(
+        self, batch: Batch, codes: dict[str, Tensor], ramp: float, editing: bool = True
+    ) -> dict[str, tuple[float, Tensor]]:
         """Each loss with its weight. Their sum gives every part the gradient that Algorithm 1 names."""
         settings, network, d = self.settings, self.network, codes["d"]
         logits = self.networks["classifier"](d, batch.y)
@@ -119,10 +123,12 @@ class FlfMethod:
         given = _damped(d, settings.beta), s, _damped(codes["l"], settings.l_reconstruction_weight)
         errors = (self.networks["decoder"].train()(*given) - batch.images) / 2  # of pixels from 0 to 1
         terms["reconstruction loss"] = 1.0, errors.square().sum() / len(d)  # equation 4
-        if settings.edit_weight or settings.swap_weight:
-            mixed = self._mix_losses(batch, d.detach(), s, codes["l"].detach())
+        # Before s is erased from l, the decoder could meet the edit loss only by fooling the predictor.
+        editing = editing and settings.edit_weight > 0
+        if editing or settings.swap_weight:
+            mixed = self._mix_losses(batch, d.detach(), s, codes["l"].detach(), editing)
             terms |= {name: (weight * ramp, loss) for name, (weight, loss) in mixed.items()}
-        for name, game in self.games.items():
+        for name, game in self.games.items() if d.requires_grad else ():
             logits = self._unmoved(game.adversary, codes[game.code])
             terms[f"hiding {name}"] = (
                 game.weight * (ramp if game.truth == "s" else 1),
@@ -143,23 +149,29 @@ class FlfMethod:
         settings = self.settings
         if settings.schedule == "constant" or optimiser == "adversaries":
             return settings.learning_rate
-        return settings.learning_rate * linear_share(step, settings.steps)
+        learning = settings.learning_steps  # the last steps have a rise and fall of their own
+        span = (step, learning) if step < learning else (step - learning, settings.steps - learning)
+        return settings.learning_rate * linear_share(*span)
 
-    def _mix_losses(self, batch: Batch, d: Tensor, s: Tensor, latent: Tensor) -> dict[str, tuple[float, Tensor]]:
+    def _mix_losses(
+        self, batch: Batch, d: Tensor, s: Tensor, latent: Tensor, editing: bool
+    ) -> dict[str, tuple[float, Tensor]]:
         """Some images are decoded again, with a label of s redrawn or another image's d, and must read so."""
         settings, network, terms = self.settings, self.network, {}
         count = round(_MIXED_SHARE * len(d))
         donors = slice(-count, None) if settings.swap_weight else slice(count)
         wanted, s = batch.s[:count], s[:count]
-        if settings.edit_weight:
+        if editing:
             wanted, s = _redrawn(wanted, s, network.s)
         with self.autocast():  # with its stored statistics, as a user's edit will find it
             decoded = network.decoder.eval()(d[donors], s, latent[:count]).float().expand(-1, 3, -1, -1)
         # Moved a little, so that a fine pattern made only to please a classifier does not pay.
         places = augment.jittered_places(count, [0, 0, decoded.shape[-1]], _MIXED_JITTER, decoded.device)
         moved = sample(decoded, places).contiguous(memory_format=torch.channels_last)
-        if settings.edit_weight:
-            read = self._unmoved(nn.Sequential(network.s_trunk or network.d_trunk, network.s_predictor), moved)
+        if editing:
+            read = self._unmoved(
+                nn.Sequential(network.s_trunk or network.d_trunk, network.s_predictor), moved
+            )
             terms["edit loss"] = settings.edit_weight, cross_entropy(read, wanted, network.s)
         if settings.swap_weight:
             again = self._unmoved(nn.Sequential(network.d_trunk, network.d_head, network.d_eraser), moved)

@@ -24,7 +24,7 @@ def erase(network: FlfNetwork, batches: FlfBatches, step: int) -> bool:
     settings = batches.settings
     if not settings.erasure_share:
         return False
-    last = step >= settings.steps * (1 - settings.erasure_share)
+    last = step >= settings.learning_steps
     d_encoder = nn.Sequential(network.d_trunk, network.d_head)
     if last and not network.l_eraser.fitted:
         codes, fit = _on_sample(network, batches, _FINAL_IMAGES)

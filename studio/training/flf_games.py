@@ -1,4 +1,4 @@
-"""FLF's minimax games (equations 2 and 3): an adversary reads labels from a code, and the encoder hides them."""
+"""Equations 2 and 3: an adversary reads labels from a code, and the encoder hides them."""
 
 from torch import Tensor, nn
 
@@ -25,7 +25,7 @@ class Game:
         self.adversary = nn.Sequential(*layers, nn.Linear(size, labels.width))
 
     def guessing(self, logits: Tensor, batch: Batch) -> Tensor:
-        """The adversary's loss. Against confusion it weighs all values alike, so its blind guess is uniform."""
+        """The adversary's loss. Against confusion all values weigh alike, so a blind guess is uniform."""
         numbers, weights = (batch.s, batch.s_weights) if self.truth == "s" else (batch.y, batch.y_weights)
         return cross_entropy(
             logits, numbers[:, self.places], self.labels, weights[:, self.places] if self.confusion else None

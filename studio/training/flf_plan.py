@@ -82,7 +82,7 @@ class FlfPlan:
         }
 
     def method(self, start: Model | None, accelerator: Accelerator, review: Review) -> FlfMethod:
-        values = vars(self.settings) | {"y": self.y.values, "s": self.s.values}
+        values: dict[str, Any] = vars(self.settings) | {"y": self.y.values, "s": self.s.values}
         self.network = FlfNetwork(FlfShape(**{field.name: values[field.name] for field in fields(FlfShape)}))
         if start:
             self._take_over(start._network)

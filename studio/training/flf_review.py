@@ -50,7 +50,9 @@ def report(
     known = training.select(leaks.varied_rows(training.collection.table, network.s.columns, _MAX_IMAGES))
     columns = {"y": network.y.columns, "s": network.s.columns}
     table = leaks.LeakTable(columns, tested.collection.table, known.collection.table)
-    scores = list(table.scores(model.name, *map(model._encode_prepared, (tested, known)), progress))
+    scores = list(
+        table.scores(model.name, model._encode_prepared(tested), model._encode_prepared(known), progress)
+    )
     if network.decodes:
         scores += edit_test.judged(model, training, validation, progress, max_steps=steps)
     return stored(map(vars, scores), f"{len(tested):,} validation images of {tested.collection.name}")

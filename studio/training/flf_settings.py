@@ -67,3 +67,8 @@ class FlfSettings:
         check_crop(self.crop, self.size)
         if not (1 <= len(self.decoder_widths) <= MAX_STAGES and len(self.l_widths) <= MAX_STAGES):
             raise StudioError(f"decoder_widths and l_widths have a number per stage: give 1 to {MAX_STAGES}.")
+
+    @property
+    def learning_steps(self) -> int:
+        """Those in which the encoders learn. The rest follow the erasure."""
+        return max(1, round(self.steps * (1 - self.erasure_share))) if self.control == "none" else self.steps

@@ -77,7 +77,7 @@ def train(
     values = before["preset"] if before and not preset else whole_preset(preset, method)
     chosen = _settings(method, values, changes, before, start)
     plan: Plan = (
-        DagPlan(collection, chosen, str(target) if target else before and before["target"])
+        DagPlan(collection, chosen, str(target) if target else (before or {}).get("target"))
         if method == "dag"
         else FlfPlan(collection, chosen)
     )

@@ -51,15 +51,27 @@ def address(browser, launch):
 
 
 @pytest.fixture
-def page(browser, address):
-    """The finished swap page. Any script error or request to another host fails the test."""
-    permissions = ["clipboard-read", "clipboard-write", "camera"]
-    with browser.new_context(viewport={"width": 1366, "height": 768}, permissions=permissions) as context:
-        page, requests, errors = context.new_page(), [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(address)
+def visit(browser):
+    """Opens an address. Any script error or request to another host fails the test."""
+
+    @contextmanager
+    def visit(address):
+        permissions = ["clipboard-read", "clipboard-write", "camera"]
+        with browser.new_context(viewport={"width": 1366, "height": 768}, permissions=permissions) as context:
+            page, requests, errors = context.new_page(), [], []
+            page.on("request", lambda request: requests.append(request.url))
+            page.on("pageerror", lambda error: errors.append(error))
+            page.goto(address)
+            yield page
+        assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
+        assert errors == []
+
+    return visit
+
+
+@pytest.fixture
+def page(visit, address):
+    """The finished swap page."""
+    with visit(address) as page:
         expect(page.locator("table.codes")).to_have_count(2)
         yield page
-    assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
-    assert errors == []

@@ -1,0 +1,160 @@
+import base64
+import io
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+import studio
+from studio.data.gallery import GALLERY_DIR
+
+
+@pytest.fixture(scope="module")
+def address(browser, launch):
+    with launch(page="codes") as (url, _, _):
+        yield url
+
+
+@pytest.fixture
+def page(visit, address):
+    with visit(address) as page:
+        expect(page.locator(".mix img:visible")).to_have_count(1)
+        yield page
+
+
+def pixels(image):
+    return np.array(Image.open(io.BytesIO(base64.b64decode(image.get_attribute("src").split(",")[1]))), int)
+
+
+def mix(page, *recipe):
+    """The mix, once its heading holds these words."""
+    for words in recipe:
+        expect(page.locator(".mix h2:visible")).to_contain_text(words)
+    return pixels(page.locator(".mix img:visible"))
+
+
+def box(page, label):
+    return page.get_by_label(f"number input for {label}", exact=True).locator("visible=true")
+
+
+def slide(page, label, value):
+    page.get_by_label(f"range slider for {label}", exact=True).locator("visible=true").fill(str(value))
+
+
+def upload(page, *paths):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Add my own images").click()
+    chooser.value.set_files(paths)
+
+
+def download(page, label):
+    with page.expect_download() as waiting:
+        page.get_by_role("button", name=label).click()
+    return Image.open(io.BytesIO(waiting.value.path().read_bytes()))
+
+
+def codes_of(flf, *names):
+    return [flf.encode(GALLERY_DIR / f"{name}.jpg") for name in names]
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_page_offers_the_flf_models_only_and_fits_a_laptop(page, address, scheme):
+    page.goto(f"{address}?__theme={scheme}")
+    expect(page.locator(".card:visible")).to_have_count(4)
+    assert page.get_by_role("tab").all_inner_texts()[:4] == ["flf-faces", "flf-digits", "flf-lighting", "Mix"]
+    size = page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
+    assert size[0] <= 1366 and size[1] <= 768
+
+
+def test_each_code_comes_from_the_chosen_image(page, flf):
+    b, c, d = codes_of(flf, "04-smiling", "30-neutral", "21-smiling")
+    for label in ("Take d from B", "Take s from D", "Take l from C"):
+        page.get_by_role("button", name=label).click()
+    shown = mix(page, "d B", "s D", "l C")
+    assert np.abs(shown - flf.decode(d=b["d"], s=d["s"], l=c["l"])[0]).max() <= 2
+    assert float(box(page, "smiling").input_value()) == pytest.approx(d["s"][0, 0], abs=0.006)
+
+
+def test_a_slider_goes_beyond_one_and_back_to_the_prediction(page, flf):
+    (a,), start = codes_of(flf, "11-neutral"), mix(page)
+    a["s"][0, flf.attributes.index("smiling")] = 1.6
+    slide(page, "smiling", 1.6)
+    assert np.abs(mix(page, "edited") - flf.decode(**a)[0]).max() <= 2
+    page.get_by_role("button", name="Back to the predicted s").click()
+    expect(page.locator(".mix h2:visible")).not_to_contain_text("edited")
+    assert np.array_equal(mix(page), start)
+
+
+def test_a_typed_hair_colour_displaces_the_others(page):
+    box(page, "hair_colour=gray").fill("1")
+    for colour in ("black", "blond", "brown"):
+        expect(box(page, f"hair_colour={colour}")).to_have_value("0")
+
+
+def test_interpolating_and_zeroing(page, flf):
+    a, b = codes_of(flf, "11-neutral", "04-smiling")
+    slide(page, "by", 0.5)
+    page.locator(".zeroed:visible").get_by_label("l").check()
+    expected = flf.decode(d=(a["d"] + b["d"]) / 2, s=a["s"], l=0 * a["l"])[0]
+    assert np.abs(mix(page, "50% to B", "l zero") - expected).max() <= 2
+
+
+def test_an_upload_is_changed_at_its_full_size_and_a_bad_one_is_explained(page, tmp_path):
+    Image.open(GALLERY_DIR / "45-neutral.jpg").resize((1200, 1200)).save(tmp_path / "me.jpg")
+    Image.new("RGB", (200, 200), "grey").save(tmp_path / "wall & door.png")
+    upload(page, tmp_path / "wall & door.png", tmp_path / "me.jpg")
+    expect(page.get_by_role("alert")).to_contain_text("No face was found in wall")
+    for code in "dsl":
+        page.get_by_role("button", name=f"Take {code} from E").click()
+    mix(page, "d E", "s E", "l E")
+    slide(page, "eyeglasses", 1)
+    mix(page, "edited")
+    expect(page.locator(".on-photo:visible")).to_contain_text("Not the decoder's output")
+    saved, photo = np.array(download(page, "Download photo"), int), np.array(Image.open(tmp_path / "me.jpg"))
+    assert np.array_equal(saved[:60], photo[:60]) and np.abs(saved - photo).max() > 30
+    assert download(page, "Download mix").info["Model"] == "flf-faces"
+    assert download(page, "Download reconstructions").size == (5 * 132 + 4, 2 * 132 + 4)
+
+
+def test_the_digit_grid_has_d_along_the_top_and_l_down_the_side(page):
+    page.get_by_role("tab", name="flf-digits").click()
+    page.get_by_role("button", name="Remove E").click()
+    expect(page.locator(".card:visible")).to_have_count(4)
+    page.locator(".composites:visible .thumbnail-item").nth(8).click()
+    expect(page.locator(".card:visible")).to_have_count(5)
+    page.get_by_role("tab", name="Swap grid").click()
+    model, cell = studio.load_model("flf-digits"), page.get_by_alt_text("d of E, s and l of B")
+    assert model._classify(model.encode(pixels(cell).astype(np.uint8))["d"]).item() == 8
+    page.locator("fieldset:visible", has_text="down the side").get_by_label("A").uncheck()
+    expect(page.locator(".swap-grid:visible > img")).to_have_count(20)
+    assert download(page, "Download grid").size == (6 * 132 + 4, 5 * 132 + 4)
+
+
+def test_the_leak_table_is_one_click_away(page, flf):
+    page.get_by_role("tab", name="What leaks").click()
+    (row,) = (
+        r for r in flf._config["report"]["rows"] if (r["code"], r["measure"]) == ("d", "s, MLP probe, strict")
+    )
+    expect(page.locator(".leaks tr:visible", has_text="s from d")).to_contain_text(f"{row['value']:.1%}")
+
+
+def test_two_tabs_do_not_disturb_each_other(page, visit, address):
+    page.get_by_role("button", name="Remove A").click()
+    expect(page.locator(".card:visible")).to_have_count(3)
+    with visit(address) as other:
+        other.get_by_role("button", name="Take d from D").click()
+        mix(other, "d D")
+        expect(other.locator(".card:visible")).to_have_count(4)
+
+
+def test_a_users_run_marks_weak_edits_and_keeps_its_labels_as_text(launch, visit, shapes, tiny_flf, tmp_path):
+    data = shutil.copytree(shapes.parent, tmp_path / "data") / shapes.name
+    data.write_text(shapes.read_text().replace("framed", "<b>framed</b>"))
+    studio.train("flf", data, tmp_path / "run", settings=tiny_flf, attributes="<b>framed</b>", steps=2)
+    with launch("--model", tmp_path / "run", "--data", data, page="codes") as (url, _, _), visit(url) as page:
+        expect(page.locator(".sliders .weak")).to_contain_text("<b>framed</b>")
+        expect(page.locator(".sliders .weak")).to_contain_text("weak")
+        page.get_by_role("tab", name="What leaks").click()
+        expect(page.locator(".leaks")).to_contain_text("Edit succeeds: <b>framed</b>")
