@@ -49,7 +49,7 @@ class _Bench:
     def __init__(self, model: "Model", samples: Samples, downloads: Downloads) -> None:
         self.model, self.samples = model, samples
         images = tuple(samples.openers[place]() for place in samples.first)
-        first = CodesView(model, images, towards=min(1, len(images) - 1))
+        first = CodesView(model, images, samples.donors, towards=min(1, len(images) - 1))
         self.state = gr.State(_Tray(first.images, first.donors))
         with gr.Row(elem_classes="bench"):
             with gr.Column(min_width=0, elem_classes="picker"):

@@ -27,6 +27,7 @@ def test_prepared_data_trains_and_scores_on_a_bare_gpu_host(tmp_path):
     prepare(studio.open_collection(), Preprocessing("face", 64), tmp_path / "set")
     code = """import studio
 model = studio.train("dag", sys.argv[1], sys.argv[2], preset="smoke", steps=2)
-print(studio.evaluate(model, sys.argv[1]))"""
+print(studio.evaluate(model, sys.argv[1]))
+studio.train("flf", sys.argv[1], sys.argv[2] + "-flf", preset="smoke", attributes="expression", steps=2)"""
     lacking = ["dlib", "gradio", "umap", "pillow_heif", "pooch", "platformdirs", "joblib"]
     assert "swap follows geometry" in run_without(lacking, code, tmp_path / "set", tmp_path / "run")

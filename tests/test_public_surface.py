@@ -9,6 +9,7 @@ import typer
 import studio
 from studio.cli import app
 from studio.training.dag_settings import DagSettings
+from studio.training.flf_settings import FlfSettings
 
 CALLS = {
     "load_face": "source face=0 * landmarks=None",
@@ -47,6 +48,13 @@ PRESET_KEYS = (
     "candidates mirror jitter colour_jitter erase steps optimiser learning_rate weight_decay schedule "
     "mixed_precision validate_every seed"
 )
+FLF_PRESET_KEYS = (
+    "target attributes spared align size crop grey hold_out split_seed balance trunk widths units hidden "
+    "dropout local_contrast shared_trunk d_size l_size l_widths decoder_widths adversary_hidden head "
+    "scale margin alpha ramp beta l_reconstruction_weight y_from_l_weight control confusion "
+    "adversary_steps s_from_l_weight edit_weight swap_weight erasure_share mirror jitter colour_jitter "
+    "erase blend batch_size steps learning_rate weight_decay schedule mixed_precision validate_every seed "
+)
 
 
 def test_the_public_names():
@@ -80,3 +88,4 @@ def test_the_commands_and_their_flags():
 
 def test_the_preset_keys():
     assert [field.name for field in fields(DagSettings)] == PRESET_KEYS.split()
+    assert [field.name for field in fields(FlfSettings)] == FLF_PRESET_KEYS.split()

@@ -47,3 +47,26 @@ def test_a_run_carries_on_from_its_last_step(stored):
     state, _ = read_tensors(stored / "run/state.safetensors")
     assert steps == [5, 6]
     assert {value.item() for key, value in state.items() if key.endswith("/step")} == {6}  # Adam's own count
+
+
+@pytest.fixture(
+    params=sorted(Path(__file__).with_name("fixtures").glob("flf-version-*")), ids=lambda p: p.name
+)
+def stored_flf(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "stored")
+
+
+def test_an_flf_checkpoint_encodes_and_decodes_as_it_did_then(stored_flf):
+    model = studio.load_model(stored_flf / "run/model", "cpu")
+    codes = model.encode(studio.open_collection(stored_flf / "prepared"))
+    assert model.attributes == ["expression=neutral", "expression=smiling"]
+    with np.load(stored_flf / "codes.npz") as then:
+        for name in "dsl":
+            np.testing.assert_allclose(codes[name], then[name], atol=1e-3)
+        assert np.abs(model.decode(**codes) / 1.0 - then["decoded"]).max() <= 1
+
+
+def test_an_flf_run_carries_on_from_its_last_step(stored_flf):
+    studio.train("flf", stored_flf / "prepared", stored_flf / "run", steps=10, resume=True, device="cpu")
+    state, notes = read_tensors(stored_flf / "run/state.safetensors")
+    assert notes["steps"] == max(value.item() for key, value in state.items() if key.endswith("/step")) == 10

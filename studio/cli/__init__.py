@@ -42,7 +42,7 @@ def studio(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Split faces into appearance and geometry. Start with `studio launch swap`."""
+    """Split images into codes, and mix them. Start with `studio launch swap` or `studio launch codes`."""
 
 
 def main() -> None:

@@ -34,6 +34,7 @@ class Samples:
     openers: list[Callable[[], CodedImage]]
     first: list[int]  # those that the page opens with
     credit: str
+    donors: tuple[int, ...] = (0, 0, 0)  # which of those first give d, s and l
 
 
 def open_photo(model: "Model", name: str, source: Path | np.ndarray) -> CodedImage:
@@ -53,14 +54,18 @@ def samples_for(model: "Model", collection: Collection | None = None) -> Samples
         openers = [partial(open_photo, model, *named) for named in digits.items()]
         first = list(map(list(digits).index, _FIRST_DIGITS))
         return Samples(
-            list(digits.values()), list(openers), first, "The sample digits are drawn by the studio."
+            list(digits.values()),
+            list(openers),
+            first,
+            "The sample digits are drawn by the studio.",
+            (0, 1, 1),
         )
     paths = gallery_photos()
     openers = [
         partial(open_photo, model, f"Composite {path.stem.replace('-', ', ')}", path) for path in paths
     ]
     first = list(map([path.stem for path in paths].index, _FIRST_FACES))
-    return Samples(paths, list(openers), first, _GALLERY_CREDIT)
+    return Samples(paths, list(openers), first, _GALLERY_CREDIT, (0, 1, 0))
 
 
 def _from_collection(model: "Model", collection: Collection) -> Samples:

@@ -169,9 +169,8 @@ class FlfMethod:
         places = augment.jittered_places(count, [0, 0, decoded.shape[-1]], _MIXED_JITTER, decoded.device)
         moved = sample(decoded, places).contiguous(memory_format=torch.channels_last)
         if editing:
-            read = self._unmoved(
-                nn.Sequential(network.s_trunk or network.d_trunk, network.s_predictor), moved
-            )
+            predictor = nn.Sequential(network.s_trunk or network.d_trunk, network.s_predictor)
+            read = self._unmoved(predictor, _softened(moved))
             terms["edit loss"] = settings.edit_weight, cross_entropy(read, wanted, network.s)
         if settings.swap_weight:
             again = self._unmoved(nn.Sequential(network.d_trunk, network.d_head, network.d_eraser), moved)
@@ -212,3 +211,9 @@ def _redrawn(numbers: Tensor, outputs: Tensor, labels: Labels) -> tuple[Tensor, 
         numbers[rows, place] = new
         outputs[rows, span] = nn.functional.one_hot(new, classes)[:, span.start - span.stop :].float()
     return numbers, outputs
+
+
+def _softened(images: Tensor) -> Tensor:
+    """Without the finest detail, in which a pattern could please the predictor and show nothing."""
+    halved = nn.functional.interpolate(images, scale_factor=0.5, mode="area")
+    return nn.functional.interpolate(halved, images.shape[-1], mode="bilinear")

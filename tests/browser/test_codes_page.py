@@ -20,7 +20,8 @@ def address(browser, launch):
 @pytest.fixture
 def page(visit, address):
     with visit(address) as page:
-        expect(page.locator(".mix img:visible")).to_have_count(1)
+        page.get_by_role("button", name="Take s from A").click()
+        expect(page.locator(".mix h2:visible")).to_have_text("Mix d A s A l A")
         yield page
 
 
@@ -141,7 +142,7 @@ def test_the_leak_table_is_one_click_away(page, flf):
 
 
 def test_two_tabs_do_not_disturb_each_other(page, visit, address):
-    page.get_by_role("button", name="Remove A").click()
+    page.get_by_role("button", name="Remove B").click()
     expect(page.locator(".card:visible")).to_have_count(3)
     with visit(address) as other:
         other.get_by_role("button", name="Take d from D").click()

@@ -86,3 +86,26 @@ def test_from_photos_to_a_model_its_codes_and_its_scores(run, album, tmp_path):
 )
 def test_launch_refuses_before_it_serves(run, arguments, message):
     assert message in run("launch", *arguments)[0]
+
+
+def test_flf_trains_and_evaluates_from_the_command_line(run, shapes, tmp_path):
+    labels = ["--target", "Shape", "--attributes", "colour, framed", "--align", "resize"]
+    code, _, said = run(
+        "train", "flf", "--data", shapes, "-o", tmp_path, "--preset", "smoke", "--steps", 2, *labels
+    )
+    assert code == 0 and "s is colour (3 values), framed (yes or no)" in said
+    code, printed, _ = run("evaluate", tmp_path, "--data", shapes, "--measures", "probes,reconstruction")
+    assert code == 0 and "Strict, MLP" in printed and "s from pixels" in printed
+    _, printed, _ = run("evaluate", tmp_path, "--data", shapes, "--measures", "classifier", "--json")
+    assert json.loads(printed)["scores"][0]["chance"] == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize(
+    ("page", "model", "other"), [("codes", "dag-faces", "swap"), ("swap", "flf-faces", "codes")]
+)
+def test_a_page_refuses_a_model_that_cannot_serve_it(run, page, model, other):
+    assert f"studio launch {other}" in run("launch", page, "--model", model)[0]
+
+
+def test_an_flf_preset_is_printed(run):
+    assert 'attributes = ["lighting"]' in run("preset", "flf-lighting")[1]
