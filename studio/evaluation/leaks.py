@@ -35,6 +35,7 @@ class LeakTable:
         self, columns: Mapping[str, list[str]], tested: pd.DataFrame, training: pd.DataFrame | None
     ) -> None:
         self.tasks: list[_Task] = []
+        self.strata = list(Labels.found(tested, [*columns["y"], *columns["s"]]).numbers(tested).T)
         for letter, names in columns.items():
             if training is not None and (labels := Labels.found(training, names).transferable(tested)).values:
                 self.tasks.append(
@@ -53,7 +54,7 @@ class LeakTable:
         jobs = [(name, task, kind) for name in names for task in self.tasks for kind in probes.KINDS]
         for done, (name, task, kind) in enumerate(jobs, start=1):
             if task.known is None:
-                read = probes.cross_validated(kind, codes[name], task.true, task.labels)
+                read = probes.cross_validated(kind, codes[name], task.true, task.labels, self.strata)
             else:
                 read = probes.transferred(kind, training[name], task.known, task.labels, codes[name])
             yield from _balanced(

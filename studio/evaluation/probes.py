@@ -3,6 +3,8 @@
 `numbers` is `(N, columns)` as `Labels.numbers` gives it. Every class counts alike, in fitting and in scoring.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -32,9 +34,15 @@ def transferred(
     return _read(kind, *_features(known, codes), numbers, labels)
 
 
-def cross_validated(kind: str, codes: np.ndarray, numbers: np.ndarray, labels: Labels) -> np.ndarray:
-    """The strict protocol: each image is read by a probe fitted on the other folds."""
-    order = np.lexsort([np.random.default_rng(0).random(len(codes)), *numbers.T[::-1]])
+def cross_validated(
+    kind: str, codes: np.ndarray, numbers: np.ndarray, labels: Labels, others: Sequence[np.ndarray] = ()
+) -> np.ndarray:
+    """The strict protocol: each image is read by a probe fitted on the other folds.
+
+    The folds are even in the `others` labels too. Or a code that clusters by those would teach the probe
+    whatever its held-out images are not, which scores below chance and can hide a leak.
+    """
+    order = np.lexsort([np.random.default_rng(0).random(len(codes)), *others, *numbers.T[::-1]])
     folds = np.argsort(order) % FOLDS  # dealt in turn, so that each fold gets its share of every class
     features, predicted = _features(codes, codes)[0], np.empty_like(numbers)  # this step sees no label
     for fold in np.unique(folds):

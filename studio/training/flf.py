@@ -204,7 +204,10 @@ def _damped(code: Tensor, share: float) -> Tensor:
 def _redrawn(numbers: Tensor, outputs: Tensor, labels: Labels) -> tuple[Tensor, Tensor]:
     """Both forms of s, with one random column of each row set to another of its values."""
     numbers, outputs = numbers.clone(), outputs.clone()
-    chosen = torch.randint(len(labels.columns), (len(numbers),), device=numbers.device)
+    needs = torch.tensor(labels.class_counts(), device=numbers.device).clamp(
+        max=4
+    )  # more values, more practice
+    chosen = needs.float().multinomial(len(numbers), replacement=True)
     for place, (span, classes) in enumerate(zip(labels.spans(), labels.class_counts(), strict=True)):
         rows = chosen == place
         new = (numbers[rows, place] + torch.randint_like(chosen[rows], 1, classes)) % classes

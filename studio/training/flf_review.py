@@ -33,9 +33,9 @@ def quick_scores(model: Model, validation: Prepared) -> dict[str, float]:
     ):
         scores["open-set rank-1"] = folds[0].mean()
     if (labels := Labels.found(table, network.s.columns, fewest=2)).values:
-        true = labels.numbers(table)
+        true, classes = labels.numbers(table), Labels.found(table, network.y.columns).numbers(table)
         for code in [name for name in codes if name != "s"]:
-            read = probes.cross_validated("linear", codes[code], true, labels)
+            read = probes.cross_validated("linear", codes[code], true, labels, list(classes.T))
             scores[f"s leaks into {code}"] = float(
                 np.mean([a for a, _ in map(probes.balanced_accuracy, read.T, true.T)])
             )

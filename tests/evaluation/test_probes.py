@@ -118,3 +118,9 @@ def test_a_pairs_file_scores_flf_by_tar_at_far(flf, tmp_path):
     (tmp_path / "pairs.csv").write_text("\n".join(f"{ids[a]},{ids[b]},{same}" for a, b, same in pairs))
     table = studio.evaluate(flf, None, pairs=tmp_path / "pairs.csv")
     assert value(table, "d", "TAR at FAR 1%") > 0.5 > value(table, "s", "TAR at FAR 1%")
+
+
+def test_a_code_that_clusters_by_another_label_does_not_read_below_chance():
+    people, true = np.repeat(np.arange(30), 10), np.tile([0, 1], 150)
+    read = probes.cross_validated("linear", np.eye(30)[people], true[:, None], YES_NO, [people])
+    assert probes.balanced_accuracy(read[:, 0], true)[0] == 0.5
