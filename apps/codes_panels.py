@@ -87,6 +87,8 @@ def leaks(model: "Model") -> str:
     about = (
         f"<p><b>y</b> is {escape(network.y.described())}. <b>s</b> is {escape(network.s.described())}.</p>"
     )
+    if spared := model._config["training"]["settings"]["spared"]:
+        about += f"<p>By design, d may keep {escape(', '.join(spared))}, which counts in the leaks of s.</p>"
     if not report:
         return f"""<div class="leaks">{about}<p>Nothing was measured: a run does that at its last step,
 if it has validation images. <code>studio evaluate</code> measures any model.</p></div>"""

@@ -9,24 +9,25 @@ import numpy as np
 import pandas as pd
 import torch
 
-from studio.data.collection import Collection, class_numbers, column, default_target
-from studio.data.labels import column_list
+from studio.data.collection import class_numbers, column, default_target
 from studio.data.opening import CollectionSource, open_collection
 from studio.errors import StudioError
 from studio.evaluation.attributes import PAPER_EPOCHS
 from studio.evaluation.bench import Bench
-from studio.evaluation.encoders import Encoder, LiveEncoder, ModelSource, flf_model, open_encoders, own_model
+from studio.evaluation.choices import (
+    DAG_MEASURES,
+    FLF_MEASURES,
+    default_measures,
+    label_columns,
+    named_measures,
+)
+from studio.evaluation.encoders import ModelSource, flf_model, open_encoders, own_model
 from studio.evaluation.flf_measures import FlfMeasures
 from studio.evaluation.held_out import cautions, scored_rows, splits_of
 from studio.evaluation.measures import Measures, UnmeasurableError
 from studio.evaluation.pairs_file import read_pairs
 from studio.evaluation.scores import Score, table_of
-from studio.models.model import Model
 from studio.progress import Progress, silent
-
-_DAG_DEFAULTS = ["verification", "identification", "swap", "neighbours"]
-_FLF_DEFAULTS = ["probes", "classifier", "open-set", "reconstruction", "edits"]
-_MEASURES = [*_DAG_DEFAULTS, "attributes", "attributes-tuned", *_FLF_DEFAULTS]
 
 
 def evaluate(
@@ -55,17 +56,17 @@ def evaluate(
     `attributes` (s), by default an FLF model's own. `split` is test by default; with a `pairs` file, all
     images count. `flip` adds each mirror image's code, and `ensemble` scores all models joined.
     """
-    asked = _asked(measures)
+    asked = named_measures(measures)
     collection, encoders = open_collection(data), open_encoders(models, device)
     if ensemble and len(encoders) < 2:
         raise StudioError("An ensemble needs two or more models: give more, or leave --ensemble out.")
     if epochs < 1:
         raise StudioError(f"{epochs} epochs would train nothing: give 1 or more.")
     ours = list(filter(None, map(own_model, encoders)))
-    columns = _label_columns(collection, ours, target, attributes)
+    columns = label_columns(collection, ours, target, attributes)
     pairs_file = Path(pairs).expanduser() if pairs else collection._pairs if split is None else None
     if pairs_file:
-        read_pairs(pairs_file, collection)  # likewise
+        read_pairs(pairs_file, collection)  # refuse a bad file before the slow part
 
     splits = splits_of(collection, ours, for_flf=any(map(flf_model, encoders)) or "probes" in asked)
     split, rows = scored_rows(collection, splits, split or ("all" if pairs_file else None))
@@ -86,12 +87,9 @@ def evaluate(
     # Several columns of y describe an image, and so do not say who it shows.
     person = columns["y"][0] if len(columns["y"]) == 1 else default_target(collection)
     people = class_numbers(column(scored, person)) if person else np.full(len(scored), -1)
-    trained_on = (
-        set(column(collection, person)[splits == "train"].dropna())
-        if person and splits is not None
-        else set()
-    )
-    unseen = not person or split == "all" or trained_on.isdisjoint(column(scored, person).dropna())
+    unseen = True
+    if person and splits is not None:
+        unseen = not column(scored, person).isin(column(collection, person)[splits == "train"].dropna()).any()
     flf = FlfMeasures(bench, people, columns, open_training, unseen, flip)
     dag = Measures(
         bench,
@@ -103,13 +101,10 @@ def evaluate(
         ensemble,
         epochs,
     )
-    takers = {"attributes": dag.attributes_frozen}
     scores: list[Score] = []
-    for name in asked or _defaults(encoders, pairs_file is not None, attributes is not None):
+    for name in asked or default_measures(encoders, pairs_file is not None, attributes is not None):
         try:
-            scores += (
-                takers.get(name) or getattr(flf if name in _FLF_DEFAULTS else dag, name.replace("-", "_"))
-            )()
+            scores += FLF_MEASURES[name](flf) if name in FLF_MEASURES else DAG_MEASURES[name](dag)
         except UnmeasurableError as reason:
             message = f"The measure {name} cannot be taken on {collection.name}: {reason}."
             if asked:
@@ -120,48 +115,3 @@ def evaluate(
     table = table_of(scores, encoders)
     table.attrs = {"data": collection.name, "split": split, "flip": flip, "roc": dag.curves}
     return table
-
-
-def _defaults(encoders: list[Encoder], with_pairs: bool, with_attributes: bool) -> list[str]:
-    others = [encoder for encoder in encoders if not flf_model(encoder)]
-    live = any(isinstance(encoder, LiveEncoder) for encoder in others)
-    if len(others) == len(encoders):
-        return _DAG_DEFAULTS[: 4 if live else 2] + ["probes"] * with_attributes
-    if with_pairs:  # such a set is made for verification, and seldom has the labels that the rest need
-        return ["verification", "open-set", "reconstruction"]
-    return _DAG_DEFAULTS[: 4 if live else 2 if others else 0] + _FLF_DEFAULTS
-
-
-def _label_columns(
-    collection: Collection,
-    models: list[Model],
-    target: str | Sequence[str] | None,
-    attributes: str | Sequence[str] | None,
-) -> dict[str, list[str]]:
-    """The columns of y and of s: those that were asked for, or else those of the first model that fits."""
-    trained = [model._config["training"] for model in models]
-    ys = [each["settings"].get("target") or [each["target"]] for each in trained] + [
-        [default_target(collection)]
-    ]
-    y = (
-        column_list(target, collection)
-        if target
-        else next((y for y in ys if set(y) <= set(collection.table)), [])
-    )
-    known = (
-        name
-        for each in trained
-        for name in each["settings"].get("attributes", [])
-        if name in collection.table
-    )
-    s = list(dict.fromkeys(known)) if attributes is None else column_list(attributes, collection)
-    return {"y": y, "s": [name for name in s if name not in y]}
-
-
-def _asked(measures: str | Iterable[str] | None) -> list[str]:
-    text = measures if isinstance(measures, str) else " ".join(measures or [])
-    names = text.lower().replace(",", " ").replace("neighbors", "neighbours").split()
-    for name in names:
-        if name not in _MEASURES:
-            raise StudioError(f"There is no measure {name!r}: choose from {', '.join(_MEASURES)}.")
-    return list(dict.fromkeys(names))

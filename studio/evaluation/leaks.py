@@ -68,7 +68,9 @@ def classifier_scores(model: Model, codes: Codes, table: pd.DataFrame) -> Iterat
     network = model._flf
     for letter, code, labels in (("y", "d", network.y), ("s", "s", network.s)):
         usable = labels.transferable(table)
-        if code not in codes or not usable.values:
+        # Its own people were held out whole, so the same names elsewhere would be other people.
+        strangers = letter == "y" and model._config["training"]["held_out"] == "classes"
+        if code not in codes or not usable.values or strangers:
             continue
         places = [labels.columns.index(name) for name in usable.columns]
         read = (model._classify(codes["d"]) if letter == "y" else labels.decided(codes["s"]))[:, places]

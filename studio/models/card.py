@@ -55,7 +55,10 @@ def _kind(config: dict[str, Any]) -> str:
     network = config["network"]
     y, s = (_text(Labels(network[letter]).described()) for letter in "ys")
     kind = "An FLF model" if network["control"] == "none" else f"FLF's {network['control']} control"
-    return f"{kind}: y is {y}; s is {s}."
+    spared = config["training"]["settings"]["spared"] if network["control"] == "none" else []
+    return f"{kind}: y is {y}; s is {s}." + f" By design, d may keep {_text(', '.join(spared))}." * bool(
+        spared
+    )
 
 
 def _leaks(report: dict[str, Any] | None) -> list[str]:

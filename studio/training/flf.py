@@ -6,29 +6,15 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
-from torch.func import functional_call
 
-from studio.data.labels import Labels
 from studio.loop.method import Update
 from studio.models.flf import FlfNetwork, probabilities
 from studio.models.label_losses import cross_entropy
-from studio.training import augment
-from studio.training.batch_warp import sample
 from studio.training.flf_batches import Batch, FlfBatches
 from studio.training.flf_erasure import erase
 from studio.training.flf_games import Game
+from studio.training.flf_mixes import Classifier, mix_losses, unmoved
 from studio.training.optimising import decay_groups, linear_share
-
-_MIXED_SHARE, _MIXED_JITTER = 0.3, 0.02
-
-
-class _Classifier(nn.Module):
-    def __init__(self, network: FlfNetwork) -> None:
-        super().__init__()
-        self.head, self.classify = network.classifier, network.classify
-
-    def forward(self, d: Tensor, y: Tensor) -> Tensor:
-        return self.classify(d, y)
 
 
 class FlfMethod:
@@ -49,7 +35,7 @@ class FlfMethod:
             for name in ("d_trunk", "d_head", "l_encoder", "s_trunk", "s_predictor", "s_head")
             if (part := getattr(network, name, None)) is not None
         }
-        parts["classifier"] = _Classifier(network)
+        parts["classifier"] = Classifier(network)
         self.games: dict[str, Game] = {}
         if network.decodes:
             parts["decoder"] = _Decoding(network)
@@ -74,15 +60,13 @@ class FlfMethod:
         }
 
     def step(self, step: int, rng: np.random.Generator, update: Update) -> dict[str, Tensor]:
-        settling = self.network.decodes and erase(self.network, self.batches, step)
+        erased = self.network.decodes and erase(self.network, self.batches, step)
         batch = self.batches(step * self.processes + self.rank, rng)
-        codes = self.encode(batch, frozen=settling)
-        terms = self.losses(
-            batch, codes, self.ramp(step), editing=settling or not self.settings.erasure_share
-        )
+        codes = self.encode(batch, frozen=erased)
+        terms = self.losses(batch, codes, self.ramp(step), editing=erased or not self.settings.erasure_share)
         update("flf", torch.stack([weight * loss for weight, loss in terms.values()]).sum())
         logged = {name: loss for name, (_, loss) in terms.items() if not name.startswith("hiding")}
-        for _ in range(0 if settling or not self.games else self.settings.adversary_steps):
+        for _ in range(0 if erased or not self.games else self.settings.adversary_steps):
             guesses = self.adversary_losses(batch, codes)
             update("adversaries", torch.stack(list(guesses.values())).sum())
             logged |= {f"adversary loss: {name}": loss for name, loss in guesses.items()}
@@ -124,16 +108,14 @@ class FlfMethod:
         errors = (self.networks["decoder"].train()(*given) - batch.images) / 2  # of pixels from 0 to 1
         terms["reconstruction loss"] = 1.0, errors.square().sum() / len(d)  # equation 4
         # Before s is erased from l, the decoder could meet the edit loss only by fooling the predictor.
-        editing = editing and settings.edit_weight > 0
-        if editing or settings.swap_weight:
-            mixed = self._mix_losses(batch, d.detach(), s, codes["l"].detach(), editing)
-            terms |= {name: (weight * ramp, loss) for name, (weight, loss) in mixed.items()}
-        for name, game in self.games.items() if d.requires_grad else ():
-            logits = self._unmoved(game.adversary, codes[game.code])
-            terms[f"hiding {name}"] = (
-                game.weight * (ramp if game.truth == "s" else 1),
-                game.hiding(logits, batch),
-            )
+        editing, swapping = editing and settings.edit_weight > 0, settings.swap_weight > 0
+        weights = {"edit loss": settings.edit_weight, "swap loss": settings.swap_weight}
+        with self.autocast():
+            mixed = mix_losses(network, batch, given, editing, swapping) if editing or swapping else {}
+            terms |= {name: (weights[name] * ramp, loss) for name, loss in mixed.items()}
+            for name, game in self.games.items() if d.requires_grad else ():
+                loss = game.hiding(unmoved(game.adversary, codes[game.code]), batch)
+                terms[f"hiding {name}"] = game.weight * (ramp if game.truth == "s" else 1), loss
         return terms
 
     def adversary_losses(self, batch: Batch, codes: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -153,37 +135,6 @@ class FlfMethod:
         span = (step, learning) if step < learning else (step - learning, settings.steps - learning)
         return settings.learning_rate * linear_share(*span)
 
-    def _mix_losses(
-        self, batch: Batch, d: Tensor, s: Tensor, latent: Tensor, editing: bool
-    ) -> dict[str, tuple[float, Tensor]]:
-        """Some images are decoded again, with a label of s redrawn or another image's d, and must read so."""
-        settings, network, terms = self.settings, self.network, {}
-        count = round(_MIXED_SHARE * len(d))
-        donors = slice(-count, None) if settings.swap_weight else slice(count)
-        wanted, s = batch.s[:count], s[:count]
-        if editing:
-            wanted, s = _redrawn(wanted, s, network.s)
-        with self.autocast():  # with its stored statistics, as a user's edit will find it
-            decoded = network.decoder.eval()(d[donors], s, latent[:count]).float().expand(-1, 3, -1, -1)
-        # Moved a little, so that a fine pattern made only to please a classifier does not pay.
-        places = augment.jittered_places(count, [0, 0, decoded.shape[-1]], _MIXED_JITTER, decoded.device)
-        moved = sample(decoded, places).contiguous(memory_format=torch.channels_last)
-        if editing:
-            predictor = nn.Sequential(network.s_trunk or network.d_trunk, network.s_predictor)
-            read = self._unmoved(predictor, _softened(moved))
-            terms["edit loss"] = settings.edit_weight, cross_entropy(read, wanted, network.s)
-        if settings.swap_weight:
-            again = self._unmoved(nn.Sequential(network.d_trunk, network.d_head, network.d_eraser), moved)
-            read = self._unmoved(_Classifier(network), again, batch.y[donors])
-            terms["swap loss"] = settings.swap_weight, cross_entropy(read, batch.y[donors], network.y)
-        return terms
-
-    def _unmoved(self, part: nn.Module, *inputs: Tensor) -> Tensor:
-        """The part's output, with gradients for its inputs and none for itself."""
-        fixed = {name: weights.detach() for name, weights in part.named_parameters()}
-        with self.autocast():
-            return functional_call(part.eval(), fixed, inputs).float()
-
 
 class _Decoding(nn.Module):
     """The decoder, with the erasers beside it so that a run's state holds them too."""
@@ -199,24 +150,3 @@ class _Decoding(nn.Module):
 def _damped(code: Tensor, share: float) -> Tensor:
     """The same values, through which only `share` of a gradient passes."""
     return code.detach() + share * (code - code.detach())
-
-
-def _redrawn(numbers: Tensor, outputs: Tensor, labels: Labels) -> tuple[Tensor, Tensor]:
-    """Both forms of s, with one random column of each row set to another of its values."""
-    numbers, outputs = numbers.clone(), outputs.clone()
-    needs = torch.tensor(labels.class_counts(), device=numbers.device).clamp(
-        max=4
-    )  # more values, more practice
-    chosen = needs.float().multinomial(len(numbers), replacement=True)
-    for place, (span, classes) in enumerate(zip(labels.spans(), labels.class_counts(), strict=True)):
-        rows = chosen == place
-        new = (numbers[rows, place] + torch.randint_like(chosen[rows], 1, classes)) % classes
-        numbers[rows, place] = new
-        outputs[rows, span] = nn.functional.one_hot(new, classes)[:, span.start - span.stop :].float()
-    return numbers, outputs
-
-
-def _softened(images: Tensor) -> Tensor:
-    """Without the finest detail, in which a pattern could please the predictor and show nothing."""
-    halved = nn.functional.interpolate(images, scale_factor=0.5, mode="area")
-    return nn.functional.interpolate(halved, images.shape[-1], mode="bilinear")

@@ -1,0 +1,71 @@
+"""Our edit and swap losses: an image that is decoded with another s, or another d, must read as that."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.func import functional_call
+
+from studio.data.labels import Labels
+from studio.models.flf import FlfNetwork
+from studio.models.label_losses import cross_entropy
+from studio.training import augment
+from studio.training.batch_warp import sample
+from studio.training.flf_batches import Batch
+
+_SHARE = 0.3  # of a batch is decoded a second time
+_JITTER = 0.02
+_MOST_PRACTICE = 4  # a column is redrawn in proportion to its number of values, up to this
+
+
+class Classifier(nn.Module):
+    """The classifier of y as a part of its own."""
+
+    def __init__(self, network: FlfNetwork) -> None:
+        super().__init__()
+        self.head, self.classify = network.classifier, network.classify
+
+    def forward(self, d: Tensor, y: Tensor) -> Tensor:
+        return self.classify(d, y)
+
+
+def unmoved(part: nn.Module, *inputs: Tensor) -> Tensor:
+    """The part's output, with gradients for its inputs and none for itself."""
+    fixed = {name: weights.detach() for name, weights in part.named_parameters()}
+    return functional_call(part.eval(), fixed, inputs).float()
+
+
+def mix_losses(
+    network: FlfNetwork, batch: Batch, codes: tuple[Tensor, ...], editing: bool, swapping: bool
+) -> dict[str, Tensor]:
+    """They teach only the decoder, which runs on its stored statistics, as a user's edit will find it."""
+    d, s, latent = (code.detach() for code in codes)
+    count, losses = round(_SHARE * len(d)), {}
+    donors = slice(-count, None) if swapping else slice(count)
+    wanted, s = _redrawn(batch.s[:count], s[:count], network.s) if editing else (batch.s, s[:count])
+    decoded = network.decoder.eval()(d[donors], s, latent[:count]).float().expand(-1, 3, -1, -1)
+    with torch.autocast(d.device.type, enabled=False):
+        # Moved and softened, so that a fine pattern made only to please a classifier does not pay.
+        places = augment.jittered_places(count, [0, 0, decoded.shape[-1]], _JITTER, d.device)
+        moved = sample(decoded, places).contiguous(memory_format=torch.channels_last)
+        soft = F.interpolate(F.avg_pool2d(moved, 2), moved.shape[-1], mode="bilinear")
+    if editing:
+        read = unmoved(nn.Sequential(network.s_trunk or network.d_trunk, network.s_predictor), soft)
+        losses["edit loss"] = cross_entropy(read, wanted, network.s)
+    if swapping:
+        again = unmoved(nn.Sequential(network.d_trunk, network.d_head, network.d_eraser), moved)
+        y = batch.y[donors]
+        losses["swap loss"] = cross_entropy(unmoved(Classifier(network), again, y), y, network.y)
+    return losses
+
+
+def _redrawn(numbers: Tensor, outputs: Tensor, labels: Labels) -> tuple[Tensor, Tensor]:
+    """Both forms of s, with one random column of each row set to another of its values."""
+    numbers, outputs = numbers.clone(), outputs.clone()
+    shares = torch.tensor(labels.class_counts(), device=numbers.device).clamp(max=_MOST_PRACTICE)
+    chosen = shares.float().multinomial(len(numbers), replacement=True)
+    for place, (span, classes) in enumerate(zip(labels.spans(), labels.class_counts(), strict=True)):
+        rows = chosen == place
+        new = (numbers[rows, place] + torch.randint_like(chosen[rows], 1, classes)) % classes
+        numbers[rows, place] = new
+        outputs[rows, span] = F.one_hot(new, classes)[:, span.start - span.stop :].float()
+    return numbers, outputs
