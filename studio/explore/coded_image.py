@@ -8,7 +8,8 @@ import numpy as np
 from studio.explore.portrait import Portrait
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
-from studio.faces.resample import rescale, resize
+from studio.faces.resample import cut, rescale, resize, square_matrix
+from studio.faces.shape import invert
 from studio.faces.transfer import with_change
 
 if TYPE_CHECKING:
@@ -24,6 +25,12 @@ class Placed:
     image: np.ndarray
     matrix: np.ndarray
 
+    def cut_to(self, side: int, pixels: int | None = None) -> "Placed":
+        """Only the square of `side` that the model sees, by default as sharp as the photo has it."""
+        pixels = pixels or max(side, round(side / np.hypot(*self.matrix[0, :2])))
+        shrink = square_matrix(np.full(2, (pixels - 1) / 2), pixels, side)
+        return Placed(cut(self.image, invert(shrink) @ np.vstack([self.matrix, (0, 0, 1)]), pixels), shrink)
+
 
 @dataclass(frozen=True, eq=False)
 class CodedImage:
@@ -33,7 +40,7 @@ class CodedImage:
     reconstruction: np.ndarray
     whole: Placed
     preview: Placed  # small, so that it costs the same for any size of photo
-    fades: bool  # whether the model sees only a part of the photo
+    fades: bool  # whether the photo goes on beyond what the model sees
 
     @classmethod
     def of(cls, model: "Model", name: str, photo: Face | np.ndarray) -> "CodedImage":
@@ -54,8 +61,10 @@ class CodedImage:
             small = rescale(photo, _PREVIEW / max(photo.shape))[0]
             copies = [(photo, matrix), (small, resize(small, size, size)[1])]
         whole, preview = (Placed(image, matrix - [[0, 0, left], [0, 0, top]]) for image, matrix in copies)
+        if side < size:  # a change to a part of a face would show as a box on the whole of it
+            whole, preview = whole.cut_to(side), whole.cut_to(side, _PREVIEW)
         codes = {key: code[0] for key, code in model._encode_squares(square[None]).items()}
-        fades = isinstance(photo, Face) or side < size
+        fades = isinstance(photo, Face) and side == size
         return cls(name, model._seen(square[None])[0], codes, model.decode(**codes)[0], whole, preview, fades)
 
     def changed_to(self, decoded: np.ndarray, full_size: bool) -> np.ndarray:

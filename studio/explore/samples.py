@@ -65,7 +65,7 @@ def samples_for(model: "Model", collection: Collection | None = None) -> Samples
         partial(open_photo, model, f"Composite {path.stem.replace('-', ', ')}", path) for path in paths
     ]
     first = list(map([path.stem for path in paths].index, _FIRST_FACES))
-    return Samples(paths, list(openers), first, _GALLERY_CREDIT, (0, 1, 0))
+    return Samples(paths, list(openers), first, _GALLERY_CREDIT, (0, 3, 0))
 
 
 def _from_collection(model: "Model", collection: Collection) -> Samples:

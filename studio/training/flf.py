@@ -105,13 +105,16 @@ class FlfMethod:
         terms["predictor loss"] = 1.0, cross_entropy(guessed, batch.s, network.s, batch.s_weights.sqrt())
         s = batch.s_outputs.where(batch.s_outputs.isfinite(), probabilities(guessed.detach(), network.s))
         given = _damped(d, settings.beta), s, _damped(codes["l"], settings.l_reconstruction_weight)
-        errors = (self.networks["decoder"].train()(*given) - batch.images) / 2  # of pixels from 0 to 1
+        rebuilt = self.networks["decoder"].train()(*given)
+        errors = (rebuilt - batch.images) / 2  # of pixels from 0 to 1
         terms["reconstruction loss"] = 1.0, errors.square().sum() / len(d)  # equation 4
         # Before s is erased from l, the decoder could meet the edit loss only by fooling the predictor.
         editing, swapping = editing and settings.edit_weight > 0, settings.swap_weight > 0
         weights = {"edit loss": settings.edit_weight, "swap loss": settings.swap_weight}
         with self.autocast():
-            mixed = mix_losses(network, batch, given, editing, swapping) if editing or swapping else {}
+            mixed = (
+                mix_losses(network, batch, given, rebuilt, editing, swapping) if editing or swapping else {}
+            )
             terms |= {name: (weights[name] * ramp, loss) for name, loss in mixed.items()}
             for name, game in self.games.items() if d.requires_grad else ():
                 loss = game.hiding(unmoved(game.adversary, codes[game.code]), batch)

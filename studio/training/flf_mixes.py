@@ -13,7 +13,7 @@ from studio.training.batch_warp import sample
 from studio.training.flf_batches import Batch
 
 _SHARE = 0.3  # of a batch is decoded a second time
-_JITTER = 0.02
+_JITTER, _DETAIL_PRICE = 0.02, 0.15
 _MOST_PRACTICE = 4  # a column is redrawn in proportion to its number of values, up to this
 
 
@@ -35,7 +35,12 @@ def unmoved(part: nn.Module, *inputs: Tensor) -> Tensor:
 
 
 def mix_losses(
-    network: FlfNetwork, batch: Batch, codes: tuple[Tensor, ...], editing: bool, swapping: bool
+    network: FlfNetwork,
+    batch: Batch,
+    codes: tuple[Tensor, ...],
+    rebuilt: Tensor,
+    editing: bool,
+    swapping: bool,
 ) -> dict[str, Tensor]:
     """They teach only the decoder, which runs on its stored statistics, as a user's edit will find it."""
     d, s, latent = (code.detach() for code in codes)
@@ -47,15 +52,25 @@ def mix_losses(
         # Moved and softened, so that a fine pattern made only to please a classifier does not pay.
         places = augment.jittered_places(count, [0, 0, decoded.shape[-1]], _JITTER, d.device)
         moved = sample(decoded, places).contiguous(memory_format=torch.channels_last)
-        soft = F.interpolate(F.avg_pool2d(moved, 2), moved.shape[-1], mode="bilinear")
     if editing:
+        soft = _softened(moved, 0.35 + 0.25 * torch.rand(()).item())
         read = unmoved(nn.Sequential(network.s_trunk or network.d_trunk, network.s_predictor), soft)
         losses["edit loss"] = cross_entropy(read, wanted, network.s)
+        if not swapping:  # fine detail that an edit adds has a price, or it would come as a hatching
+            change = (decoded - rebuilt[:count].detach()) / 2
+            detail = change - _softened(change, 0.25)
+            losses["edit loss"] += _DETAIL_PRICE * detail.square().sum() / count
     if swapping:
         again = unmoved(nn.Sequential(network.d_trunk, network.d_head, network.d_eraser), moved)
         y = batch.y[donors]
         losses["swap loss"] = cross_entropy(unmoved(Classifier(network), again, y), y, network.y)
     return losses
+
+
+def _softened(images: Tensor, scale: float) -> Tensor:
+    with torch.autocast(images.device.type, enabled=False):
+        small = F.interpolate(images, round(scale * images.shape[-1]), mode="bilinear", antialias=True)
+        return F.interpolate(small, images.shape[-1], mode="bilinear")
 
 
 def _redrawn(numbers: Tensor, outputs: Tensor, labels: Labels) -> tuple[Tensor, Tensor]:

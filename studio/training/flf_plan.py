@@ -22,6 +22,7 @@ from studio.progress import Progress
 from studio.training import flf_review
 from studio.training.flf import FlfMethod
 from studio.training.flf_batches import FlfBatches
+from studio.training.flf_erasure import erasable
 from studio.training.flf_settings import FlfSettings
 from studio.training.plan import Review
 
@@ -63,6 +64,9 @@ class FlfPlan:
         self.y, self.s = (Labels.of(training, names) for names in (settings.target, settings.attributes))
         notify(", ".join(f"{name}: {len(part):,} images" for name, part in self.parts.items()) + ".")
         notify(f"y is {self.y.described()}; s is {self.s.described()}.")
+        whole = erasable(self.s, min(settings.d_size, settings.l_size)).columns
+        if (wide := self.s.without(whole).columns) and settings.learning_steps < settings.steps:
+            notify(f"d_size or l_size leaves no room to erase {', '.join(wide)}: only adversaries hide it.")
         if gaps := (self.s.numbers(training.table) < 0).any(axis=1).sum():
             notify(f"{gaps:,} training images lack a label of s, so the decoder gets the predicted one.")
         return self.parts

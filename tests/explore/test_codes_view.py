@@ -94,3 +94,10 @@ def test_the_three_models_fit_in_30_megabytes():
         path for name, folder in shipped_models().items() if name[:3] == "flf" for path in folder.iterdir()
     ]
     assert len(files) == 9 and sum(path.stat().st_size for path in files) < 30e6
+
+
+def test_a_model_that_sees_part_of_a_face_cuts_the_photo_to_that_part(face):
+    image = CodedImage.of(studio.load_model("flf-lighting", "cpu"), "a", face)
+    photo = Image.fromarray(image.changed_to(image.reconstruction, full_size=True))
+    assert photo.width > 100
+    assert np.abs(np.array(photo.convert("L").resize((60, 60)), int) - image.seen[..., 0]).mean() < 3

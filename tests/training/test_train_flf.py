@@ -204,3 +204,19 @@ def test_a_paper_preset_takes_a_step_with_the_papers_losses_only(name, shapes, t
         "reconstruction loss",
         *adversaries,
     }
+
+
+def test_erasing_an_attribute_that_goes_with_the_class_keeps_the_class(shapes, tiny_flf, tmp_path):
+    pictures = studio.open_collection(shapes)
+    table = pictures.table
+    biased = pictures.select(((table["shape"] == "bar") == (table["framed"] == 1)) | (table.index < 60))
+    model = studio.train("flf", biased, tmp_path, settings=tiny_flf, attributes="framed", steps=120)
+    scores = studio.evaluate(model, pictures, measures="classifier", split="all").set_index("measure")
+    assert scores.loc["y, own classifier", "value"] > 0.9
+
+
+def test_a_category_too_wide_to_erase_leaves_the_codes_whole(tmp_path):
+    said, labels = [], {"target": "expression", "attributes": "person"}
+    model = studio.train("flf", None, tmp_path, preset="smoke", steps=4, notify=said.append, **labels)
+    assert any("no room to erase person" in message for message in said)
+    assert not model._network.d_eraser.fitted and not model._network.l_eraser.fitted
