@@ -67,7 +67,7 @@ class _EditTest:
 
     def _edits(self) -> Iterator[Score]:
         labels, count = self.model._flf.s, 0
-        successes: dict[str, dict[str, tuple[float, float]]] = {}
+        successes: dict[str, dict[str, tuple[float, float, int]]] = {}
         kept: dict[str, list[float]] = {"the rest of s": [], "y": []}
         for name in self.s:
             values = labels.values[name] or ["0", "1"]
@@ -81,18 +81,18 @@ class _EditTest:
                     self.model.decode(**codes | {"s": labels.edited(codes["s"], name, number)})
                 )
                 rates = np.mean(read[name] == wanted), np.mean(self.rebuilt[0][name][rows] == wanted)
-                successes.setdefault(name, {})[f"{name}={value}"] = rates
+                successes.setdefault(name, {})[f"{name}={value}"] = *rates, len(rows)
                 kept["the rest of s"] += self._unchanged(read, rows, [n for n in self.s if n != name])
                 if self.y:
                     kept["y"] += self._unchanged(read, rows, self.y)
                 elif self.others is not None:
                     kept["y"].append(self._nearer(features, rows, self.others[rows]))
                 count += len(rows)
-        means = {name: tuple(np.mean(list(rates.values()), axis=0)) for name, rates in successes.items()}
+        means = {name: _pooled(np.array(list(edits.values()))) for name, edits in successes.items()}
         yield from per_column(self.model.name, "s", SUCCESS, means, count, always=True)
         for edits in successes.values():
-            for edit, (rate, chance) in edits.items():
-                yield Score(self.model.name, "s", f"{SUCCESS}: {edit}", rate, count, chance=chance)
+            for edit, (rate, chance, tried) in edits.items():
+                yield Score(self.model.name, "s", f"{SUCCESS}: {edit}", rate, tried, chance=chance)
         for what, shares in kept.items():
             if shares:
                 yield Score(self.model.name, "s", f"edit keeps {what}", float(np.mean(shares)), count)
@@ -135,6 +135,11 @@ class _EditTest:
         while (alike := classes[others] == classes).any():
             others[alike] = rng.integers(len(classes), size=alike.sum())
         return others
+
+
+def _pooled(edits: np.ndarray) -> tuple[float, float, int]:
+    """Every value of a column counts alike, however many images could be edited to it."""
+    return edits[:, 0].mean(), edits[:, 1].mean(), edits[:, 2].sum()
 
 
 def _at(codes: Codes, rows: np.ndarray | slice) -> Codes:

@@ -81,6 +81,7 @@ def classifier_scores(model: Model, codes: Codes, table: pd.DataFrame) -> Iterat
                 name: (
                     np.mean((guess == label)[label >= 0]),
                     np.bincount(label[label >= 0]).max() / (label >= 0).sum(),
+                    (label >= 0).sum(),
                 )
                 for name, guess, label in zip(usable.columns, read.T, true.T, strict=True)
             }

@@ -19,12 +19,12 @@ _HIDDEN, _EPOCHS, _MIN_STEPS, _ITERATIONS = 256, 12, 300, 100
 _WIDEST, _COMPONENTS = 1024, 256  # a wider code is read through its principal components
 
 
-def balanced_accuracy(predicted: np.ndarray, true: np.ndarray) -> tuple[float, float]:
-    """For one column: the mean recall of the classes that occur, and what guessing would score."""
+def balanced_accuracy(predicted: np.ndarray, true: np.ndarray) -> tuple[float, float, int]:
+    """For one column: the mean recall of its classes, what guessing would score, and the images counted."""
     known = true >= 0
     sizes = np.bincount(true[known])
     hits = np.bincount(true[known], predicted[known] == true[known])
-    return float(np.mean(hits[sizes > 0] / sizes[sizes > 0])), 1 / np.count_nonzero(sizes)
+    return float(np.mean(hits[sizes > 0] / sizes[sizes > 0])), 1 / np.count_nonzero(sizes), int(known.sum())
 
 
 def transferred(

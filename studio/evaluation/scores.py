@@ -27,12 +27,12 @@ class Score:
 def per_column(
     model: str, code: str, measure: str, each: Mapping[str, tuple], count: int, always: bool = False
 ) -> Iterator[Score]:
-    """From each label column's value and chance: their mean, and if there are several, a row for each."""
+    """From each label column's value, chance and count: their mean, and if there are several, a row for each."""
     if each:
-        value, chance = np.mean(list(each.values()), axis=0)
+        value, chance, _ = np.mean(list(each.values()), axis=0)
         yield Score(model, code, measure, value, count, chance=chance)
-    for name, (value, chance) in each.items() if always or len(each) > 1 else ():
-        yield Score(model, code, f"{measure}: {name}", value, count, chance=chance)
+    for name, (value, chance, own) in each.items() if always or len(each) > 1 else ():
+        yield Score(model, code, f"{measure}: {name}", value, int(own), chance=chance)
 
 
 def table_of(scores: list[Score], encoders: list[Encoder]) -> pd.DataFrame:

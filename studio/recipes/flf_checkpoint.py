@@ -15,6 +15,7 @@ def main() -> None:
     parser.add_argument("run", type=Path)
     parser.add_argument("data", type=Path)
     parser.add_argument("-o", "--out", type=Path, required=True)
+    parser.add_argument("--data-name", help="for the card, if the data is a reduced copy")
     arguments = parser.parse_args()
     model = load_model(arguments.run)
     model.name = arguments.out.name
@@ -24,6 +25,7 @@ def main() -> None:
     own = own[(own["code"] == "d") | (own["measure"] == "edit succeeds")]
     model._config["scores"] = {f"test: {row.measure}": round(row.value, 4) for row in own.itertuples()}
     model._config["report"] = stored(table.to_dict("records"), f"the test split of {table.attrs['data']}")
+    model._config["training"]["data"] = arguments.data_name or table.attrs["data"]
     save_model(model, arguments.out)
 
 

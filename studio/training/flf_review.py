@@ -37,7 +37,7 @@ def quick_scores(model: Model, validation: Prepared) -> dict[str, float]:
         for code in [name for name in codes if name != "s"]:
             read = probes.cross_validated("linear", codes[code], true, labels, list(classes.T))
             scores[f"s leaks into {code}"] = float(
-                np.mean([a for a, _ in map(probes.balanced_accuracy, read.T, true.T)])
+                np.mean([a for a, *_ in map(probes.balanced_accuracy, read.T, true.T)])
             )
     return {f"validation: {name}": float(value) for name, value in scores.items()}
 

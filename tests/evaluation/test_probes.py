@@ -23,7 +23,7 @@ def test_the_linear_probe_reads_what_scikit_learns_logistic_regression_reads(lab
     ours = probes.transferred("linear", codes[:600], true[:600, None], labels, codes[600:])[:, 0]
     peer = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced", tol=1e-8))
     assert np.mean(ours == peer.fit(codes[:600], true[:600]).predict(codes[600:])) > 0.995
-    expected = balanced_accuracy_score(true[600:], ours), 1 / len(shares)
+    expected = balanced_accuracy_score(true[600:], ours), 1 / len(shares), 600
     assert probes.balanced_accuracy(ours, true[600:]) == pytest.approx(expected)
 
 
