@@ -25,6 +25,8 @@ _HEADER = """<header><h1>Disentangle Studio</h1><p>Split images into <i class="t
 <i class="take-s">s</i> labelled attributes and <i class="take-l">l</i> the rest, and mix them.
 Nothing leaves this computer.</p></header>"""
 _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private", "queue": False}
+# Gradio would raise on a half-typed number, which `_view` brings into range.
+_AS_TYPED = _QUIET | {"preprocess": False}
 
 
 @dataclass
@@ -63,7 +65,7 @@ class _ModelTab:
             self.ui.on_photo,
             *self.ui.sliders,
         ]
-        redraw = {"fn": self._draw, "inputs": settings, "outputs": self.ui.results, **_QUIET}
+        redraw = {"fn": self._draw, "inputs": settings, "outputs": self.ui.results, **_AS_TYPED}
         changes = [
             each.change
             for each in (self.ui.blended, self.ui.towards, self.ui.amount, self.ui.zeroed, self.ui.on_photo)
@@ -71,7 +73,9 @@ class _ModelTab:
         gr.on(changes, trigger_mode="always_last", **redraw)
         for place, slider in zip(self.ui.places, self.ui.sliders, strict=True):
             outputs = [self.ui.results, *self.ui.sliders]
-            slider.input(partial(self._moved, place), settings, outputs, trigger_mode="always_last", **_QUIET)
+            slider.input(
+                partial(self._moved, place), settings, outputs, trigger_mode="always_last", **_AS_TYPED
+            )
         self.ui.reset.click(self._predicted, self.state, self.ui.sliders, **_QUIET).then(**redraw)
 
         axes = [self.state, self.ui.top, self.ui.side]

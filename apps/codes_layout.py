@@ -55,8 +55,9 @@ class Layout:
         gr.HTML(f'<p class="credit">Click one to add it. {escape(self.samples.credit)}</p>')
 
     def _lay_out_mix(self, first: CodesView) -> None:
+        photos = self.model._preprocessing.align == "face"  # other images are seldom sharper than the mix
         with gr.Column(min_width=0):
-            self.results = gr.HTML(panels.results(first, True))
+            self.results = gr.HTML(panels.results(first, photos))
             with gr.Row(elem_classes="saves"):
                 labels = ("Download mix", "Download photo", "Download reconstructions")
                 self.saves = [gr.Button(label, size="sm", min_width=60) for label in labels]
@@ -82,7 +83,7 @@ class Layout:
             self.reset = gr.Button("Back to the predicted s", size="sm")
             with gr.Group():
                 self.zeroed = gr.CheckboxGroup(CODES, label="Zero a code", elem_classes="zeroed")
-                self.on_photo = gr.Checkbox(True, label="Also apply the change to the photo")
+                self.on_photo = gr.Checkbox(photos, label="Also apply the change to the photo")
 
     def _lay_out_grid(self, first: CodesView) -> None:
         everyone = list(range(len(first.images)))
@@ -99,12 +100,9 @@ class Layout:
 
 def _slider(low: float, high: float, value: float, label: str, info: str | None = None) -> gr.Slider:
     weak = ["weak"] * ("weak" in (info or ""))
-    slider = gr.Slider(
+    return gr.Slider(
         low, high, value, step=0.01, label=label, info=info, buttons=[], min_width=0, elem_classes=weak
     )
-    # Gradio would raise on a half-typed number, which the page brings into range.
-    slider.preprocess = lambda payload: payload  # type: ignore[method-assign]
-    return slider
 
 
 def lettered(view: CodesView) -> list[tuple[str, int]]:

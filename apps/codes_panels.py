@@ -84,9 +84,8 @@ def effect(success: float | None) -> str:
 
 def leaks(model: "Model") -> str:
     report, network = model._config.get("report"), model._flf
-    about = (
-        f"<p><b>y</b> is {escape(network.y.described())}. <b>s</b> is {escape(network.s.described())}.</p>"
-    )
+    about = f"<p><b>y</b>, the label that d should hold, is {escape(network.y.described())}. "
+    about += f"<b>s</b> is {escape(network.s.described())}.</p>"
     if spared := model._config["training"]["settings"]["spared"]:
         about += f"<p>By design, d may keep {escape(', '.join(spared))}, which counts in the leaks of s.</p>"
     if not report:
@@ -105,10 +104,10 @@ if it has validation images. <code>studio evaluate</code> measures any model.</p
     ]
     return f"""<div class="leaks"><section>{_table(leak_table(report["rows"]))}
 <p class="quiet">Balanced accuracy of freshly trained probes, on {escape(report["on"])}. If the codes were
-cleanly split, only y from d would be above chance. <b>Paper</b>: the probe is fitted on the training split.
-<b>Strict</b>: it is cross-validated on these images. A linear probe at chance shows little if s was erased
-linearly: read the MLP's.</p></section>
-<section>{_table([["An independent judge", "Unchanged", "Changed"], *judged])}
+cleanly split, only y from d would be above chance. <b>Paper</b>: the probe is fitted on the training split,
+which unseen people rule out. <b>Strict</b>: it is cross-validated on these images. A linear probe at chance
+shows little if s was erased linearly: read the MLP's.</p></section>
+<section>{_table([["An independent judge", "Doing nothing", "Score"], *judged])}
 {about}</section></div>"""
 
 

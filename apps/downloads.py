@@ -27,5 +27,7 @@ class Downloads:
             except StudioError as error:
                 raise gr.Error(escape(str(error)), print_exception=False) from None
 
-        made = button.click(make, inputs, self.file, show_progress_on=busy, api_visibility="private")
+        made = button.click(
+            make, inputs, self.file, preprocess=False, show_progress_on=busy, api_visibility="private"
+        )
         made.success(None, self.file, js=_SAVE)

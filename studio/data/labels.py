@@ -11,6 +11,7 @@ from studio.errors import StudioError
 
 MAX_VALUES = 200_000  # of one column; the largest public face sets have about 100,000 people
 _NO_YES = ["0", "1"]
+_LISTED = 6  # a description names the values of a category with up to this many
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,10 @@ class Labels:
         return sum(len(values) or 1 for values in self.values.values())
 
     def described(self) -> str:
-        return ", ".join(
-            f"{name} ({f'{len(values):,} values' if values else 'yes or no'})"
-            for name, values in self.values.items()
-        )
+        def kind(values: list[str]) -> str:
+            return f"{len(values):,} values" if len(values) > _LISTED else ", ".join(values) or "yes or no"
+
+        return ", ".join(f"{name} ({kind(values)})" for name, values in self.values.items())
 
     def spans(self) -> Iterator[slice]:
         """Where each column lies among the outputs."""
@@ -145,7 +146,8 @@ def _as_text(labels: pd.Series) -> pd.Series:
     """One spelling, whether a table holds 3, 3.0 or True."""
     if pd.api.types.is_numeric_dtype(labels) and (labels.dropna().astype(float) % 1 == 0).all():
         labels = labels.astype("Int64")
-    return labels.astype("string")
+    texts = labels.astype("string")
+    return texts.mask(texts.str.casefold().isin(["n/a", "#n/a"]))
 
 
 def _values(labels: pd.Series, fewest: int) -> list[str]:
@@ -156,5 +158,6 @@ def _values(labels: pd.Series, fewest: int) -> list[str]:
         if pd.api.types.is_numeric_dtype(labels)
         else _as_text(labels).sort_values()
     )
+    texts = texts.dropna()
     folded = texts.str.casefold()
     return texts[~folded.duplicated() & (folded.map(folded.value_counts()) >= fewest)].tolist()

@@ -82,7 +82,8 @@ def evaluate(
             raise UnmeasurableError(
                 "it needs a train split to learn from and another to score, which a `split` column gives"
             )
-        return Bench(collection.select(np.flatnonzero(splits == "train")), encoders, progress, notify)
+        training = collection.select(np.flatnonzero(splits == "train"))
+        return Bench(training, encoders, progress, lambda message: notify(f"To learn from: {message}"))
 
     # Several columns of y describe an image, and so do not say who it shows.
     person = columns["y"][0] if len(columns["y"]) == 1 else default_target(collection)
@@ -90,7 +91,7 @@ def evaluate(
     unseen = True
     if person and splits is not None:
         unseen = not column(scored, person).isin(column(collection, person)[splits == "train"].dropna()).any()
-    flf = FlfMeasures(bench, people, columns, open_training, unseen, flip)
+    flf = FlfMeasures(bench, people, columns, open_training, unseen, flip, notify)
     dag = Measures(
         bench,
         people,

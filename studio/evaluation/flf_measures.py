@@ -24,6 +24,7 @@ class FlfMeasures:
     open_training: Callable[[], Bench]
     unseen_people: bool
     flip: bool
+    notify: Callable[[str], None]
 
     def probes(self) -> Iterator[Score]:
         bench, training = (
@@ -38,6 +39,12 @@ class FlfMeasures:
             raise UnmeasurableError(
                 "it needs labels with two or more images each of two or more values (--target, --attributes)"
             )
+        for letter, flag in (("y", "--target"), ("s", "--attributes")):
+            read = dict.fromkeys(
+                n for task in table.tasks if task.letter == letter for n in task.labels.columns
+            )
+            none = f"No probe reads {letter}: name other columns for it with {flag}."
+            self.notify(f"The probes read {', '.join(read)} as {letter}." if read else none)
         training = training if table.uses_training else None
         if first := next((each for each in bench.encoders if isinstance(each, LiveEncoder)), None):
             tested, known = (
@@ -57,12 +64,12 @@ class FlfMeasures:
             )
         ]
         if not scores:
-            raise UnmeasurableError("it needs labels that the model was trained on")
+            raise UnmeasurableError("it needs the columns and values of y or s that the model's card lists")
         yield from scores
 
     def open_set(self) -> Iterator[Score]:
         if not self.unseen_people:
-            raise UnmeasurableError("it needs people whom no model was trained on")
+            raise UnmeasurableError("it needs people or classes that were held out whole")
         for encoder in self.bench.encoders:
             for code, values in self.bench.codes(encoder, self.flip).items():
                 if (result := open_set_rank_one(values, self.people)) is None:

@@ -27,7 +27,7 @@ class Score:
 def per_column(
     model: str, code: str, measure: str, each: Mapping[str, tuple], count: int, always: bool = False
 ) -> Iterator[Score]:
-    """From each label column's value, chance and count: their mean, and if there are several, a row for each."""
+    """From each column's value, chance and count: their mean, and if there are several, a row for each."""
     if each:
         value, chance, _ = np.mean(list(each.values()), axis=0)
         yield Score(model, code, measure, value, count, chance=chance)

@@ -101,11 +101,11 @@ class CodesView:
         return [self.model.decode(**self.images[place].codes | {"d": d}) for place in side]
 
     def save_mix(self, path: Path) -> None:
-        self._save(enlarged(self.mix(), _SAVED_SIDE), path, "Decoded and enlarged", self.recipe())
+        self._save(enlarged(self.mix(), _SAVED_SIDE), path, "Decoded and enlarged", self._full_recipe())
 
     def save_photo(self, path: Path) -> None:
         changed = self.on_photo(self.mix(), full_size=True)
-        self._save(changed, path, "A photo with only the decoded change applied", self.recipe())
+        self._save(changed, path, "A photo with only the decoded change applied", self._full_recipe())
 
     def save_reconstructions(self, path: Path) -> None:
         rows = [[image.seen for image in self.images], [image.reconstruction for image in self.images]]
@@ -119,6 +119,14 @@ class CodesView:
         ]
         heading = [None, *(self.images[place].seen for place in top)]
         self._save(sheet([heading, *rows], _CELL), path, "Decoded", {"d": "the top", "s and l": "the side"})
+
+    def _full_recipe(self) -> dict[str, str]:
+        """With the values of s, which the letters do not tell."""
+        values = zip(self.model.attributes, self.codes()["s"], strict=True)
+        recipe = self.recipe()
+        return recipe | {
+            "s": f"{recipe['s']} ({', '.join(f'{name} {value:.2f}' for name, value in values if value)})"
+        }
 
     def _save(self, picture: np.ndarray, path: Path, what: str, recipe: dict[str, str]) -> None:
         sources = "".join(f"; {code} from {words}" for code, words in recipe.items())

@@ -38,11 +38,16 @@ def leak_table(rows: Iterable[Row], name_models: bool = False) -> list[list[str]
 
 
 def edit_success(report: Mapping[str, Any]) -> dict[str, float]:
-    """For each column of s, and each `name=value`: how often an independent judge read the edit."""
+    """For each column of s, and each `name=value`: how often an independent judge read the edit.
+
+    What it would have read without the edit does not count, or a decoder that draws one thing would score.
+    """
     prefix = f"{SUCCESS}: "
-    rows = report.get("rows", [])
     return {
-        row["measure"].removeprefix(prefix): row["value"] for row in rows if row["measure"].startswith(prefix)
+        row["measure"].removeprefix(prefix): max(0, row["value"] - row["chance"])
+        / max(1e-9, 1 - row["chance"])
+        for row in report.get("rows", [])
+        if row["measure"].startswith(prefix)
     }
 
 

@@ -54,7 +54,7 @@ class FlfPlan:
 
     def divide(self, prepared: Prepared, notify: Callable[[str], None]) -> dict[str, Prepared]:
         settings, table = self.settings, prepared.collection.table
-        labelled = table[settings.target].notna().any(axis=1).to_numpy()
+        labelled = (Labels.found(table, settings.target).numbers(table) >= 0).any(axis=1)
         if not labelled.all():
             notify(f"Images with no {self.target} are left out: {(~labelled).sum():,}.")
         splits = np.full(len(table), "", object)

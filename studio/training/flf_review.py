@@ -36,9 +36,8 @@ def quick_scores(model: Model, validation: Prepared) -> dict[str, float]:
         true, classes = labels.numbers(table), Labels.found(table, network.y.columns).numbers(table)
         for code in [name for name in codes if name != "s"]:
             read = probes.cross_validated("linear", codes[code], true, labels, list(classes.T))
-            scores[f"s leaks into {code}"] = float(
-                np.mean([a for a, *_ in map(probes.balanced_accuracy, read.T, true.T)])
-            )
+            leak, chance, _ = np.mean(list(map(probes.balanced_accuracy, read.T, true.T)), axis=0)
+            scores[f"s from {code} (chance {chance:.0%})"] = leak
     return {f"validation: {name}": float(value) for name, value in scores.items()}
 
 

@@ -159,3 +159,12 @@ def test_a_users_run_marks_weak_edits_and_keeps_its_labels_as_text(launch, visit
         expect(page.locator(".sliders .weak")).to_contain_text("weak")
         page.get_by_role("tab", name="What leaks").click()
         expect(page.locator(".leaks")).to_contain_text("Edit succeeds: <b>framed</b>")
+
+
+def test_a_number_typed_past_the_end_is_brought_into_range(page):
+    slide(page, "smiling", 2)
+    most = mix(page, "edited")
+    page.get_by_role("button", name="Back to the predicted s").click()
+    expect(page.locator(".mix h2:visible")).not_to_contain_text("edited")
+    box(page, "smiling").fill("50")
+    assert np.array_equal(mix(page, "edited"), most)

@@ -93,7 +93,7 @@ def test_flf_trains_and_evaluates_from_the_command_line(run, shapes, tmp_path):
     code, _, said = run(
         "train", "flf", "--data", shapes, "-o", tmp_path, "--preset", "smoke", "--steps", 2, *labels
     )
-    assert code == 0 and "s is colour (3 values), framed (yes or no)" in said
+    assert code == 0 and "s is colour (blue, green, red), framed (yes or no)" in said
     code, printed, _ = run("evaluate", tmp_path, "--data", shapes, "--measures", "probes,reconstruction")
     assert code == 0 and "Strict, MLP" in printed and "s from pixels" in printed
     _, printed, _ = run("evaluate", tmp_path, "--data", shapes, "--measures", "classifier", "--json")

@@ -73,3 +73,8 @@ def test_yale_bs_lights_are_named_as_the_picture_shows_them(real_data):
     yale = studio.open_collection(real_data / "yaleb")
     image = yale.image(int(np.flatnonzero(yale.table["lighting"] == "upper left")[0]))
     assert image[:, :40].mean() > 1.5 * image[:, -40:].mean()
+
+
+def test_not_available_is_a_missing_label_and_no_class():
+    table = pd.DataFrame({"hair": ["red", "N/A", "black"]})
+    assert Labels.found(table, ["hair"]).numbers(table).ravel().tolist() == [1, -1, 0]

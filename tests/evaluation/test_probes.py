@@ -10,7 +10,9 @@ import studio
 from studio.data.labels import Labels
 from studio.evaluation import probes
 from studio.evaluation.identification import open_set_rank_one
+from studio.faces.resample import resize
 from studio.models.model import Model
+from studio.models.report import edit_success
 
 THREE, YES_NO = Labels({"a": ["x", "y", "z"]}), Labels({"a": []})
 
@@ -85,8 +87,6 @@ def test_the_table_holds_every_probe_of_the_paper_beside_its_chance(table):
 
 
 def test_the_reconstruction_error_is_the_mean_squared_error(shapes_run, shapes):
-    from studio.faces.resample import resize
-
     model, pictures = studio.load_model(shapes_run, "cpu"), studio.open_collection(shapes)
     real = np.stack([resize(pictures.image(row), 16, 16)[0] for row in range(len(pictures))]) / 255
     error = np.square(model.decode(**model.encode(pictures)) / 255 - real).mean()
@@ -124,3 +124,11 @@ def test_a_code_that_clusters_by_another_label_does_not_read_below_chance():
     people, true = np.repeat(np.arange(30), 10), np.tile([0, 1], 150)
     read = probes.cross_validated("linear", np.eye(30)[people], true[:, None], YES_NO, [people])
     assert probes.balanced_accuracy(read[:, 0], true)[0] == 0.5
+
+
+def test_an_edit_that_the_judge_reads_anyway_does_not_count_as_working():
+    rows = [
+        {"measure": f"edit succeeds: {name}", "value": value, "chance": chance}
+        for name, value, chance in (("a", 1, 1), ("b", 0.9, 0.5))
+    ]
+    assert edit_success({"rows": rows}) == pytest.approx({"a": 0, "b": 0.8})
