@@ -26,7 +26,7 @@ _HEADER = """<header><h1>Disentangle Studio</h1><p>Split images into <i class="t
 Nothing leaves this computer.</p></header>"""
 _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private", "queue": False}
 # Gradio would raise on a half-typed number, which `_view` brings into range.
-_AS_TYPED = _QUIET | {"preprocess": False}
+_AS_TYPED: dict[str, Any] = _QUIET | {"preprocess": False}
 
 
 @dataclass

@@ -54,7 +54,7 @@ def label_columns(
     """The columns of y and of s: those that were asked for, or else the models' own."""
     trained, present = [model._config["training"] for model in models], set(collection.table)
     targets = [each["settings"].get("target") or [each["target"]] for each in trained]
-    own_y = next(filter(present.issuperset, [*targets, [default_target(collection)]]), [])
+    own_y = next(filter(present.issuperset, [*targets, [default_target(collection) or ""]]), [])
     own_s = [name for each in trained for name in each["settings"].get("attributes", []) if name in present]
     y = column_list(target or own_y, collection)
     s = column_list(own_s if attributes is None else attributes, collection)

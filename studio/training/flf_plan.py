@@ -27,7 +27,7 @@ from studio.training.flf_settings import FlfSettings
 from studio.training.plan import Review
 
 _OPEN_SET_CLASSES = 20  # faces in this many classes are taken to be people, of whom some are held out
-_MAX_VALIDATION = 3000
+_MAX_VALIDATION, _FEW_STRAYS = 3000, 5
 _NOT_LABELS = ("id", "path", "split", FLF_SPLIT)
 
 
@@ -64,6 +64,12 @@ class FlfPlan:
         self.y, self.s = (Labels.of(training, names) for names in (settings.target, settings.attributes))
         notify(", ".join(f"{name}: {len(part):,} images" for name, part in self.parts.items()) + ".")
         notify(f"y is {self.y.described()}; s is {self.s.described()}.")
+        for name, values in self.s.values.items():
+            common = Labels.found(training.table, [name], fewest=2).values.get(name)
+            if common is not None and 0 < len(lone := sorted(set(values) - set(common))) <= _FEW_STRAYS:
+                notify(
+                    f"Only one training image has {name} = {' or '.join(map(repr, lone))}: is that a slip?"
+                )
         whole = erasable(self.s, min(settings.d_size, settings.l_size)).columns
         if (wide := self.s.without(whole).columns) and settings.learning_steps < settings.steps:
             notify(f"d_size or l_size leaves no room to erase {', '.join(wide)}: only adversaries hide it.")

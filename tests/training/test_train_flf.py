@@ -220,3 +220,10 @@ def test_a_category_too_wide_to_erase_leaves_the_codes_whole(tmp_path):
     model = studio.train("flf", None, tmp_path, preset="smoke", steps=4, notify=said.append, **labels)
     assert any("no room to erase person" in message for message in said)
     assert not model._network.d_eraser.fitted and not model._network.l_eraser.fitted
+
+
+def test_a_mistyped_label_is_pointed_out(shapes, tiny_flf, tmp_path):
+    pictures, said = studio.open_collection(shapes), []
+    pictures.table.loc[0, "colour"], pictures.table["split"] = "gren", "train"
+    studio.train("flf", pictures, tmp_path, settings=tiny_flf, steps=1, notify=said.append)
+    assert any("Only one training image has colour = 'gren'" in message for message in said)
