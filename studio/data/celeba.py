@@ -12,6 +12,7 @@ from studio.faces.detection import Box
 TIGHT_BOX = Box(29, 46, 52)  # where the detector puts faces in the 64 px crop
 _CROP_CORNER, _CROP_SIDE, _ALIGNED_WIDTH = (35, 55), 108, 178  # that crop within the 178 x 218 image
 _HAIR_COLOURS = ["black", "blond", "brown", "gray"]
+_HAIR_COLUMNS = [f"{colour}_hair" for colour in _HAIR_COLOURS]
 TERMS = "CelebA (Liu, Luo, Wang and Tang, 2015): non-commercial research only."
 
 
@@ -35,13 +36,14 @@ def read_celeba(root: Path) -> Collection | None:
         # The header lacks a name for the first column, which pandas then takes as the index.
         marks = pd.read_csv(attributes, sep=r"\s+", skiprows=1).rename(columns=str.lower)
         table = table.join((marks > 0).astype("int8"), on="id")
-        table["hair_colour"] = _hair_colour(table)
+        if set(_HAIR_COLUMNS) <= set(table):
+            table["hair_colour"] = _hair_colour(table)
     return Collection("CelebA", table, _framing=Framing(_box, detect=False), _benchmark=True, _terms=TERMS)
 
 
 def _hair_colour(table: pd.DataFrame) -> pd.Series:
     """The four hair attributes as one category, which is missing unless exactly one is marked."""
-    marks = table.reindex(columns=[f"{colour}_hair" for colour in _HAIR_COLOURS]).fillna(0).to_numpy()
+    marks = table[_HAIR_COLUMNS].fillna(0).to_numpy()
     return (
         pd.Series(_HAIR_COLOURS)
         .take(marks.argmax(axis=1))

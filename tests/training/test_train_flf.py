@@ -224,6 +224,6 @@ def test_a_category_too_wide_to_erase_leaves_the_codes_whole(tmp_path):
 
 def test_a_mistyped_label_is_pointed_out(shapes, tiny_flf, tmp_path):
     pictures, said = studio.open_collection(shapes), []
-    pictures.table.loc[0, "colour"], pictures.table["split"] = "gren", "train"
+    pictures.table.loc[0, "colour"], pictures.table["split"] = "gren", ["train"] * 200 + ["validation"] * 40
     studio.train("flf", pictures, tmp_path, settings=tiny_flf, steps=1, notify=said.append)
     assert any("Only one training image has colour = 'gren'" in message for message in said)
