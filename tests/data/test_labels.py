@@ -83,6 +83,7 @@ def test_not_available_is_a_missing_label_and_no_class():
 def test_celebas_hair_colour_is_the_one_that_is_marked(tmp_path):
     (tmp_path / "img_align_celeba").mkdir()
     (tmp_path / "identity_CelebA.txt").write_text("1.jpg 1\n2.jpg 1\n3.jpg 2\n")
-    marks = "3\nBlack_Hair Blond_Hair Brown_Hair Gray_Hair\n1.jpg -1 1 -1 -1\n2.jpg 1 -1 1 -1\n3.jpg -1 -1 -1 -1\n"
+    marks = "3\nBlack_Hair Blond_Hair Brown_Hair Gray_Hair\n"
+    marks += "1.jpg -1 1 -1 -1\n2.jpg 1 -1 1 -1\n3.jpg -1 -1 -1 -1\n"
     (tmp_path / "list_attr_celeba.txt").write_text(marks)
     assert studio.open_collection(tmp_path).table["hair_colour"].fillna("").tolist() == ["blond", "", ""]
