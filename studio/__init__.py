@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Collection",
+    "Explorer",
     "Face",
     "Model",
     "StudioError",
@@ -23,6 +24,7 @@ __all__ = [
 # Imported on first use, so that `studio --help` does not wait for NumPy or torch.
 _HOMES = {
     "Collection": "studio.data.collection",
+    "Explorer": "studio.explore.explorer",
     "Face": "studio.faces.face",
     "Model": "studio.models.model",
     "StudioError": "studio.errors",
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
     from studio.data.opening import open_collection
     from studio.errors import StudioError
     from studio.evaluation.evaluate import evaluate
+    from studio.explore.explorer import Explorer
     from studio.faces.face import Face, load_face, load_faces
     from studio.faces.swap import shape_distance, swap_geometry
     from studio.models.checkpoint import load_model

@@ -9,16 +9,33 @@ from studio.atomic import write_text
 from studio.errors import StudioError
 
 
+def versioned_text(kind: str, version: int, content: Mapping[str, Any]) -> str:
+    return json.dumps({"format": kind, "version": version, **content}, indent=2) + "\n"
+
+
 def write_versioned(path: Path, kind: str, version: int, content: Mapping[str, Any]) -> None:
-    write_text(path, json.dumps({"format": kind, "version": version, **content}, indent=2) + "\n")
+    write_text(path, versioned_text(kind, version, content))
 
 
 def read_versioned(path: Path, kind: str, newest: int, required: Mapping[str, type]) -> dict[str, Any]:
     """`required` gives the type of each key that must be there."""
-    damaged = StudioError(f"{path} is damaged, or is not part of a {kind}: restore it from a copy.")
     try:
-        content = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+        return parse_versioned(path.read_bytes(), path, kind, newest, required)
+    except OSError as error:
+        raise _damaged(path, kind) from error
+
+
+def _damaged(path: Path | str, kind: str) -> StudioError:
+    return StudioError(f"{path} is damaged, or is not part of a {kind}: restore it from a copy.")
+
+
+def parse_versioned(
+    text: bytes, path: Path | str, kind: str, newest: int, required: Mapping[str, type]
+) -> dict[str, Any]:
+    damaged = _damaged(path, kind)
+    try:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise damaged from error
     if not (
         isinstance(content, dict) and content.get("format") == kind and type(content.get("version")) is int

@@ -36,6 +36,7 @@ class Collection:
     _terms: str = ""
     _pixels: Sequence[np.ndarray] | np.ndarray | None = None  # by the table's index, for sets without files
     _prepared: Path | None = None  # the prepared folder that this was opened from
+    _source: str = ""  # what `open_collection` would open it from
 
     def __len__(self) -> int:
         return len(self.table)

@@ -26,8 +26,14 @@ def open_collection(source: CollectionSource = None) -> Collection:
     if isinstance(source, Collection):
         return source
     if source is None or (source == "gallery" and not Path("gallery").exists()):
-        return replace(read_table(gallery.GALLERY_TABLE), name="gallery", _terms=gallery.TERMS)
+        return replace(
+            read_table(gallery.GALLERY_TABLE), name="gallery", _terms=gallery.TERMS, _source="gallery"
+        )
     path = Path(source).expanduser()
+    return replace(_read(path), _source=str(path.resolve()))
+
+
+def _read(path: Path) -> Collection:
     if not path.exists():
         raise StudioError(f"{path} does not exist: give a folder of photos or a CSV file.")
     if not path.is_dir():

@@ -4,8 +4,8 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +14,11 @@ from filelock import FileLock
 
 from studio.atomic import write_text, writing_to
 from studio.data import prepared
-from studio.data.collection import Collection, Framing, sources
+from studio.data.collection import Collection, Framing
 from studio.data.prepared import DONE, FIXED_BOX, SKIPPED, TODO, Prepared
 from studio.data.preprocessing import Preprocessing
 from studio.data.spreadsheet import write_csv
+from studio.data.workers import in_chunks
 from studio.errors import StudioError
 from studio.faces import landmark_model
 from studio.faces.face import landmarks_beside
@@ -25,10 +26,6 @@ from studio.faces.shape import LANDMARK_COUNT
 from studio.locations import cache_dir
 from studio.progress import Progress, silent
 from studio.versioned import write_versioned
-
-_MAX_CHUNK = 256
-_WORTH_WORKERS = 200  # images; fewer are done before workers would have started
-Outcome = tuple[int, np.ndarray, np.ndarray] | str  # status, image and landmarks, or why not
 
 
 def prepare(
@@ -43,7 +40,7 @@ def prepare(
         return _already_prepared(collection, collection._prepared, preprocessing, out)
     if not len(collection):
         raise StudioError(f"The selection from {collection.name} is empty: select at least one image.")
-    model = landmark_model.identify(landmark_model.choose()[0]) if preprocessing.align == "face" else ""
+    model = preprocessing.landmark_model
     shared = " in one square" * bool(model and collection._framing and collection._framing.square)
     fingerprint = _fingerprint(collection, f"{preprocessing} {model}{shared}")
     folder = out or cache_dir() / "prepared" / fingerprint[:20]
@@ -140,9 +137,12 @@ def _fill(
     job = f"Preparing {collection.name}"
     if len(todo):
         progress(job, done, len(collection))
-    for rows, outcomes in _process_all(collection, todo, preprocessing, workers):
-        good = {row: got for row, got in zip(rows, outcomes, strict=True) if not isinstance(got, str)}
-        bad = {row: got for row, got in zip(rows, outcomes, strict=True) if isinstance(got, str)}
+        if preprocessing.align == "face":
+            landmark_model.current()  # a bad model is one error, not a reason to skip every photo
+    process = partial(_process, preprocessing, collection._framing)
+    for rows, outcomes in in_chunks(collection, todo, process, workers):
+        good = {row: got for row, got in zip(rows, outcomes, strict=True) if isinstance(got, tuple)}
+        bad = {row: str(got) for row, got in zip(rows, outcomes, strict=True) if row not in good}
         if bad and collection._benchmark:
             raise StudioError(f"{collection.name} needs every image. {next(iter(bad.values()))}")
         if bad:
@@ -172,41 +172,11 @@ def _write(path: Path, rows: dict) -> None:
         os.fsync(file.fileno())
 
 
-def _process_all(
-    collection: Collection, todo: np.ndarray, preprocessing: Preprocessing, workers: int | None
-) -> Iterator[tuple[np.ndarray, list[Outcome]]]:
-    if not len(todo):
-        return
-    # joblib starts fresh interpreters as `spawn` does, but does not run the caller's script again.
-    from joblib import Parallel, delayed
-
-    if preprocessing.align == "face":
-        landmark_model.current()  # a bad model is one error, not a reason to skip every photo
-    setting = os.environ.get(landmark_model.SETTING, "")
-    size = int(np.clip(len(todo) // 64, 4, _MAX_CHUNK))
-    chunks = [todo[start : start + size] for start in range(0, len(todo), size)]
-    pool = Parallel(
-        workers or (-1 if len(todo) >= _WORTH_WORKERS else 1), return_as="generator", batch_size=1
-    )
-    jobs = (
-        delayed(_process)(sources(collection, rows), preprocessing, collection._framing, setting)
-        for rows in chunks
-    )
-    yield from zip(chunks, pool(jobs), strict=True)
-
-
 def _process(
-    items: list[Path | np.ndarray], preprocessing: Preprocessing, framing: Framing | None, setting: str
-) -> list[Outcome]:
-    os.environ[landmark_model.SETTING] = setting  # a worker may have been started under another
-    outcomes: list[Outcome] = []
-    for item in items:
-        try:
-            if framing and preprocessing.align == "face":
-                image, landmarks, missed = preprocessing.framed(item, framing)
-                outcomes.append((FIXED_BOX if missed else DONE, image, landmarks))
-            else:
-                outcomes.append((DONE, *preprocessing(item)))
-        except StudioError as error:
-            outcomes.append(str(error))
-    return outcomes
+    preprocessing: Preprocessing, framing: Framing | None, item: Path | np.ndarray
+) -> tuple[int, np.ndarray, np.ndarray]:
+    """The status, the image and its landmarks."""
+    if framing and preprocessing.align == "face":
+        image, landmarks, missed = preprocessing.framed(item, framing)
+        return FIXED_BOX if missed else DONE, image, landmarks
+    return DONE, *preprocessing(item)

@@ -32,6 +32,11 @@ class Preprocessing:
                 f"A size of {self.size} is out of range: choose {MIN_SIZE} to {MAX_SIZE} pixels."
             )
 
+    @property
+    def landmark_model(self) -> str:
+        """The id of the landmark model that this would use now, if it uses one."""
+        return landmark_model.identify(landmark_model.choose()[0]) if self.align == "face" else ""
+
     def __call__(self, source: FaceSource) -> tuple[np.ndarray, np.ndarray]:
         """The square image, and its landmarks, which are NaN for an image that is only resized."""
         if self.align == "face":

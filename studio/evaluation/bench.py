@@ -19,6 +19,13 @@ from studio.progress import Progress
 FOREIGN_SIZE = 112  # what most published face models take
 
 
+def preprocessing_for(encoder: Encoder, collection: Collection) -> Preprocessing:
+    if model := own_model(encoder):
+        return model._preprocessing
+    size = read_manifest(collection._prepared)["size"] if collection._prepared else FOREIGN_SIZE
+    return Preprocessing(collection._align, size)
+
+
 class Bench:
     """`collection` keeps the images that every model can use, so that all are scored on the same."""
 
@@ -80,12 +87,7 @@ class Bench:
         }
 
     def _all(self, encoder: Encoder) -> Prepared:
-        collection = self._whole
-        if model := own_model(encoder):
-            wanted = model._preprocessing
-        else:
-            size = read_manifest(collection._prepared)["size"] if collection._prepared else FOREIGN_SIZE
-            wanted = Preprocessing(collection._align, size)
+        wanted = preprocessing_for(encoder, self._whole)
         if wanted not in self._prepared:
-            self._prepared[wanted] = prepare(collection, wanted, progress=self.progress)
+            self._prepared[wanted] = prepare(self._whole, wanted, progress=self.progress)
         return self._prepared[wanted]

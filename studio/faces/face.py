@@ -99,10 +99,14 @@ def find_faces(image: np.ndarray, name: str) -> Iterator[Face]:
             anyone = True
             yield Face(image, landmarks, name, model.id)
     if not anyone:
-        raise NoFaceError(
-            f"No face was found in {name}: use an upright photo in which a face looks towards the camera, "
-            "or supply its landmarks as a .pts file."
-        )
+        raise no_face_in(name)
+
+
+def no_face_in(name: str) -> NoFaceError:
+    return NoFaceError(
+        f"No face was found in {name}: use an upright photo in which a face looks towards the camera, "
+        "or supply its landmarks as a .pts file."
+    )
 
 
 def _checked(landmarks: np.ndarray, image: np.ndarray, name: str) -> np.ndarray:

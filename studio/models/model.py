@@ -21,6 +21,7 @@ from studio.models.dag import CODES, DagNetwork
 from studio.models.flf import FlfNetwork, probabilities
 from studio.models.similarity import cosines
 from studio.progress import Progress, silent
+from studio.tensor_file import checksum
 
 Codes = dict[str, np.ndarray]
 _PIXELS_PER_BATCH = 64 * 64 * 64
@@ -57,7 +58,7 @@ def _code_tables(given: dict[str, ArrayLike], sizes: dict[str, int]) -> list[np.
     return [np.broadcast_to(table, (min(counts, default=1), table.shape[1])) for table in tables]
 
 
-def _as_many(inputs: Any) -> Iterable[FaceSource]:
+def as_many(inputs: Any) -> Iterable[FaceSource]:
     stack = isinstance(inputs, np.ndarray) and inputs.ndim == 4
     return (
         inputs if stack or (isinstance(inputs, Iterable) and not isinstance(inputs, _ONE_INPUT)) else [inputs]
@@ -94,7 +95,7 @@ class Model:
             if len(prepared) < len(inputs):
                 raise StudioError(prepared.skipped["reason"].iloc[0])
             return self._encode_prepared(prepared)
-        squares = self._squares(_as_many(inputs))
+        squares = self._squares(as_many(inputs))
         return self._encode_batches(map(np.stack, iter(lambda: list(islice(squares, self._batch_size)), [])))
 
     @torch.no_grad()
@@ -119,6 +120,9 @@ class Model:
         batches = torch.tensor(d, device=self._device).split(1024)
         read = (probabilities(self._flf.classify(batch), self._flf.y).cpu().numpy() for batch in batches)
         return np.concatenate(list(map(self._flf.y.decided, read)))
+
+    def _checksum(self) -> str:
+        return checksum(self._network.state_dict())
 
     def _seen(self, squares: np.ndarray) -> np.ndarray:
         """The part of each prepared square that the network sees, as it sees it."""

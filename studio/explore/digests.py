@@ -1,0 +1,57 @@
+"""A checksum of each image's content. It stays when the file is moved, and changes when it is edited."""
+
+import hashlib
+from pathlib import Path
+
+from studio.data.collection import Collection
+from studio.data.prepared import read_manifest
+from studio.explore.shelf import Shelf, key_of
+from studio.faces.face import landmarks_beside
+from studio.progress import Progress
+
+_CHUNK = 256
+
+
+def digests_of(collection: Collection, shelf: Shelf, progress: Progress) -> list[str]:
+    """Empty for a file that cannot be read. A file is read again only if its size or time has changed."""
+    table = collection.table
+    if collection._prepared:
+        fingerprint = read_manifest(collection._prepared)["fingerprint"]
+        return [key_of(fingerprint, int(index)) for index in table.index]
+    if (pixels := collection._pixels) is not None:
+        return [key_of(pixels[i].shape, hashlib.sha256(pixels[i].tobytes()).digest()) for i in table.index]
+    files = [files_of(Path(path), collection._framing is None) for path in table["path"].tolist()]
+    stamps = list(map(stamp_of, files))
+    digests = [(known or b"").decode() for known in shelf.get("digest", stamps)]
+    unread = [row for row, stamp in enumerate(stamps) if stamp and not digests[row]]
+    for start in range(0, len(unread), _CHUNK):
+        rows = unread[start : start + _CHUNK]
+        for row in rows:
+            digests[row] = digest_of(files[row])
+        shelf.put({"digest": {stamps[row]: digests[row].encode() for row in rows if digests[row]}})
+        progress(f"Reading {collection.name}", start + len(rows), len(unread))
+    return digests
+
+
+def files_of(photo: Path, with_landmarks: bool) -> list[Path]:
+    return [photo, beside] if with_landmarks and (beside := landmarks_beside(photo)) else [photo]
+
+
+def stamp_of(files: list[Path]) -> str:
+    try:
+        stats = [(str(file), file.stat()) for file in files]
+    except OSError:
+        return ""
+    # The time of the last change to the file's record catches a copy that keeps size and date.
+    return key_of(*((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats))
+
+
+def digest_of(files: list[Path]) -> str:
+    digests = []
+    try:
+        for path in files:
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").digest())
+    except OSError:
+        return ""
+    return key_of(*digests)

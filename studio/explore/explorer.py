@@ -1,0 +1,319 @@
+"""`studio.Explorer`: a collection as one model sees it."""
+
+import os
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from studio.data.collection import Collection, class_numbers, default_target, sources
+from studio.data.opening import CollectionSource, open_collection
+from studio.data.preprocessing import Preprocessing, framed_face
+from studio.errors import StudioError
+from studio.evaluation.bench import preprocessing_for
+from studio.evaluation.encoders import ModelSource, StoredCodes, open_encoders, own_model
+from studio.explore import references
+from studio.explore.encoding import encode
+from studio.explore.examining import Sight, examine
+from studio.explore.nearest import best
+from studio.explore.projection import MapSettings, Projection, project
+from studio.explore.references import LANDMARKS, PIXELS
+from studio.explore.shelf import Shelf
+from studio.faces.face import Face, FaceSource, load_face
+from studio.faces.photo import load_photo
+from studio.models.model import as_many
+from studio.models.similarity import unit
+from studio.progress import Progress, silent
+
+Probe = FaceSource | int
+_SHOWN_SIZE = 64  # for a file of codes, whose model we do not run
+
+
+@dataclass(frozen=True)
+class Found:
+    rows: np.ndarray
+    similarities: np.ndarray
+
+
+class Explorer:
+    """The codes of a collection's images, with their neighbours and maps.
+
+    `model` is one of ours (or its name or folder), any object with `encode`, or an `.npz` of codes.
+    `collection` then holds the images that could be used, `codes` has an array per code with a row for each,
+    and `skipped` lists the others with the reason. Wherever a code is named, "landmarks" and "pixels" are
+    references that need no model. `progress(job, done, total)` is told of all slow work.
+    """
+
+    def __init__(
+        self,
+        model: ModelSource = "dag-faces",
+        collection: CollectionSource = None,
+        *,
+        device: str | torch.device | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        whole = open_collection(collection)
+        if not len(whole):
+            raise StudioError(f"The selection from {whole.name} is empty: select at least one image.")
+        encoder, *more = open_encoders(model, device)
+        if more:
+            raise StudioError("An Explorer takes one model: make one for each.")
+        self._encoder = encoder
+        self._whole, self._progress, self._shelf = whole, progress, Shelf()
+        self._units: dict[str, np.ndarray] = {}
+        self._lock = threading.Lock()
+        wanted = preprocessing_for(encoder, whole)
+        if isinstance(encoder, StoredCodes):
+            if (lacking := encoder.rows(whole.table) < 0).all():
+                encoder.codes(whole.table)  # refuses, naming an image that the file lacks
+            size = wanted.size if whole._prepared else _SHOWN_SIZE
+            examined = examine(whole, Preprocessing(wanted.align, size), self._shelf, progress)
+            if len(rows := np.flatnonzero(examined.keys == "")):  # it has codes for them, face or no face
+                again = examine(whole.select(rows), Preprocessing("resize", size), self._shelf, progress)
+                examined.mend(rows, again)
+            examined.reasons[lacking] = f"{encoder.name} has no code for it."
+        else:
+            examined = examine(whole, wanted, self._shelf, progress)
+        usable = examined.reasons == ""
+        if not usable.any():
+            raise StudioError(f"No image of {whole.name} suits {encoder.name}. {examined.reasons[0]}")
+        self._digests = examined.digests
+        self._places = np.flatnonzero(usable)  # in the whole collection
+        self._examined = examined if usable.all() else examined.select(self._places)
+        self.collection: Collection = whole.select(self._places)
+        self.skipped = pd.DataFrame(
+            {"id": whole.table["id"].to_numpy()[~usable], "reason": examined.reasons[~usable]}
+        )
+        self.codes: dict[str, np.ndarray] = (
+            encoder.codes(self.collection.table)
+            if isinstance(encoder, StoredCodes)
+            else encode(encoder, self._examined, self._shelf, progress)
+        )
+
+    def __repr__(self) -> str:
+        skipped = f", {len(self.skipped):,} skipped" * bool(len(self.skipped))
+        return (
+            f"Explorer({self._encoder.name!r} on {self.collection.name!r}, {len(self.collection):,} images"
+            f"{skipped}, codes: {', '.join(self.codes)})"
+        )
+
+    def neighbours(
+        self,
+        probe: Probe | Mapping[str, Probe],
+        code: str | Mapping[str, float] | None = None,
+        k: int = 6,
+        *,
+        other_people: bool = False,
+    ) -> pd.DataFrame:
+        """The `k` nearest images by cosine, nearest first: `id`, `path`, `similarity` and the labels.
+
+        `probe` is a new photo, or a member's id, path or row; a member is not its own neighbour.
+        `code` is by default the model's first. `{"appearance": 0.3, "geometry": 0.7}` blends two, and a probe
+        such as `{"appearance": me, "geometry": you}` takes each from another face.
+        `other_people` leaves out the person whom a member shows.
+        """
+        if code is None:
+            code = dict.fromkeys(probe, 1.0) if isinstance(probe, Mapping) else next(iter(self.codes))
+        weights = {self._named(n): w for n, w in (code if isinstance(code, Mapping) else {code: 1}).items()}
+        if isinstance(probe, Mapping):
+            probes = {self._named(name): self._probe(each) for name, each in probe.items()}
+            if missing := weights.keys() - probes.keys():
+                raise StudioError(
+                    f"The probe gives no face for {missing.pop()}: add one, or leave that code out."
+                )
+        else:
+            probes = dict.fromkeys(weights, self._probe(probe))
+        found = self._search(probes, weights, k, other_people)
+        return self._rows_with(found.rows, {"similarity": found.similarities}).reset_index(drop=True)
+
+    neighbors = neighbours
+
+    def project(
+        self,
+        code: str | None = None,
+        method: str = "umap",
+        *,
+        seed: int = 0,
+        n_neighbors: int = 15,
+        min_dist: float = 0.1,
+        perplexity: float = 30.0,
+    ) -> pd.DataFrame:
+        """A map by "pca", "umap" or "tsne": `id`, `path`, `map_x`, `map_y` and the labels.
+
+        `attrs` holds its `trustworthiness`, its settings, and a `note` if it is not quite what was asked for.
+        """
+        name, settings = self._named(code), MapSettings(method, seed, n_neighbors, min_dist, perplexity)
+        made = self._project(name, settings, self._progress)
+        table = self._rows_with(slice(None), {"map_x": made.points[:, 0], "map_y": made.points[:, 1]})
+        table = table.reset_index(drop=True)
+        about = {"code": name, "method": made.method, **settings.used}
+        table.attrs = about | {"trustworthiness": made.trustworthiness, "note": made.note}
+        return table
+
+    def place(self, photos: Probe | Iterable[Probe], projection: pd.DataFrame) -> pd.DataFrame:
+        """`map_x` and `map_y` of new photos in a map that `project` gave, which stays as it is."""
+        about = getattr(projection, "attrs", {})
+        if "code" not in about:
+            raise StudioError("That is not a map: give what this explorer's `project` returned.")
+        settings = MapSettings(**{key: about[key] for key in MapSettings.__annotations__ if key in about})
+        made = self._project(about["code"], settings, self._progress)
+        points = [self._placed(self._probe(photo), about["code"], made) for photo in as_many(photos)]
+        return pd.DataFrame(points, columns=["map_x", "map_y"])
+
+    def measures(self) -> pd.DataFrame:
+        """`id`, and for each image its pose, face width and mouth opening (if it is a face) and brightness."""
+        measures = references.derived_measures(self._examined.landmarks, self._examined.brightness)
+        measures.insert(0, "id", self.collection.table["id"].to_numpy())
+        return measures
+
+    @cached_property
+    def _names(self) -> list[str]:
+        """The codes, then the references."""
+        faces = not np.isnan(self._examined.landmarks).all()
+        return list(dict.fromkeys([*self.codes, *[LANDMARKS] * faces, PIXELS]))
+
+    def _named(self, code: str | None) -> str:
+        if code is None:
+            return self._names[0]
+        for name in self._names:
+            if code == name or (code not in self._names and str(code).lower() == name.lower()):
+                return name
+        raise StudioError(f"{self._encoder.name} has no code {code!r}: choose {', '.join(self._names)}.")
+
+    def _unit(self, code: str) -> np.ndarray:
+        with self._lock:
+            if code not in self._units:
+                self._units[code] = self._pixel_units() if self._is_pixels(code) else unit(self._raw(code))
+            return self._units[code]
+
+    def _is_pixels(self, code: str) -> bool:
+        return code == PIXELS and code not in self.codes
+
+    def _raw(self, code: str) -> np.ndarray:
+        return self.codes[code] if code in self.codes else references.landmark_codes(self._examined.landmarks)
+
+    def _pixel_units(self) -> np.ndarray:
+        count, units = len(self.collection), np.empty((0, 0), np.float32)
+        for start in range(0, count, 1024):
+            rows = np.arange(start, min(start + 1024, count))
+            part = unit(self._pixel_codes(self._examined.squares(rows)))
+            units = units if start else np.empty((count, part.shape[1]), np.float32)
+            units[rows] = part
+        return units
+
+    def _pixel_codes(self, squares: np.ndarray) -> np.ndarray:
+        model = own_model(self._encoder)
+        return references.pixel_codes(model._seen(squares) if model else squares)
+
+    @cached_property
+    def _row_of(self) -> dict[str, int]:
+        table = self.collection.table
+        return {
+            name: row for column in ("path", "id") for row, name in enumerate(table[column].tolist()) if name
+        }
+
+    @cached_property
+    def _people(self) -> np.ndarray | None:
+        target = default_target(self.collection)
+        return class_numbers(self.collection.table[target]) if target else None
+
+    def _probe(self, probe: Probe) -> int | Sight:
+        """A member's row, or a new photo as the model sees it."""
+        if isinstance(probe, int | np.integer):
+            if not 0 <= probe < len(self.collection):
+                raise StudioError(f"There is no row {probe}: give 0 to {len(self.collection) - 1}, or an id.")
+            return int(probe)
+        if isinstance(probe, str | os.PathLike):
+            path = Path(probe).expanduser()
+            # A file of that name comes first: it may only share its name with a member.
+            names = [str(path.absolute()), str(path.resolve())] if path.is_file() else [os.fspath(probe)]
+            if rows := [self._row_of[name] for name in names if name in self._row_of]:
+                return rows[0]
+            if len(reasons := self.skipped["reason"][self.skipped["id"] == os.fspath(probe)]):
+                raise StudioError(f"{probe} was skipped. {reasons.iloc[0]}")
+            if not path.exists():
+                raise StudioError(
+                    f"{probe} is neither a file nor an id of {self.collection.name}: give a photo, "
+                    f"or an id such as {self.collection.table['id'].iloc[0]}."
+                )
+        return Sight.of(self._examined.preprocessing, probe)
+
+    def _vector(self, probe: int | Sight, code: str) -> np.ndarray:
+        if isinstance(probe, int):
+            return self._unit(code)[probe]
+        if self._is_pixels(code):
+            return unit(self._pixel_codes(probe.square[None])[0])
+        if code not in self.codes:
+            return unit(references.landmark_codes(probe.landmarks[None])[0])
+        if isinstance(self._encoder, StoredCodes):
+            raise StudioError(
+                f"{self._encoder.name} is a file of codes, which cannot encode a new photo: "
+                f"choose an image of {self.collection.name}."
+            )
+        return unit(self._encoder.of_squares(probe.square[None], probe.landmarks[None])[code][0])
+
+    def _search(
+        self, probes: Mapping[str, int | Sight], weights: Mapping[str, float], k: int, other_people: bool
+    ) -> Found:
+        if not (isinstance(k, int | np.integer) and k >= 1):
+            raise StudioError(f"k = {k!r} is not a number of neighbours: give 1 or more.")
+        if not (
+            all(isinstance(w, Real) and 0 <= float(w) < np.inf for w in weights.values())
+            and any(weights.values())
+        ):
+            raise StudioError("The codes' weights must be 0 or more, and not all 0.")
+        if other_people and self._people is None:
+            raise StudioError(
+                f"{self.collection.name} does not say who is who: give it a folder per person, or a person column."
+            )
+        total = sum(weights.values())
+        similarities = np.zeros(len(self.collection), np.float32)
+        for code, weight in weights.items():
+            if weight:
+                similarities += self._unit(code) @ (
+                    self._vector(probes[code], code) * np.float32(weight / total)
+                )
+        for row in {probe for probe in probes.values() if isinstance(probe, int)}:
+            similarities[row] = -np.inf
+            if other_people and self._people is not None and self._people[row] >= 0:
+                similarities[self._people == self._people[row]] = -np.inf
+        rows = best(similarities, k)
+        return Found(rows, similarities[rows].clip(-1, 1))
+
+    def _project(self, code: str, settings: MapSettings, progress: Progress) -> Projection:
+        return project(self._unit(code), settings, self._shelf, progress)
+
+    def _placed(self, probe: int | Sight, code: str, made: Projection) -> np.ndarray:
+        if isinstance(probe, int):
+            return made.points[probe]
+        return made.place(self._vector(probe, code)[None], self._unit(code))[0]
+
+    def _rows_with(self, rows: np.ndarray | slice, results: Mapping[str, Any]) -> pd.DataFrame:
+        """A label that has the name of a result steps aside, as `similarity (label)`."""
+        table = self.collection.table.iloc[rows]
+        table = table.rename(columns={name: f"{name} (label)" for name in results if name in table})
+        for place, (name, values) in enumerate(results.items(), start=2):
+            table.insert(place, name, values)
+        return table
+
+    def _pictures(self, rows: Sequence[int] | np.ndarray) -> list[np.ndarray]:
+        return [load_photo(thumbnail) for thumbnail in self._examined.thumbnails(list(rows))]
+
+    def _photo(self, row: int) -> Face | np.ndarray:
+        """A member at its full size: a face, if it is one. For a prepared set, its square."""
+        name, landmarks = self.collection.table["id"].iloc[row], self._examined.landmarks[row]
+        source = sources(self.collection, [row])[0]
+        if np.isnan(landmarks).any():
+            return load_photo(source)
+        if self.collection._prepared:
+            return Face(np.asarray(source), landmarks, name, "prepared")
+        framing = self.collection._framing
+        face = framed_face(source, framing)[0] if framing else load_face(source)
+        return Face(face.image, face.landmarks, name, face.landmark_model)

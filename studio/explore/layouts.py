@@ -1,0 +1,95 @@
+"""UMAP and t-SNE from a ready graph of neighbours, in a worker process that can be stopped.
+
+Given exact neighbours, umap-learn skips most of its compiling. In its own process it cannot hold a page
+up, and Numba's threads do not meet ours.
+"""
+
+import threading
+import warnings
+from concurrent.futures import TimeoutError as StillRunning
+from typing import Any
+
+import numpy as np
+
+from studio.errors import StudioError
+from studio.progress import Progress
+
+NAMES = {"pca": "PCA", "umap": "UMAP", "tsne": "t-SNE"}
+_IDLE_SECONDS = 600  # after which the worker gives its memory back
+_POLL_SECONDS = 0.25
+_turn = threading.Lock()
+_workers: list[Any] = []
+
+
+def lay_out(method: str, progress: Progress, **arguments: Any) -> np.ndarray:
+    """`progress` is called while this waits, and may raise to stop it."""
+    from joblib.externals.loky import BrokenProcessPool
+
+    job = f"Fitting {NAMES[method]}"
+    while not _turn.acquire(timeout=_POLL_SECONDS):
+        progress(f"Waiting to fit {NAMES[method]}", 0, 1)
+    try:
+        fitting = worker().submit({"umap": umap_layout, "tsne": tsne_layout}[method], **arguments)
+        while not fitting.done():
+            progress(job, 0, 1)
+            try:
+                fitting.exception(_POLL_SECONDS)
+            except StillRunning:
+                continue
+        points = fitting.result()
+    except BaseException as error:
+        stop_worker()
+        if isinstance(error, BrokenProcessPool):
+            raise StudioError(
+                f"{NAMES[method]} was ended, perhaps for want of memory: try again, or map fewer images."
+            ) from error
+        raise
+    finally:
+        _turn.release()
+    progress(job, 1, 1)
+    return points
+
+
+def worker() -> Any:
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    if not _workers:
+        _workers.append(ProcessPoolExecutor(1, timeout=_IDLE_SECONDS))
+    return _workers[0]
+
+
+def stop_worker() -> None:
+    while _workers:
+        _workers.pop().shutdown(wait=False, kill_workers=True)
+
+
+def umap_layout(
+    rows: np.ndarray, cosines: np.ndarray, start: np.ndarray, seed: int, min_dist: float
+) -> np.ndarray:
+    from umap import UMAP
+
+    # umap-learn counts each point as its own first neighbour.
+    rows = np.column_stack([np.arange(len(rows), dtype=rows.dtype), rows])
+    distances = np.column_stack([np.zeros(len(rows), np.float32), (1 - cosines).clip(0)])
+    with warnings.catch_warnings(action="ignore"):  # it warns that `transform` is lost, and of the seed
+        mapper = UMAP(
+            n_neighbors=rows.shape[1],
+            min_dist=min_dist,
+            precomputed_knn=(rows, distances),
+            init=start,
+            random_state=seed,
+            compatibility_layout=True,  # the newer optimiser compiles for twice as long
+        )
+        return np.asarray(mapper.fit_transform(start))
+
+
+def tsne_layout(
+    rows: np.ndarray, cosines: np.ndarray, start: np.ndarray, seed: int, perplexity: float
+) -> np.ndarray:
+    from openTSNE import TSNE, affinity, initialization, nearest_neighbors
+
+    distances = np.sqrt((2 - 2 * cosines.astype(float)).clip(0))
+    graph = nearest_neighbors.PrecomputedNeighbors(rows.astype(int), distances)
+    affinities = affinity.PerplexityBasedNN(knn_index=graph, perplexity=perplexity, n_jobs=-1)
+    first = initialization.jitter(initialization.rescale(start.astype(float)), random_state=seed)
+    return np.asarray(TSNE(n_jobs=-1, random_state=seed).fit(affinities=affinities, initialization=first))

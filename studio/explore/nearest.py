@@ -1,0 +1,41 @@
+"""Exact nearest neighbours by cosine, among codes of unit length."""
+
+import numpy as np
+
+from studio.progress import Progress, silent
+
+_CELLS = 16_000_000  # similarities held at once
+
+
+def best(similarities: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` highest, highest first. Ties go to the earlier, and -inf never counts."""
+    if count < len(similarities):
+        floor = np.partition(similarities, -count)[-count]
+        places = np.flatnonzero(similarities >= floor)
+    else:
+        places = np.arange(len(similarities))
+    places = places[np.argsort(-similarities[places], kind="stable")[:count]]
+    return places[similarities[places] > -np.inf]
+
+
+def nearest_of_each(
+    queries: np.ndarray, codes: np.ndarray, count: int, progress: Progress = silent
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each query, the rows of its `count` nearest codes and their cosines, nearest first."""
+    rows = np.empty((len(queries), count), np.int32)
+    cosines = np.empty((len(queries), count), np.float32)
+    step = max(1, _CELLS // len(codes))
+    for start in range(0, len(queries), step):
+        for place, similarities in enumerate(queries[start : start + step] @ codes.T, start):
+            rows[place] = found = best(similarities, count)
+            cosines[place] = similarities[found]
+        progress("Finding neighbours", min(start + step, len(queries)), len(queries))
+    return rows, cosines
+
+
+def neighbour_graph(codes: np.ndarray, count: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    """Each code's `count` nearest others, and their cosines."""
+    rows, cosines = nearest_of_each(codes, codes, count + 1, progress)
+    # Rounding may put a near twin ahead of the code itself.
+    others = np.argsort(rows == np.arange(len(rows))[:, None], axis=1, kind="stable")[:, :count]
+    return np.take_along_axis(rows, others, axis=1), np.take_along_axis(cosines, others, axis=1)

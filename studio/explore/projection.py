@@ -1,0 +1,171 @@
+"""Maps of codes in two dimensions: making, scoring and keeping them, and placing new codes in them."""
+
+import io
+from dataclasses import asdict, dataclass, replace
+from numbers import Real
+
+import numpy as np
+
+from studio.errors import StudioError
+from studio.explore.encoding import digest
+from studio.explore.layouts import NAMES, lay_out
+from studio.explore.nearest import nearest_of_each, neighbour_graph
+from studio.explore.shelf import Shelf, key_of
+from studio.progress import Progress, silent
+
+MAX_FITTED = 100_000
+TRUST_NEIGHBOURS, _TRUST_PROBES = 10, 1000
+_FEWEST = 5  # distinct codes, for UMAP or t-SNE
+_ANCHORS = 8
+_RANGES = {"seed": (0, 2**32 - 1), "n_neighbors": (2, 200), "min_dist": (0, 1), "perplexity": (1, 200)}
+_OWN = {"pca": (), "umap": ("seed", "n_neighbors", "min_dist"), "tsne": ("seed", "perplexity")}
+
+
+@dataclass(frozen=True)
+class MapSettings:
+    method: str = "umap"
+    seed: int = 0
+    n_neighbors: int = 15
+    min_dist: float = 0.1
+    perplexity: float = 30.0
+
+    def __post_init__(self) -> None:
+        method = str(self.method).lower().replace("-", "")
+        if method not in NAMES:
+            raise StudioError(f"There is no method {self.method!r}: choose pca, umap or tsne.")
+        object.__setattr__(self, "method", method)
+        for name, (low, high) in _RANGES.items():
+            value, kind = getattr(self, name), type(getattr(MapSettings, name))
+            if not (isinstance(value, Real) and low <= float(value) <= high and kind(value) == value):
+                whole = "whole " * (kind is int)
+                raise StudioError(
+                    f"{name} = {value!r} is not allowed: give a {whole}number from {low} to {high}."
+                )
+            object.__setattr__(self, name, kind(value))
+
+    @property
+    def used(self) -> dict[str, float]:
+        """The settings that this method heeds."""
+        return {name: getattr(self, name) for name in _OWN[self.method]}
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    points: np.ndarray  # (N, 2)
+    method: str  # PCA stands in where there are too few codes for the one that was asked for
+    trustworthiness: float  # NaN where it has no meaning
+    note: str
+    axes: np.ndarray  # the mean code and the first two principal axes
+
+    def place(self, new: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """Where `new` codes belong in this map of `codes`, which does not move."""
+        return _on_axes(new, self.axes) if self.method == "pca" else _among(new, codes, self.points)
+
+
+def project(codes: np.ndarray, settings: MapSettings, shelf: Shelf, progress: Progress) -> Projection:
+    """`codes` have unit length."""
+    key = key_of(digest(codes), settings.method, settings.used)
+    if stored := next(shelf.get("map", [key])):
+        with np.load(io.BytesIO(stored)) as arrays:
+            return Projection(**{name: a if a.ndim else a.item() for name, a in arrays.items()})
+    made = fitted(codes, settings, progress)
+    made = replace(made, trustworthiness=trustworthiness(codes, made.points))
+    np.savez(file := io.BytesIO(), **asdict(made))
+    shelf.put({"map": {key: file.getvalue()}})
+    return made
+
+
+def fitted(codes: np.ndarray, settings: MapSettings, progress: Progress = silent) -> Projection:
+    """The map, without its score."""
+    notes, method = [], settings.method
+    rows = np.arange(len(codes))
+    if len(codes) > MAX_FITTED:
+        rows = np.sort(
+            np.random.default_rng(settings.seed * (method != "pca")).permutation(rows)[:MAX_FITTED]
+        )
+        notes.append(
+            f"Fitted on a sample of {MAX_FITTED:,}; the other {len(codes) - MAX_FITTED:,} are placed."
+        )
+    sample = codes[rows] if len(rows) < len(codes) else codes
+    # Copies of one image would be scattered at random, as if they differed.
+    _, first, copy_of = np.unique(_fingerprints(sample), return_index=True, return_inverse=True)
+    axes = _principal_axes(sample, len(first))
+    if len(first) == 1 and len(codes) > 1:
+        notes.append("All these images have the same code, so they share one point.")
+    elif method != "pca" and len(first) < _FEWEST:
+        notes.append(f"{NAMES[method]} needs {_FEWEST} or more different images, so this is PCA.")
+    if method == "pca" or len(first) < _FEWEST:
+        return Projection(_on_axes(codes, axes), "pca", np.nan, " ".join(notes), axes)
+
+    order = np.argsort(first)
+    distinct = sample[first[order]] if len(first) < len(sample) else sample
+    if method == "umap":
+        count = min(settings.n_neighbors, len(distinct) - 1) - 1
+        own = {"min_dist": settings.min_dist}
+    else:
+        own = {"perplexity": min(settings.perplexity, (len(distinct) - 1) / 3)}
+        count = min(round(3 * own["perplexity"]), len(distinct) - 1)
+        if own["perplexity"] < settings.perplexity:
+            notes.append(f"So few images allow a perplexity of only {own['perplexity']:.3g}.")
+    near, cosines = neighbour_graph(distinct, count, progress)
+    start = _on_axes(distinct, axes)
+    laid = lay_out(method, progress, rows=near, cosines=cosines, start=start, seed=settings.seed, **own)
+    points = np.empty((len(codes), 2), np.float32)
+    points[rows] = laid[np.argsort(order)[copy_of]]
+    rest = np.setdiff1d(np.arange(len(codes)), rows)
+    for done in range(0, len(rest), 4096):
+        some = rest[done : done + 4096]
+        points[some] = _among(codes[some], distinct, laid)
+        progress("Placing the rest", done + len(some), len(rest))
+    return Projection(points, method, np.nan, " ".join(notes), axes)
+
+
+def trustworthiness(codes: np.ndarray, points: np.ndarray, probes: int = _TRUST_PROBES) -> float:
+    """Venna and Kaski's score: 1 if each point's neighbours in the map are its neighbours by cosine."""
+    from scipy.spatial import KDTree
+
+    size = len(codes)
+    count = min(TRUST_NEIGHBOURS, (size - 1) // 2)
+    if count < 1 or not np.ptp(points, axis=0).any():
+        return np.nan
+    rows = np.random.default_rng(0).permutation(size)[:probes]
+    shown, excess = KDTree(points).query(points[rows], count + 1)[1], 0
+    step = max(1, 16_000_000 // size)
+    for start in range(0, len(rows), step):
+        some = slice(start, start + step)
+        for row, near, cosines in zip(rows[some], shown[some], codes[rows[some]] @ codes.T, strict=True):
+            cosines[row] = -np.inf
+            ranks = [1 + np.count_nonzero(cosines > cosines[other]) for other in near[near != row][:count]]
+            excess += sum(max(0, rank - count) for rank in ranks)
+    return float(1 - 2 * excess / (len(rows) * count * (2 * size - 3 * count - 1)))
+
+
+def _fingerprints(codes: np.ndarray) -> np.ndarray:
+    return np.array([hash(code.tobytes()) for code in codes])
+
+
+def _principal_axes(codes: np.ndarray, distinct: int) -> np.ndarray:
+    from sklearn.decomposition import PCA
+
+    axes = np.zeros((3, codes.shape[1]), np.float32)
+    axes[0] = codes.mean(axis=0, dtype=float) if distinct > 1 else codes[0]
+    if count := min(2, distinct - 1, codes.shape[1]):
+        # Centred first, or float32 would lose the small differences between raw landmarks.
+        axes[1 : 1 + count] = PCA(count, copy=False, random_state=0).fit(codes - axes[0]).components_
+    return axes
+
+
+def _on_axes(codes: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    parts = np.array_split(codes, 1 + len(codes) // 4096)
+    return np.concatenate([(part - axes[0]) @ axes[1:].T for part in parts])
+
+
+def _among(new: np.ndarray, codes: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """A mean of the nearest codes' points, held to the most central of them so as not to fall in a gap."""
+    rows, cosines = nearest_of_each(new, codes, min(_ANCHORS, len(codes)))
+    near, weights = points[rows], 1 / (1 - cosines).clip(1e-7) ** 2
+    apart = np.linalg.norm(near[:, :, None] - near[:, None], axis=-1)
+    central = (apart * weights[:, None]).sum(axis=2).argmin(axis=1)
+    from_central = apart[np.arange(len(new)), central]
+    weights = weights * (from_central <= np.median(from_central, axis=1, keepdims=True))
+    return ((near * weights[..., None]).sum(axis=1) / weights.sum(axis=1, keepdims=True)).astype(np.float32)
