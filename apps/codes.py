@@ -12,18 +12,21 @@ import gradio as gr
 from studio.errors import StudioError
 from studio.explore.coded_image import CodedImage
 from studio.explore.codes_view import HIGHEST, LOWEST, MAX_IMAGES, CodesView
-from studio.explore.samples import Samples, open_photo
+from studio.explore.photo import Photo
+from studio.explore.samples import Samples
+from studio.explore.saved_view import SavedView
+from studio.explore.sources import matched, model_source
+from studio.web import codes_panels as panels
 
-from . import codes_panels as panels
 from .codes_layout import Layout, lettered
 from .downloads import Downloads
+from .heading import SaveButtons, blurb
 
 if TYPE_CHECKING:
     from studio.models.model import Model
 
-_HEADER = """<header><h1>Disentangle Studio</h1><p>Split images into <i class="take-d">d</i> who or what,
-<i class="take-s">s</i> labelled attributes and <i class="take-l">l</i> the rest, and mix them.
-Nothing leaves this computer.</p></header>"""
+_BLURB = """Split images into <i class="take-d">d</i> who or what, <i class="take-s">s</i> labelled attributes
+and <i class="take-l">l</i> the rest, and mix them."""
 _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private", "queue": False}
 # Gradio would raise on a half-typed number, which `_view` brings into range.
 _AS_TYPED: dict[str, Any] = _QUIET | {"preprocess": False}
@@ -37,23 +40,59 @@ class _Tray:
     donors: tuple[int, ...]
 
 
-def build(page: gr.Blocks, offered: Sequence[tuple["Model", Samples]]) -> None:
-    gr.HTML(_HEADER)
-    downloads = Downloads()
-    with gr.Tabs(elem_id="models"):
-        for model, samples in offered:
-            with gr.Tab(model.name):
-                _ModelTab(model, samples, downloads)
+class CodesTabs:
+    def __init__(self, offered: Sequence[tuple["Model", Samples]], downloads: Downloads) -> None:
+        blurb(_BLURB)
+        self.models: list[_ModelTab] = []
+        with gr.Tabs(elem_id="models") as self.tabs:
+            for place, (model, samples) in enumerate(offered):
+                with gr.Tab(model.name, id=place):
+                    self.models.append(_ModelTab(model, samples, downloads))
+        self.inputs = [each for tab in self.models for each in (tab.state, tab.ui.towards)]
+        self.outputs = [self.tabs, *(each for tab in self.models for each in tab.outputs)]
+
+    def given(
+        self, model: str, photo_for: Callable[["Model"], Photo], values: Sequence[Any]
+    ) -> dict[Any, Any]:
+        """`values` are those of `inputs`."""
+        place = next((at for at, tab in enumerate(self.models) if tab.model.name == model), 0)
+        tab, (tray, towards) = self.models[place], values[2 * place : 2 * place + 2]
+        updates = tab.added(tray, towards, [partial(photo_for, tab.model)])
+        return updates | {self.tabs: gr.Tabs(selected=place), tab.ui.grid: panels.grid(tab.plain(tray))}
+
+    def restored(self, saved: SavedView) -> tuple[dict[Any, Any], list[str]]:
+        (place, *_), news = matched(saved.models, [model_source(tab.model) for tab in self.models])
+        tab = self.models[place]
+        return tab.showing(CodesView.restored(saved, tab.model)) | {self.tabs: gr.Tabs(selected=place)}, news
 
 
 class _ModelTab:
     def __init__(self, model: "Model", samples: Samples, downloads: Downloads) -> None:
         self.model, self.samples = model, samples
-        images = tuple(samples.openers[place]() for place in samples.first)
-        first = CodesView(model, images, samples.donors, towards=min(1, len(images) - 1))
+        first = CodesView.first(model, samples)
         self.state = gr.State(_Tray(first.images, first.donors))
-        self.ui = Layout(first, samples)
+        self.keep, self.ui = SaveButtons(), Layout(first, samples)
+        self.outputs = list(self.showing(first))
         self._connect(downloads)
+
+    def showing(self, view: CodesView) -> dict[Any, Any]:
+        ui, choices, (top, side) = self.ui, lettered(view), view.axes
+        s = view.donor("s").codes["s"] if view.s is None else view.s
+        return {
+            self.state: _Tray(view.images, view.donors),
+            ui.tray: panels.tray(view),
+            ui.results: panels.results(view),
+            ui.grid: panels.grid(view),
+            ui.problem: "",
+            ui.blended: view.blended,
+            ui.towards: gr.update(choices=choices, value=view.towards),
+            ui.amount: view.amount,
+            ui.zeroed: list(view.zeroed),
+            ui.on_photo: view.with_photo,
+            ui.top: gr.update(choices=choices, value=top),
+            ui.side: gr.update(choices=choices, value=side),
+            **dict(zip(ui.sliders, ui.shown(s), strict=True)),
+        }
 
     def _connect(self, downloads: Downloads) -> None:
         settings = [
@@ -99,6 +138,10 @@ class _ModelTab:
         for button, (name, write) in zip(self.ui.saves, writers.items(), strict=True):
             downloads.offer(button, partial(self._write, name, write), settings, self.ui.results)
         downloads.offer(self.ui.save_grid, self._write_grid, axes, self.ui.grid)
+        self.keep.offer(downloads, self._whole_view, [self.ui.top, self.ui.side, *settings], self.ui.results)
+
+    def _whole_view(self, top: list[int], side: list[int], *settings: Any) -> CodesView:
+        return replace(self._view(*settings), top=tuple(top), side=tuple(side))
 
     def _view(
         self,
@@ -107,10 +150,10 @@ class _ModelTab:
         towards: int,
         amount: float | None,
         zeroed: list[str],
-        _: bool,
+        with_photo: bool,
         *values: Any,
     ) -> CodesView:
-        view = self._plain(tray)
+        view = self.plain(tray)
         s = view.codes()["s"]
         s[self.ui.places] = [min(max(value or 0.0, LOWEST), HIGHEST) for value in values]
         return replace(
@@ -120,13 +163,14 @@ class _ModelTab:
             towards=min(towards or 0, len(tray.images) - 1),
             amount=min(max(amount or 0.0, 0.0), 1.0),
             zeroed=tuple(zeroed),
+            with_photo=with_photo,
         )
 
-    def _plain(self, tray: _Tray) -> CodesView:
+    def plain(self, tray: _Tray) -> CodesView:
         return CodesView(self.model, tray.images, tray.donors)
 
     def _draw(self, *settings: Any) -> str:
-        return panels.results(self._view(*settings), settings[5])
+        return panels.results(self._view(*settings))
 
     def _moved(self, moved: int, *settings: Any) -> list[Any]:
         view = self._view(*settings)
@@ -136,30 +180,29 @@ class _ModelTab:
             value if place in kin else gr.skip()
             for place, value in zip(self.ui.places, self.ui.shown(s), strict=True)
         ]
-        return [panels.results(replace(view, s=tuple(s)), settings[5]), *sliders]
+        return [panels.results(replace(view, s=tuple(s))), *sliders]
 
     def _predicted(self, tray: _Tray) -> dict[Any, float]:
-        return dict(zip(self.ui.sliders, self.ui.shown(self._plain(tray).codes()["s"]), strict=True))
+        return dict(zip(self.ui.sliders, self.ui.shown(self.plain(tray).codes()["s"]), strict=True))
 
     def _draw_grid(self, tray: _Tray, top: list[int], side: list[int]) -> str:
-        return panels.grid(self._plain(tray), *_present(tray, top, side))
+        return panels.grid(replace(self.plain(tray), top=tuple(top), side=tuple(side)))
 
     def _clicked(self, tray: _Tray, towards: int, event: gr.EventData) -> dict[Any, Any]:
         if not 0 <= event.place < len(tray.images):  # clicked twice before the page had followed
             return {self.ui.problem: ""}
         if event.act == "remove":
-            return self._updated(tray, self._plain(tray).without(event.place), towards)
-        return self._updated(tray, self._plain(tray).taking(event.act, event.place), towards)
+            return self._updated(tray, self.plain(tray).without(event.place), towards)
+        return self._updated(tray, self.plain(tray).taking(event.act, event.place), towards)
 
     def _picked(self, tray: _Tray, towards: int, event: gr.SelectData) -> dict[Any, Any]:
-        return self._added(tray, towards, [self.samples.openers[event.index]])
+        return self.added(tray, towards, [self.samples.openers[event.index]])
 
     def _uploaded(self, tray: _Tray, towards: int, files: list[str]) -> dict[Any, Any]:
-        return self._added(
-            tray, towards, [partial(open_photo, self.model, Path(f).name, Path(f)) for f in files]
-        )
+        faces = self.model._preprocessing.align == "face"
+        return self.added(tray, towards, [partial(Photo.of, Path(f), faces, Path(f).name) for f in files])
 
-    def _added(self, tray: _Tray, towards: int, openers: list[Callable[[], CodedImage]]) -> dict[Any, Any]:
+    def added(self, tray: _Tray, towards: int, openers: list[Callable[[], Photo]]) -> dict[Any, Any]:
         room = MAX_IMAGES - len(tray.images)
         opened, problems = (
             [],
@@ -167,14 +210,14 @@ class _ModelTab:
         )
         for opener in openers[:room]:
             try:
-                opened.append(opener())
+                opened.append(CodedImage.of(self.model, opener()))
             except StudioError as error:
                 problems.append(str(error))
         notes = "".join(f'<p class="problem" role="alert">{escape(problem)}</p>' for problem in problems[:3])
-        return self._updated(tray, self._plain(tray).adding(opened), towards) | {self.ui.problem: notes}
+        return self._updated(tray, self.plain(tray).adding(opened), towards) | {self.ui.problem: notes}
 
     def _updated(self, tray: _Tray, view: CodesView, towards: int) -> dict[Any, Any]:
-        before = self._plain(tray)
+        before = self.plain(tray)
         tray.images, tray.donors = view.images, view.donors
         updates: dict[Any, Any] = {self.ui.tray: panels.tray(view), self.ui.problem: ""}
         if view.images != before.images:
@@ -194,10 +237,5 @@ class _ModelTab:
         return path
 
     def _write_grid(self, folder: Path, tray: _Tray, top: list[int], side: list[int]) -> Path:
-        self._plain(tray).save_grid(path := folder / "flf-grid.png", *_present(tray, top, side))
+        replace(self.plain(tray), top=tuple(top), side=tuple(side)).save_grid(path := folder / "flf-grid.png")
         return path
-
-
-def _present(tray: _Tray, top: list[int], side: list[int]) -> tuple[list[int], list[int]]:
-    first, second = (sorted(place for place in ticked if place < len(tray.images)) for ticked in (top, side))
-    return first, second

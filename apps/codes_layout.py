@@ -8,10 +8,9 @@ import gradio as gr
 from studio.explore.codes_view import CODES, HIGHEST, LOWEST, CodesView, letter
 from studio.explore.samples import Samples
 from studio.models.report import edit_success
+from studio.web import codes_panels as panels
 
-from . import codes_panels as panels
-
-_MAX_SLIDERS = 64  # more come only from a category such as a person, which is taken whole from an image
+from .sample_gallery import sample_gallery
 
 
 class Layout:
@@ -40,24 +39,12 @@ class Layout:
             "Add my own images", file_count="multiple", size="md", variant="primary"
         )
         self.problem = gr.HTML(elem_classes="problems")
-        self.gallery = gr.Gallery(
-            self.samples.thumbnails,
-            label="Samples",
-            show_label=False,
-            columns=4,
-            allow_preview=False,
-            buttons=[],
-            interactive=False,
-            object_fit="cover",
-            format="png",
-            elem_classes="composites",
-        )
+        self.gallery = sample_gallery(self.samples)
         gr.HTML(f'<p class="credit">Click one to add it. {escape(self.samples.credit)}</p>')
 
     def _lay_out_mix(self, first: CodesView) -> None:
-        photos = self.model._preprocessing.align == "face"  # other images are seldom sharper than the mix
         with gr.Column(min_width=0):
-            self.results = gr.HTML(panels.results(first, photos))
+            self.results = gr.HTML(panels.results(first))
             with gr.Row(elem_classes="saves"):
                 labels = ("Download mix", "Download photo", "Download reconstructions")
                 self.saves = [gr.Button(label, size="sm", min_width=60) for label in labels]
@@ -69,12 +56,7 @@ class Layout:
                 self.amount = _slider(0.0, 1.0, 0.0, "by")
         with gr.Column(min_width=0, elem_classes="controls attributes"):
             success, names = edit_success(self.model._config.get("report", {})), self.model.attributes
-            self.places = [
-                place
-                for span in self.model._flf.s.spans()
-                if span.stop - span.start <= _MAX_SLIDERS
-                for place in range(span.start, span.stop)
-            ]
+            self.places = first.slider_places
             with gr.Group(elem_classes="sliders"):
                 self.sliders = [
                     _slider(LOWEST, HIGHEST, value, names[place], panels.effect(success.get(names[place])))
@@ -83,12 +65,12 @@ class Layout:
             self.reset = gr.Button("Back to the predicted s", size="sm")
             with gr.Group():
                 self.zeroed = gr.CheckboxGroup(CODES, label="Zero a code", elem_classes="zeroed")
-                self.on_photo = gr.Checkbox(photos, label="Also apply the change to the photo")
+                self.on_photo = gr.Checkbox(first.with_photo, label="Also apply the change to the photo")
 
     def _lay_out_grid(self, first: CodesView) -> None:
         everyone = list(range(len(first.images)))
         with gr.Column(min_width=0):
-            self.grid = gr.HTML(panels.grid(first, everyone, everyone))
+            self.grid = gr.HTML(panels.grid(first))
         with gr.Column(min_width=0, elem_classes="controls"):
             with gr.Group():
                 self.top, self.side = (

@@ -8,14 +8,16 @@ from typing import Any
 
 import gradio as gr
 
-from studio.data.gallery import gallery_photos
 from studio.errors import NoFaceError, StudioError
+from studio.explore.photo import Photo
 from studio.explore.portrait import Portrait
+from studio.explore.samples import Samples
 from studio.faces.face import Face, find_faces, load_face
 from studio.faces.photo import load_photo
 from studio.faces.pts import read_pts
+from studio.web.swap_panels import tag
 
-from .swap_panels import tag
+from .sample_gallery import sample_gallery
 
 
 @dataclass(frozen=True)
@@ -29,16 +31,14 @@ class Choice:
     def __deepcopy__(self, memo: dict) -> "Choice":
         return self  # Gradio copies the first value for each tab, and this one never changes
 
-
-def gallery_choice(path: Path) -> Choice:
-    face = replace(
-        load_face(path), name=f"Composite {path.stem.replace('-', ', ')}", landmark_model="gallery"
-    )
-    return Choice(Portrait.of(face))
+    @classmethod
+    def of(cls, photo: Photo) -> "Choice":
+        return cls(Portrait.of(load_face(Photo.of(photo, faces=True).content)))
 
 
 class FacePicker:
-    def __init__(self, letter: str, first: Choice) -> None:
+    def __init__(self, letter: str, first: Choice, samples: Samples) -> None:
+        self.samples = samples
         with gr.Column(min_width=0, elem_id=f"picker-{letter}", elem_classes="picker"):
             gr.HTML(f"<h2>Face {tag(letter)}</h2>")
             self.photo = gr.Image(
@@ -58,19 +58,13 @@ class FacePicker:
             self.which = gr.Dropdown(
                 label="Which face", container=False, visible=False, filterable=False, elem_classes="which"
             )
-            self.gallery = gr.Gallery(
-                [str(path) for path in gallery_photos()],
-                label="Gallery",
-                show_label=False,
-                columns=4,
-                allow_preview=False,
-                buttons=[],
-                interactive=False,
-                object_fit="cover",
-                elem_classes="composites",
-            )
+            self.gallery = sample_gallery(samples)
             self.points = gr.UploadButton("Use my own landmarks (.pts)", size="sm", elem_classes="points")
         self.choice = gr.State(first)
+        self.outputs = [self.choice, self.photo, self.note, self.which]
+
+    def showing(self, choice: Choice) -> dict[Any, Any]:
+        return dict(zip(self.outputs, _shown(choice), strict=True))
 
     def on_change(self, redraw: dict[str, Any]) -> None:
         """`redraw` holds the arguments of the event to run after each choice."""
@@ -80,12 +74,11 @@ class FacePicker:
             (self.which.input, self._numbered, [self.which]),
             (self.points.upload, self._marked, [self.points]),
         ]
-        outputs = [self.choice, self.photo, self.note, self.which]
         for event, handler, inputs in events:
             event(
                 handler,
                 [self.choice, *inputs],
-                outputs,
+                self.outputs,
                 trigger_mode="always_last",
                 show_progress="minimal",
                 show_progress_on=self.photo,
@@ -106,7 +99,10 @@ class FacePicker:
         return _shown(Choice(Portrait.of(faces[0]), faces))
 
     def _picked(self, choice: Choice, event: gr.SelectData) -> tuple:
-        return _shown(gallery_choice(gallery_photos()[event.index]))
+        try:
+            return _shown(Choice.of(self.samples.openers[event.index]()))
+        except StudioError as error:  # the file has gone since the page was laid out
+            return _shown(choice, error)
 
     def _numbered(self, choice: Choice, number: int) -> tuple:
         return _shown(Choice(Portrait.of(choice.faces[number]), choice.faces))

@@ -18,6 +18,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from studio.errors import StudioError
+from studio.explore.layouts import stop_worker
+from studio.web import bundle
 
 HOST = "127.0.0.1"
 MAX_UPLOAD = "500mb"
@@ -34,7 +36,7 @@ async def _confine(request: Request, respond: Callable[[Request], Awaitable[Resp
     return response
 
 
-def serve(build: Callable[[gr.Blocks], None], port: int | None, open_browser: bool) -> None:
+def serve(build: Callable[[gr.Blocks], object], port: int | None, open_browser: bool) -> None:
     """Build a page and serve it until Ctrl-C. Without a port, the first free one from 7860 is used."""
     for name in ("SIGTERM", "SIGHUP"):  # closing the terminal must clear the uploads too
         if hasattr(signal, name):
@@ -50,9 +52,12 @@ def serve(build: Callable[[gr.Blocks], None], port: int | None, open_browser: bo
         print(f"Disentangle Studio is at {url} (Ctrl-C stops it)", flush=True)
         if open_browser:
             webbrowser.open(url)
-        with suppress(KeyboardInterrupt):
-            while True:
-                time.sleep(1)
+        try:
+            with suppress(KeyboardInterrupt):
+                while True:
+                    time.sleep(1)
+        finally:
+            stop_worker()  # or Python would wait for a map that nobody will see
 
 
 def _launch(page: gr.Blocks, port: int | None) -> str:
@@ -69,6 +74,7 @@ def _launch(page: gr.Blocks, port: int | None) -> str:
             server_port=port,
             share=False,
             theme=theme,
+            css=bundle.styles(),
             css_paths=_HERE / "studio.css",
             head=f"<script>{(_HERE / 'uploads.js').read_text(encoding='utf-8')}</script>",
             favicon_path=_HERE / "icon.svg",

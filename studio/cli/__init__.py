@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from studio import __version__
-from studio.cli import doctor, encode, evaluate, launch, models, prepare, preset, swap, train
+from studio.cli import doctor, encode, evaluate, launch, models, neighbours, prepare, preset, swap, train
 from studio.errors import StudioError
 
 app = typer.Typer(
@@ -24,9 +24,11 @@ for command in (
     preset.preset,
     evaluate.evaluate,
     encode.encode,
+    neighbours.neighbours,
     doctor.doctor,
 ):
     app.command()(command)
+app.command("neighbors", hidden=True)(neighbours.neighbours)
 app.add_typer(models.app, name="models")
 
 
@@ -42,7 +44,7 @@ def studio(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Split images into codes, and mix them. Start with `studio launch swap` or `studio launch codes`."""
+    """Split images into codes, and mix them. Start with `studio launch`."""
 
 
 def main() -> None:

@@ -1,24 +1,21 @@
 """`studio launch`."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from studio.cli.options import MODEL_HELP, Device
-from studio.errors import StudioError
+from studio.cli.options import DATA_HELP, Device
+from studio.cli.terminal import progress_bar
 
-if TYPE_CHECKING:
-    from studio.models.model import Model
+_PAGE_HELP = "swap, codes, neighbours, map, or a saved .view file. Without it, all four as tabs."
+_MODEL_HELP = "A shipped name, a checkpoint or run folder, or an .npz of codes. Give it twice to compare two."
 
 
 def launch(
-    page: Annotated[str, typer.Argument(metavar="[PAGE]", help="swap (DAG) or codes (FLF).")] = "swap",
-    model: Annotated[str | None, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)] = None,
-    data: Annotated[
-        str | None, typer.Option("--data", metavar="DATA", help="For codes: images to offer as the samples.")
-    ] = None,
+    page: Annotated[str | None, typer.Argument(metavar="[PAGE]", help=_PAGE_HELP)] = None,
+    model: Annotated[list[str] | None, typer.Option("--model", metavar="MODEL", help=_MODEL_HELP)] = None,
+    data: Annotated[str | None, typer.Option("--data", metavar="DATA", help=DATA_HELP)] = None,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="By default, the first free from 7860.")
     ] = None,
@@ -26,41 +23,13 @@ def launch(
     device: Device = None,
 ) -> None:
     """Open the studio in a browser."""
-    pages = {"swap": _swap_page, "codes": _codes_page}
-    if (page := page.lower()) not in pages:
-        raise StudioError(f"There is no page {page!r}: choose {' or '.join(pages)}.")
     from studio.faces import landmark_model
-    from studio.models.catalogue import models_for
+    from studio_apps.lineup import line_up
 
     landmark_model.choose()  # a wrong setting or model is refused here, not later in the page
-    build = pages[page](models_for(page, model), data, device)
+    with progress_bar() as progress:
+        lineup = line_up(page, model or [], data, device, progress)
 
-    from studio_apps import server
+    from studio_apps import server, shell
 
-    server.serve(build, port, open_browser=not no_browser)
-
-
-def _swap_page(models: list[str], data: str | None, device: str | None) -> Callable[[Any], None]:
-    if data:
-        raise StudioError("The swap page takes its photos in the browser: leave --data out.")
-    from concurrent.futures import ThreadPoolExecutor
-
-    from studio_apps import swap
-
-    return partial(swap.build, loading=ThreadPoolExecutor(max_workers=1).submit(_load, models[0], device))
-
-
-def _codes_page(models: list[str], data: str | None, device: str | None) -> Callable[[Any], None]:
-    from studio.data.opening import open_collection
-    from studio.explore.samples import samples_for
-    from studio_apps import codes
-
-    collection = open_collection(data) if data else None
-    loaded = [_load(name, device) for name in models[: 1 if data else None]]
-    return partial(codes.build, offered=[(each, samples_for(each, collection)) for each in loaded])
-
-
-def _load(model: str, device: str | None) -> "Model":
-    from studio.models.checkpoint import load_model
-
-    return load_model(model, device)
+    server.serve(partial(shell.Shell, lineup), port, open_browser=not no_browser)

@@ -37,6 +37,7 @@ class Collection:
     _pixels: Sequence[np.ndarray] | np.ndarray | None = None  # by the table's index, for sets without files
     _prepared: Path | None = None  # the prepared folder that this was opened from
     _source: str = ""  # what `open_collection` would open it from
+    _selected: bool = False  # whether it is only a part of that
 
     def __len__(self) -> int:
         return len(self.table)
@@ -50,7 +51,7 @@ class Collection:
 
     def select(self, rows: Sequence[int] | Sequence[bool] | np.ndarray | pd.Series) -> "Collection":
         """The images at these positions, or where a mask is true: `c.select(c.table.age > 30)`."""
-        return replace(self, table=self.table.iloc[np.asarray(rows)])
+        return replace(self, table=self.table.iloc[np.asarray(rows)], _selected=True)
 
 
 def sources(collection: Collection, rows: Sequence[int] | np.ndarray) -> list[Path | np.ndarray]:

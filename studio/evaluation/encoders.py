@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -24,9 +24,6 @@ _BATCH = 256
 
 class HasEncode(Protocol):
     def encode(self, inputs: Any, /) -> Any: ...
-
-
-ModelSource = Model | HasEncode | str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -62,6 +59,7 @@ class StoredCodes:
     name: str
     arrays: Codes
     keys: dict[str, np.ndarray]
+    path: Path
 
     def rows(self, table: pd.DataFrame) -> np.ndarray:
         """The file's row for each image, or -1."""
@@ -82,6 +80,7 @@ class StoredCodes:
 
 
 Encoder = LiveEncoder | StoredCodes
+ModelSource = Model | HasEncode | Encoder | str | os.PathLike[str]
 
 
 def open_encoders(models: Any, device: str | torch.device | None) -> list[Encoder]:
@@ -92,10 +91,13 @@ def open_encoders(models: Any, device: str | torch.device | None) -> list[Encode
         raise StudioError("There is no model to evaluate: give at least one.")
     encoders: list[Encoder] = []
     for given, source in models.items() if isinstance(models, Mapping) else ((None, m) for m in models):
+        if isinstance(source, Encoder):
+            encoders.append(replace(source, name=_unused(given or source.name, encoders)))
+            continue
         is_path = isinstance(source, str | os.PathLike)
         if is_path and Path(source).suffix.lower() == ".npz":
             name = _unused(given or Path(source).name, encoders)
-            encoders.append(StoredCodes(name, *read_codes(Path(source).expanduser())))
+            encoders.append(StoredCodes(name, *read_codes(path := Path(source).expanduser()), path))
             continue
         model = load_model(source, device) if is_path else source
         if isinstance(model, type) or not callable(getattr(model, "encode", None)):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from studio.explore.photo import Photo
 from studio.explore.portrait import Portrait
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
@@ -34,7 +35,7 @@ class Placed:
 
 @dataclass(frozen=True, eq=False)
 class CodedImage:
-    name: str
+    source: Photo
     seen: np.ndarray
     codes: dict[str, np.ndarray]  # one vector each
     reconstruction: np.ndarray
@@ -43,8 +44,9 @@ class CodedImage:
     fades: bool  # whether the photo goes on beyond what the model sees
 
     @classmethod
-    def of(cls, model: "Model", name: str, photo: Face | np.ndarray) -> "CodedImage":
+    def of(cls, model: "Model", source: Photo) -> "CodedImage":
         """A `Face` is aligned. An array is resized, which leaves a prepared square as it is."""
+        photo = source.content if model._preprocessing.align == "face" else source.image
         size, (left, top, side) = model._preprocessing.size, model._flf.shape.crop
         if isinstance(photo, Face):
             square, portrait = model._preprocessing(photo)[0], Portrait.of(photo)
@@ -65,7 +67,13 @@ class CodedImage:
             whole, preview = whole.cut_to(side), whole.cut_to(side, _PREVIEW)
         codes = {key: code[0] for key, code in model._encode_squares(square[None]).items()}
         fades = isinstance(photo, Face) and side == size
-        return cls(name, model._seen(square[None])[0], codes, model.decode(**codes)[0], whole, preview, fades)
+        return cls(
+            source, model._seen(square[None])[0], codes, model.decode(**codes)[0], whole, preview, fades
+        )
+
+    @property
+    def name(self) -> str:
+        return self.source.name
 
     def changed_to(self, decoded: np.ndarray, full_size: bool) -> np.ndarray:
         """The photo, with only the difference between its reconstruction and `decoded`."""

@@ -10,6 +10,9 @@ import numpy as np
 
 from studio.errors import StudioError
 from studio.explore.coded_image import CodedImage
+from studio.explore.samples import Samples
+from studio.explore.saved_view import SavedView
+from studio.explore.sources import model_source
 from studio.faces.photo import save_photo
 from studio.faces.sheet import enlarged, sheet
 
@@ -19,7 +22,9 @@ if TYPE_CHECKING:
 CODES = ("d", "s", "l")
 MAX_IMAGES = 10
 LOWEST, HIGHEST = -1.0, 2.0  # of an attribute; labels are 0 and 1, and beyond them the decoder exaggerates
+_MAX_SLIDERS = 64  # more come only from a category such as a person, which is taken whole from an image
 _SAVED_SIDE, _CELL = 512, 128
+_SETTINGS = ("donors", "s", "blended", "towards", "amount", "zeroed", "with_photo", "top", "side")
 
 
 def letter(place: int) -> str:
@@ -36,6 +41,48 @@ class CodesView:
     towards: int = 0
     amount: float = 0.0
     zeroed: tuple[str, ...] = ()
+    with_photo: bool = False  # whether the change is also shown on the photo
+    top: tuple[int, ...] | None = None  # the places along the swap grid; by default, all
+    side: tuple[int, ...] | None = None
+
+    @classmethod
+    def first(cls, model: "Model", samples: Samples) -> "CodesView":
+        images = tuple(CodedImage.of(model, photo) for photo in samples.first_photos())
+        photos = model._preprocessing.align == "face"  # other images are seldom sharper than the mix
+        return cls(model, images, samples.donors, towards=min(1, len(images) - 1), with_photo=photos)
+
+    def saved(self) -> SavedView:
+        settings = {name: getattr(self, name) for name in _SETTINGS}
+        settings["s"] = self.s and list(map(float, self.s))
+        photos = tuple(image.source for image in self.images)
+        return SavedView("codes", settings, (model_source(self.model),), photos=photos)
+
+    @classmethod
+    def restored(cls, saved: SavedView, model: "Model") -> "CodesView":
+        images = tuple(CodedImage.of(model, photo) for photo in saved.photos[:MAX_IMAGES])
+        with saved.trusted() as settings:
+            values = {name: settings[name] for name in _SETTINGS}
+            view = cls(
+                model, images, **{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
+            )
+            if view.s is not None and len(view.s) != len(model.attributes):
+                raise StudioError(
+                    f"{saved.name} sets other attributes than {model.name} has: give its own model."
+                )
+            view.mix(), view.axes  # noqa: B018 (they fail on damaged settings)
+        return view
+
+    @property
+    def axes(self) -> tuple[list[int], list[int]]:
+        """The places along the top of the swap grid, and down its side."""
+        everyone = range(len(self.images))
+        top, side = ([n for n in everyone if axis is None or n in axis] for axis in (self.top, self.side))
+        return top, side
+
+    @property
+    def slider_places(self) -> list[int]:
+        spans = [range(span.start, span.stop) for span in self.model._flf.s.spans()]
+        return [place for span in spans if len(span) <= _MAX_SLIDERS for place in span]
 
     def donor(self, code: str) -> CodedImage:
         return self.images[self.donors[CODES.index(code)]]
@@ -111,7 +158,8 @@ class CodesView:
         rows = [[image.seen for image in self.images], [image.reconstruction for image in self.images]]
         self._save(sheet(rows, _CELL), path, "Inputs above their reconstructions", {})
 
-    def save_grid(self, path: Path, top: Sequence[int], side: Sequence[int]) -> None:
+    def save_grid(self, path: Path) -> None:
+        top, side = self.axes
         if not (top and side):
             raise StudioError("The grid is empty: choose images for its top and its side.")
         rows = [

@@ -3,6 +3,8 @@
 import hashlib
 from pathlib import Path
 
+import numpy as np
+
 from studio.data.collection import Collection
 from studio.data.prepared import read_manifest
 from studio.explore.shelf import Shelf, key_of
@@ -19,7 +21,7 @@ def digests_of(collection: Collection, shelf: Shelf, progress: Progress) -> list
         fingerprint = read_manifest(collection._prepared)["fingerprint"]
         return [key_of(fingerprint, int(index)) for index in table.index]
     if (pixels := collection._pixels) is not None:
-        return [key_of(pixels[i].shape, hashlib.sha256(pixels[i].tobytes()).digest()) for i in table.index]
+        return [array_digest(pixels[index]) for index in table.index]
     files = [files_of(Path(path), collection._framing is None) for path in table["path"].tolist()]
     stamps = list(map(stamp_of, files))
     digests = [(known or b"").decode() for known in shelf.get("digest", stamps)]
@@ -31,6 +33,10 @@ def digests_of(collection: Collection, shelf: Shelf, progress: Progress) -> list
         shelf.put({"digest": {stamps[row]: digests[row].encode() for row in rows if digests[row]}})
         progress(f"Reading {collection.name}", start + len(rows), len(unread))
     return digests
+
+
+def array_digest(array: np.ndarray) -> str:
+    return key_of(array.shape, hashlib.sha256(np.ascontiguousarray(array).view(np.uint8).data).digest())
 
 
 def files_of(photo: Path, with_landmarks: bool) -> list[Path]:

@@ -1,29 +1,16 @@
 """The codes of examined images. Those of our own models come from the cache where they can."""
 
-import hashlib
 from dataclasses import asdict
 
 import numpy as np
 
-from studio.evaluation.encoders import Encoder, LiveEncoder, StoredCodes, own_model
+from studio.evaluation.encoders import LiveEncoder, own_model
 from studio.explore.examining import Examined
 from studio.explore.shelf import Shelf, key_of
 from studio.models.model import Codes
 from studio.progress import Progress
 
 _BATCH = 512
-
-
-def checksum_of(encoder: Encoder) -> str:
-    """Empty for other people's models, whose weights we cannot see."""
-    if isinstance(encoder, StoredCodes):
-        return key_of(*((name, digest(array)) for name, array in (encoder.arrays | encoder.keys).items()))
-    model = own_model(encoder)
-    return model._checksum() if model else ""
-
-
-def digest(array: np.ndarray) -> str:
-    return key_of(array.shape, hashlib.sha256(np.ascontiguousarray(array).view(np.uint8).data).digest())
 
 
 def encode(encoder: LiveEncoder, examined: Examined, shelf: Shelf, progress: Progress) -> Codes:

@@ -10,13 +10,14 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from studio.data.collection import Collection, Framing
+from studio.data.collection import Collection, Framing, sources
 from studio.data.prepared import Prepared
 from studio.data.preparing import prepare
-from studio.data.preprocessing import Preprocessing
+from studio.data.preprocessing import Preprocessing, framed_face
 from studio.data.workers import in_chunks
 from studio.errors import NoFaceError, StudioError
 from studio.explore.digests import digest_of, digests_of, files_of
+from studio.explore.photo import Photo
 from studio.explore.portrait import Portrait
 from studio.explore.shelf import Shelf, key_of
 from studio.faces import landmark_model
@@ -92,6 +93,18 @@ class Examined:
         return [
             known or jpeg(self.squares(np.array([row]))[0]) for row, known in zip(rows, stored, strict=True)
         ]
+
+    def photo(self, collection: Collection, row: int) -> Photo:
+        """A member at its full size, as a face if it is one. For a prepared set, its square."""
+        name, source = collection.table["id"].iloc[row], sources(collection, [row])[0]
+        if np.isnan(self.landmarks[row]).any():
+            return Photo(name, load_photo(source))
+        if self._prepared:
+            return Photo(
+                name, Face(np.asarray(source), self.landmarks[row], name, self._prepared.landmark_model)
+            )
+        face = framed_face(source, collection._framing)[0] if collection._framing else load_face(source)
+        return Photo(name, replace(face, name=name))
 
 
 def jpeg(picture: np.ndarray) -> bytes:

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 import torch
 
-from studio.data.collection import Collection, class_numbers, default_target, sources
+from studio.data.collection import Collection, class_numbers, default_target
 from studio.data.opening import CollectionSource, open_collection
-from studio.data.preprocessing import Preprocessing, framed_face
+from studio.data.preprocessing import Preprocessing
 from studio.errors import StudioError
 from studio.evaluation.bench import preprocessing_for
 from studio.evaluation.encoders import ModelSource, StoredCodes, open_encoders, own_model
@@ -23,10 +23,11 @@ from studio.explore import references
 from studio.explore.encoding import encode
 from studio.explore.examining import Sight, examine
 from studio.explore.nearest import best
+from studio.explore.photo import Photo
 from studio.explore.projection import MapSettings, Projection, project
 from studio.explore.references import LANDMARKS, PIXELS
 from studio.explore.shelf import Shelf
-from studio.faces.face import Face, FaceSource, load_face
+from studio.faces.face import FaceSource
 from studio.faces.photo import load_photo
 from studio.models.model import as_many
 from studio.models.similarity import unit
@@ -84,7 +85,6 @@ class Explorer:
         usable = examined.reasons == ""
         if not usable.any():
             raise StudioError(f"No image of {whole.name} suits {encoder.name}. {examined.reasons[0]}")
-        self._digests = examined.digests
         self._places = np.flatnonzero(usable)  # in the whole collection
         self._examined = examined if usable.all() else examined.select(self._places)
         self.collection: Collection = whole.select(self._places)
@@ -169,9 +169,16 @@ class Explorer:
 
     def measures(self) -> pd.DataFrame:
         """`id`, and for each image its pose, face width and mouth opening (if it is a face) and brightness."""
-        measures = references.derived_measures(self._examined.landmarks, self._examined.brightness)
-        measures.insert(0, "id", self.collection.table["id"].to_numpy())
-        return measures
+        return self.collection.table[["id"]].reset_index(drop=True).join(self._measures)
+
+    @cached_property
+    def _measures(self) -> pd.DataFrame:
+        return references.derived_measures(self._examined.landmarks, self._examined.brightness)
+
+    @property
+    def _pair(self) -> tuple[str, str]:
+        """The two codes that are most worth comparing."""
+        return ("d", "l") if {"d", "l"} <= set(self.codes) else (self._names[0], self._names[:2][-1])
 
     @cached_property
     def _names(self) -> list[str]:
@@ -224,7 +231,7 @@ class Explorer:
         target = default_target(self.collection)
         return class_numbers(self.collection.table[target]) if target else None
 
-    def _probe(self, probe: Probe) -> int | Sight:
+    def _probe(self, probe: Probe | Photo) -> int | Sight:
         """A member's row, or a new photo as the model sees it."""
         if isinstance(probe, int | np.integer):
             if not 0 <= probe < len(self.collection):
@@ -243,7 +250,13 @@ class Explorer:
                     f"{probe} is neither a file nor an id of {self.collection.name}: give a photo, "
                     f"or an id such as {self.collection.table['id'].iloc[0]}."
                 )
-        return Sight.of(self._examined.preprocessing, probe)
+        preprocessing = self._examined.preprocessing
+        if not isinstance(probe, Photo):
+            return Sight.of(preprocessing, probe)
+        if preprocessing not in probe.cache:
+            source = Photo.of(probe, preprocessing.align == "face").content
+            probe.cache[preprocessing] = Sight.of(preprocessing, source)
+        return probe.cache[preprocessing]
 
     def _vector(self, probe: int | Sight, code: str) -> np.ndarray:
         if isinstance(probe, int):
@@ -306,14 +319,12 @@ class Explorer:
     def _pictures(self, rows: Sequence[int] | np.ndarray) -> list[np.ndarray]:
         return [load_photo(thumbnail) for thumbnail in self._examined.thumbnails(list(rows))]
 
-    def _photo(self, row: int) -> Face | np.ndarray:
-        """A member at its full size: a face, if it is one. For a prepared set, its square."""
-        name, landmarks = self.collection.table["id"].iloc[row], self._examined.landmarks[row]
-        source = sources(self.collection, [row])[0]
-        if np.isnan(landmarks).any():
-            return load_photo(source)
-        if self.collection._prepared:
-            return Face(np.asarray(source), landmarks, name, "prepared")
-        framing = self.collection._framing
-        face = framed_face(source, framing)[0] if framing else load_face(source)
-        return Face(face.image, face.landmarks, name, face.landmark_model)
+    def _row_at(self, place: int) -> int:
+        """The row of the image at this place of the whole collection."""
+        if not 0 <= place < len(self._whole):
+            raise StudioError(f"{self._whole.name} has no image number {place}: choose another.")
+        row = int(np.searchsorted(self._places, place))
+        if row == len(self._places) or self._places[row] != place:
+            reason = self.skipped["reason"].iloc[place - row]
+            raise StudioError(f"{self._whole.table['id'].iloc[place]} was skipped. {reason}")
+        return row

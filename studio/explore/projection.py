@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 
 from studio.errors import StudioError
-from studio.explore.encoding import digest
+from studio.explore.digests import array_digest
 from studio.explore.layouts import NAMES, lay_out
 from studio.explore.nearest import nearest_of_each, neighbour_graph
 from studio.explore.shelf import Shelf, key_of
@@ -62,9 +62,17 @@ class Projection:
         return _on_axes(new, self.axes) if self.method == "pca" else _among(new, codes, self.points)
 
 
+def is_kept(codes: np.ndarray, settings: MapSettings, shelf: Shelf) -> bool:
+    return next(shelf.get("map", [_key(codes, settings)])) is not None
+
+
+def _key(codes: np.ndarray, settings: MapSettings) -> str:
+    return key_of(array_digest(codes), settings.method, settings.used)
+
+
 def project(codes: np.ndarray, settings: MapSettings, shelf: Shelf, progress: Progress) -> Projection:
     """`codes` have unit length."""
-    key = key_of(digest(codes), settings.method, settings.used)
+    key = _key(codes, settings)
     if stored := next(shelf.get("map", [key])):
         with np.load(io.BytesIO(stored)) as arrays:
             return Projection(**{name: a if a.ndim else a.item() for name, a in arrays.items()})

@@ -1,7 +1,7 @@
-"""The images that a page offers for an FLF model: those that we may ship, or some of the user's own."""
+"""The images that the swap and codes pages offer: those that we may ship, or some of the user's own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,17 +9,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from studio.data.collection import Collection
-from studio.data.drawn_digits import drawn_digits
 from studio.data.gallery import gallery_photos
-from studio.data.preparing import prepare
-from studio.explore.coded_image import CodedImage
-from studio.faces.face import find_faces, landmarks_beside, load_face
+from studio.data.preprocessing import Preprocessing
+from studio.errors import StudioError
+from studio.explore.examining import Examined, examine
+from studio.explore.photo import Photo
+from studio.explore.shelf import Shelf
+from studio.faces.face import load_face
 from studio.faces.photo import load_photo
+from studio.progress import Progress, silent
 
 if TYPE_CHECKING:
     from studio.models.model import Model
 
 MAX_SAMPLES = 128
+_FIRST_SWAP = ("11-smiling", "04-smiling")
 _FIRST_FACES = ("11-neutral", "04-smiling", "30-neutral", "21-smiling")
 _FIRST_DIGITS = ("3, upright", "7, slanted", "4, bold", "2, slanted", "5, printed")
 _GALLERY_CREDIT = (
@@ -31,55 +35,84 @@ _GALLERY_CREDIT = (
 @dataclass(frozen=True)
 class Samples:
     thumbnails: list[Path] | list[np.ndarray]
-    openers: list[Callable[[], CodedImage]]
+    openers: list[Callable[[], Photo]]
     first: list[int]  # those that the page opens with
     credit: str
     donors: tuple[int, ...] = (0, 0, 0)  # which of those first give d, s and l
 
-
-def open_photo(model: "Model", name: str, source: Path | np.ndarray) -> CodedImage:
-    """For a model of faces, the largest face in the photo."""
-    if model._preprocessing.align == "resize":
-        return CodedImage.of(model, name, load_photo(source, name))
-    if isinstance(source, Path) and landmarks_beside(source):
-        return CodedImage.of(model, name, load_face(source))
-    return CodedImage.of(model, name, next(find_faces(load_photo(source, name), name)))
+    def first_photos(self) -> list[Photo]:
+        return [self.openers[place]() for place in self.first]
 
 
-def samples_for(model: "Model", collection: Collection | None = None) -> Samples:
-    if collection is not None:
-        return _from_collection(model, collection)
+def faces_to_swap(collection: Collection | None = None, progress: Progress = silent) -> Samples:
+    if collection is None or is_gallery(collection):
+        return _gallery(_FIRST_SWAP)
+    return _from_collection(collection, Preprocessing("face", _face_size(collection)), 2, False, progress)
+
+
+def samples_for(model: "Model", collection: Collection | None = None, progress: Progress = silent) -> Samples:
+    if collection is not None and not is_gallery(collection):
+        return _from_collection(collection, model._preprocessing, len(_FIRST_FACES), True, progress)
     if model._flf.y.columns == ["digit"]:
+        from studio.data.drawn_digits import drawn_digits  # late: SciPy would slow the swap page's start
+
         digits = drawn_digits()
-        openers = [partial(open_photo, model, *named) for named in digits.items()]
+        openers: list[Callable[[], Photo]] = [partial(Photo, *named) for named in digits.items()]
         first = list(map(list(digits).index, _FIRST_DIGITS))
         return Samples(
-            list(digits.values()),
-            list(openers),
-            first,
-            "The sample digits are drawn by the studio.",
-            (0, 1, 1),
+            list(digits.values()), openers, first, "The sample digits are drawn by the studio.", (0, 1, 1)
         )
+    return replace(_gallery(_FIRST_FACES), donors=(0, 3, 0))
+
+
+def member(collection: Collection, place: int, model: "Model | None" = None) -> Photo:
+    """One image of a collection, as an FLF `model` takes it, or else as a face to swap."""
+    one = collection.select([place])
+    wanted = model._preprocessing if model else Preprocessing("face", _face_size(collection))
+    examined = examine(one, wanted, Shelf(), silent)
+    if examined.reasons[0]:
+        raise StudioError(examined.reasons[0])
+    return _opened(one, examined, 0, model is not None)
+
+
+def is_gallery(collection: Collection) -> bool:
+    return collection._source == "gallery" and not collection._selected
+
+
+def _face_size(collection: Collection) -> int:
+    """That of the shipped models, whose cache is then shared."""
+    return len(collection._pixels[0]) if collection._prepared and collection._pixels is not None else 64
+
+
+def _gallery(first: tuple[str, ...]) -> Samples:
     paths = gallery_photos()
-    openers = [
-        partial(open_photo, model, f"Composite {path.stem.replace('-', ', ')}", path) for path in paths
-    ]
-    first = list(map([path.stem for path in paths].index, _FIRST_FACES))
-    return Samples(paths, list(openers), first, _GALLERY_CREDIT, (0, 3, 0))
+    openers: list[Callable[[], Photo]] = [partial(_composite, path) for path in paths]
+    return Samples(paths, openers, list(map([path.stem for path in paths].index, first)), _GALLERY_CREDIT)
 
 
-def _from_collection(model: "Model", collection: Collection) -> Samples:
-    rows = np.sort(np.random.default_rng(0).permutation(len(collection))[:MAX_SAMPLES])
-    data = prepare(collection.select(rows), model._preprocessing)
-    squares, table = list(data.images(slice(None))), data.collection.table
-    originals = collection._pixels is None and collection._framing is None  # else the square is all there is
-    openers: list[Callable[[], CodedImage]] = [
-        partial(open_photo, model, name, Path(path))
-        if originals
-        else partial(CodedImage.of, model, name, square)
-        for name, path, square in zip(table["id"], table["path"], squares, strict=True)
-    ]
-    first = sorted(set(np.linspace(0, len(data) - 1, len(_FIRST_FACES)).round().astype(int).tolist()))
+def _composite(path: Path) -> Photo:
+    name = f"Composite {path.stem.replace('-', ', ')}"
+    return Photo(name, replace(load_face(path), name=name, landmark_model="gallery"))
+
+
+def _from_collection(
+    collection: Collection, wanted: Preprocessing, count: int, as_trained: bool, progress: Progress
+) -> Samples:
+    some = collection.select(np.sort(np.random.default_rng(0).permutation(len(collection))[:MAX_SAMPLES]))
+    if not len(some):
+        raise StudioError(f"The selection from {collection.name} is empty: select at least one image.")
+    examined = examine(some, wanted, Shelf(), progress)
+    if not (rows := np.flatnonzero(examined.reasons == "").tolist()):
+        raise StudioError(f"No image of {collection.name} is usable. {examined.reasons[0]}")
     return Samples(
-        squares, openers, first, f"{len(data):,} of the {len(collection):,} images of {collection.name}."
+        list(map(load_photo, examined.thumbnails(rows))),
+        [partial(_opened, some, examined, row, as_trained) for row in rows],
+        sorted(set(np.linspace(0, len(rows) - 1, count).round().astype(int).tolist())),
+        f"{len(rows):,} of the {len(collection):,} images of {collection.name}.",
     )
+
+
+def _opened(collection: Collection, examined: Examined, row: int, as_trained: bool) -> Photo:
+    if as_trained and (collection._pixels is not None or collection._framing):
+        return Photo(collection.table["id"].iloc[row], np.array(examined.squares(np.array([row]))[0]))
+    return examined.photo(collection, row)

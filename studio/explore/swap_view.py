@@ -8,11 +8,14 @@ import numpy as np
 from PIL import Image
 
 from studio.atomic import replacing
+from studio.explore.photo import Photo
 from studio.explore.portrait import Portrait
-from studio.faces.face import Face
+from studio.explore.saved_view import SavedView
+from studio.explore.sources import model_source
+from studio.faces.face import Face, load_face
 from studio.faces.overlays import with_grid, with_landmarks
 from studio.faces.shape import REGIONS
-from studio.faces.swap import shape_distance, swap_geometry
+from studio.faces.swap import MAX_AMOUNT, MIN_AMOUNT, shape_distance, swap_geometry
 
 if TYPE_CHECKING:
     from studio.models.model import Model
@@ -36,14 +39,33 @@ class SwapView:
     amount: float = 1.0
     regions: tuple[str, ...] = tuple(REGIONS)
     overlays: tuple[str, ...] = ()
+    model: "Model | None" = None  # scores the result; the pictures need none
+
+    def saved(self) -> SavedView:
+        photos = tuple(Photo(each.whole.name, each.whole) for each in (self.appearance, self.geometry))
+        settings = {"amount": self.amount, "regions": self.regions, "overlays": self.overlays}
+        return SavedView("swap", settings, (model_source(self.model),) if self.model else (), photos=photos)
+
+    @classmethod
+    def restored(cls, saved: SavedView, model: "Model | None" = None) -> "SwapView":
+        with saved.trusted() as settings:
+            first, second = (Portrait.of(load_face(photo.content)) for photo in saved.photos)
+            return cls(
+                first,
+                second,
+                float(np.clip(settings["amount"], MIN_AMOUNT, MAX_AMOUNT)),
+                tuple(name for name in REGIONS if name in settings["regions"]),
+                tuple(name for name in OVERLAYS if name in settings["overlays"]),
+                model,
+            )
 
     def reversed(self) -> "SwapView":
         return replace(self, appearance=self.geometry, geometry=self.appearance)
 
-    def preview(self, model: "Model | None" = None) -> SwapPreview:
+    def preview(self) -> SwapPreview:
         photo, donor = self.appearance.small, self.geometry.small
         result = swap_geometry(photo, donor, self.amount, self.regions)
-        similarity = model._similarities(result, [photo, donor]) if model else {}
+        similarity = self.model._similarities(result, [photo, donor]) if self.model else {}
         return SwapPreview(
             (self._drawn(photo) if self.overlays else result).image[self.appearance.window],
             shape_distance(photo, donor),

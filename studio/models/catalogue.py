@@ -3,11 +3,14 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from studio.errors import StudioError
 from studio.locations import shipped_models_dir
 from studio.versioned import read_versioned
+
+if TYPE_CHECKING:
+    from studio.data.collection import Collection
 
 VERSION = 1
 CONFIG, WEIGHTS, CARD, SPLIT = "config.json", "model.safetensors", "README.md", "split.json"
@@ -57,14 +60,35 @@ def models_for(page: str, asked: str | None) -> list[str]:
     if asked is None:
         fitting = [name for name, folder in shipped_models().items() if _page_of(folder) == page]
         return sorted(fitting, key=lambda name: not name.endswith("-faces"))
-    if (own := _page_of(find_checkpoint(asked)[1])) != page:
+    if (own := page_of(asked)) != page:
         remedy = (
             f"open it with `studio launch {own}`"
             if own
-            else "it is a control, which only `studio evaluate` uses"
+            else "it is a control or a file of codes, for `studio evaluate` or `studio launch map`"
         )
         raise StudioError(f"The {page} page cannot use {asked}: {remedy}.")
     return [asked]
+
+
+def models_suiting(collection: "Collection") -> list[str]:
+    """The shipped models that take images of this kind, the most general first."""
+    from studio.data.prepared import read_manifest
+
+    size = read_manifest(collection._prepared)["size"] if collection._prepared else None
+    takes = {name: read_config(folder)["preprocessing"] for name, folder in shipped_models().items()}
+    names = [
+        n for n, each in takes.items() if each["align"] == collection._align and size in (None, each["size"])
+    ]
+    if not names:
+        raise StudioError(
+            f"No shipped model takes {collection.name} as it was prepared: name one with --model."
+        )
+    return names
+
+
+def page_of(source: str) -> str | None:
+    """Swap or codes, or None for a model or a file of codes that serves neither."""
+    return None if source.lower().endswith(".npz") else _page_of(find_checkpoint(source)[1])
 
 
 def _page_of(folder: Path) -> str | None:

@@ -2,9 +2,8 @@
 
 from html import escape
 
-from studio.explore.swap_view import SwapPreview
-
-from .inline import source_of
+from studio.explore.swap_view import SwapPreview, SwapView
+from studio.web.inline import source_of
 
 _PHI_HELP = (
     "The DAG paper's distance between two sets of landmarks, before and after the warp. 0 is one shape."
@@ -15,9 +14,10 @@ def tag(letter: str) -> str:
     return f'<span class="tag tag-{letter}">{letter}</span>'
 
 
-def results(forward: SwapPreview, backward: SwapPreview, amount: float, model_name: str) -> str:
-    panels = _panel(forward, "A", "B", model_name) + _panel(backward, "B", "A", model_name)
-    return f'<div class="results" data-amount="{amount:g}">{panels}</div>'
+def results(view: SwapView) -> str:
+    name = view.model.name if view.model else ""
+    panels = _panel(view.preview(), "A", "B", name) + _panel(view.reversed().preview(), "B", "A", name)
+    return f'<div class="results" data-amount="{view.amount:g}">{panels}</div>'
 
 
 def _panel(preview: SwapPreview, own: str, donor: str, model_name: str) -> str:

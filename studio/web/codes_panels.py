@@ -1,6 +1,5 @@
 """The HTML of the codes page."""
 
-from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -8,8 +7,7 @@ import numpy as np
 
 from studio.explore.codes_view import CODES, CodesView, letter
 from studio.models.report import SUCCESS, WEAK, leak_table
-
-from .inline import source_of
+from studio.web.inline import source_of
 
 if TYPE_CHECKING:
     from studio.models.model import Model
@@ -45,21 +43,22 @@ def tray(view: CodesView) -> str:
     return f'<div class="tray">{legend}{cards}</div>'
 
 
-def results(view: CodesView, on_photo: bool) -> str:
+def results(view: CodesView) -> str:
     mix = view.mix()
     recipe = " ".join(
         f'<span><i class="take-{code}">{code}</i> {words}</span>' for code, words in view.recipe().items()
     )
     panels = f"""<figure class="mix"><h2>Mix {recipe}</h2>{_image(mix, "The mix")}
 <figcaption>Decoded at {len(mix)} &times; {len(mix)} pixels.</figcaption></figure>"""
-    if on_photo:
+    if view.with_photo:
         panels += f"""<figure class="on-photo"><h2>Photo {letter(view.donors[2])}, with only the change</h2>
 {_image(view.on_photo(mix), "The photo with the change", lossless=False)}
 <figcaption>Not the decoder's output: all fine detail is the photo's.</figcaption></figure>"""
     return f'<div class="mixes">{panels}</div>'
 
 
-def grid(view: CodesView, top: Sequence[int], side: Sequence[int]) -> str:
+def grid(view: CodesView) -> str:
+    top, side = view.axes
     if not (top and side):
         return '<p class="quiet">Tick at least one image for the top, and one for the side.</p>'
 

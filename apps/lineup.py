@@ -1,0 +1,107 @@
+"""Which pages `studio launch` shows, and with which models and images."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from studio.data.collection import Collection
+from studio.data.opening import open_collection
+from studio.errors import StudioError
+from studio.explore.samples import Samples, faces_to_swap, is_gallery, samples_for
+from studio.explore.saved_view import PAGES, SavedView
+from studio.models.catalogue import models_for, models_suiting
+from studio.progress import Progress
+
+if TYPE_CHECKING:
+    import torch
+
+    from studio.explore.workspace import Workspace
+    from studio.models.model import Model
+
+
+@dataclass
+class Lineup:
+    first: str
+    swap: "tuple[Future[Model], Samples] | None" = None
+    codes: "list[tuple[Model, Samples]]" = field(default_factory=list)
+    workspace: "Workspace | None" = None
+    view: SavedView | None = None
+
+
+def line_up(
+    page: str | None, models: list[str], data: str | None, device: str | None, progress: Progress
+) -> Lineup:
+    """The swap and codes pages stand alone if they are named, which starts sooner."""
+    if page and page.lower().endswith(".view"):
+        return _for_view(SavedView.read(Path(page).expanduser()), models, data, device, progress)
+    name = page and page.lower().replace("neighbors", "neighbours")
+    if name and name not in PAGES:
+        raise StudioError(f"There is no page {page!r}: choose {', '.join(PAGES)}, or give a .view file.")
+    if name not in ("swap", "codes"):
+        from studio.explore.workspace import Workspace
+
+        return _all_pages(
+            name or ("neighbours" if data else "swap"), Workspace(models, data, device), progress
+        )
+    names = [fitting for asked in models or [None] for fitting in models_for(name, asked)]  # type: ignore[list-item]
+    collection = open_collection(data) if data else None
+    if name == "swap":
+        loading = ThreadPoolExecutor(max_workers=1).submit(_load, names[-1 if models else 0], device)
+        return Lineup(name, swap=(loading, faces_to_swap(collection, progress)))
+    if collection is not None and not models:
+        names = [each for each in names if each in models_suiting(collection)][:1] or names[:1]
+    loaded = [_load(each, device) for each in names]
+    return Lineup(name, codes=[(model, samples_for(model, collection, progress)) for model in loaded])
+
+
+def _for_view(
+    view: SavedView, models: list[str], data: str | None, device: str | None, progress: Progress
+) -> Lineup:
+    from studio.explore.workspace import Workspace
+
+    if not view.page:
+        raise StudioError(f"{view.name} is of a figure that no page shows: rebuild it with `studio figure`.")
+    lineup = _all_pages(view.page, Workspace.of_view(view, models, data, device), progress)
+    lineup.view = view
+    return lineup
+
+
+def _all_pages(first: str, workspace: "Workspace", progress: Progress) -> Lineup:
+    """A page that the chosen models or images cannot serve falls back on the shipped ones."""
+    from studio.evaluation.encoders import flf_model, own_model
+
+    collection, device = workspace.collection, workspace.device
+    dags = [model for each in workspace.encoders if (model := own_model(each)) and not flf_model(each)]
+    decoders = [model for each in workspace.encoders if (model := flf_model(each)) and model._flf.decodes]
+    if not decoders or (is_gallery(collection) and not workspace.chosen):
+        loaded = {model.name: model for model in decoders}
+        decoders = [loaded.get(name) or _load(name, device) for name in models_for("codes", None)]
+    if not is_gallery(collection) and not (workspace.chosen and len(decoders) <= len(workspace.encoders)):
+        decoders = sorted(decoders, key=lambda model: model._preprocessing.align != collection._align)[:1]
+    loading: Future[Model] = Future()
+    loading.set_result(dags[0] if dags else _load("dag-faces", device))
+    faces = collection if collection._align == "face" else None
+    return Lineup(
+        first,
+        (loading, _or_built_in(lambda images: faces_to_swap(images, progress), faces)),
+        [
+            (m, _or_built_in(lambda images, m=m: samples_for(m, images, progress), collection))
+            for m in decoders
+        ],  # type: ignore[misc]
+        workspace,
+    )
+
+
+def _or_built_in(samples: Callable[[Collection | None], Samples], collection: Collection | None) -> Samples:
+    with suppress(StudioError):
+        return samples(collection)
+    return samples(None)
+
+
+def _load(model: str, device: "str | torch.device | None") -> "Model":
+    from studio.models.checkpoint import load_model
+
+    return load_model(model, device)

@@ -1,0 +1,72 @@
+"""Colours for the values of a column, the same on screen and in print."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+# Petroff's ten (2021), chosen to stay apart for colour-blind readers; the greys come last.
+CATEGORICAL = (
+    "#3f90da", "#ffa90e", "#bd1f01", "#832db6", "#92dadd", "#a96b59", "#e76300", "#b9ac70", "#717581", "#94a4a2",
+)  # fmt: skip
+MISSING = "#cfd4da"
+RAMP = "viridis"
+_SHADES = 32
+
+
+@dataclass(frozen=True)
+class Colouring:
+    """`values` has an entry per image, which counts `texts` and `colours`. Their last is for no value."""
+
+    values: np.ndarray
+    texts: list[str]
+    colours: list[str]
+    limits: tuple[float, float] | None = None  # of the ramp, if the column holds amounts
+
+    @property
+    def classes(self) -> int:
+        return len(self.texts) - 1
+
+    @property
+    def any_missing(self) -> bool:
+        return bool((self.values == self.classes).any())
+
+    @property
+    def repeats(self) -> bool:
+        return self.limits is None and self.classes > len(CATEGORICAL)
+
+    @classmethod
+    def of(cls, column: pd.Series, amounts: bool | None = None) -> "Colouring":
+        numeric = pd.api.types.is_numeric_dtype(column)
+        if amounts is None:
+            amounts = numeric and column.nunique() > len(CATEGORICAL)
+        numbers = column.to_numpy(float, na_value=np.nan) if amounts else np.empty(0)
+        if not (finite := np.isfinite(numbers)).any():
+            values, distinct = pd.factorize(column if numeric else column.astype("string"), sort=True)
+            texts = [f"{each:.15g}" if isinstance(each, float) else str(each) for each in distinct]
+            return cls._closed(
+                values, texts, [CATEGORICAL[n % len(CATEGORICAL)] for n in range(len(texts))], None
+            )
+        # A few far values would otherwise leave all the others one colour.
+        low, high = np.percentile(numbers[finite], [1, 99], method="nearest")
+        if low == high:
+            low, high = numbers[finite].min(), numbers[finite].max()
+        decimals = max(0, 2 - int(np.floor(np.log10(high - low)))) if high > low else 3
+        values, distinct = pd.factorize(np.where(finite, numbers.round(decimals), np.nan), sort=True)
+        shades = ((distinct - low) / ((high - low) or 1) * (_SHADES - 1)).round().clip(0, _SHADES - 1)
+        colours = np.array(ramp())[shades.astype(int)].tolist()
+        return cls._closed(values, [f"{each:.15g}" for each in distinct], colours, (float(low), float(high)))
+
+    @classmethod
+    def _closed(
+        cls, values: np.ndarray, texts: list[str], colours: list[str], limits: tuple[float, float] | None
+    ) -> "Colouring":
+        return cls(
+            np.where(values < 0, len(texts), values), [*texts, "no value"], [*colours, MISSING], limits
+        )
+
+
+def ramp() -> list[str]:
+    from matplotlib import colormaps, colors
+
+    return [colors.to_hex(colour) for colour in colormaps[RAMP](np.linspace(0, 1, _SHADES))]

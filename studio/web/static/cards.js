@@ -1,0 +1,41 @@
+// An image with its label, and the menu of what can be done with it.
+
+const subjectOf = (card) => ("photo" in card ? { photo: card.photo } : { place: card.place });
+const pictureOf = (card) => (card.image ? el("img", { src: card.image, alt: card.name, draggable: false }) : el(".st-blank"));
+
+function sendActions(host, card, model, except) {
+  const targets = (host.targets ?? []).filter(({ page }) => page !== except);
+  return targets.map(({ text, ...target }) => [text, () => host.send({ ...target, subject: subjectOf(card), model })]);
+}
+
+function cardOf(card, { onclick, hint = "", actions = [] } = {}) {
+  const title = [card.name, card.label !== card.name && card.label, hint].filter(Boolean).join("\n");
+  const more = ({ currentTarget }) => openMenu(currentTarget, actions);
+  const figure = el(
+    "figure.st-card",
+    {},
+    el("button.st-picture", { type: "button", title, onclick: onclick ?? (actions.length ? more : null) }, pictureOf(card)),
+    actions.length > 0 && el("button.st-more", { type: "button", ariaLabel: `More for ${card.name}`, onclick: more }, "⋯"),
+    el("figcaption", { title }, card.similarity && el("b", {}, card.similarity), el("span", {}, card.label || card.name)),
+  );
+  figure.dataset.name = card.name;
+  return figure;
+}
+
+function openMenu(anchor, actions) {
+  const items = actions.map(([text, act]) => button(text, () => (menu.hidePopover(), act()), { role: "menuitem" }));
+  const menu = el(".st-menu", { popover: "auto", role: "menu" }, items);
+  menu.addEventListener("toggle", ({ newState }) => newState === "closed" && menu.remove());
+  anchor.closest(".st").append(menu);
+  menu.showPopover();
+  const box = anchor.getBoundingClientRect();
+  menu.style.left = `${Math.min(box.left, innerWidth - menu.offsetWidth - 8)}px`;
+  menu.style.top = `${Math.min(box.bottom + 2, innerHeight - menu.offsetHeight - 8)}px`;
+  items[0].focus();
+}
+
+function summaryOf(line, about, model) {
+  const skipped = about.skipped > 0 && line.fileButton(`${about.skipped.toLocaleString("en")} skipped`, "skipped", () => ({ model }));
+  if (skipped) Object.assign(skipped, { className: "st-link", title: "Download the list, with the reasons" });
+  return [el("b", {}, about.collection), ` · ${counted(about.count, "image")}`, skipped && [" · ", skipped]];
+}
