@@ -84,6 +84,8 @@ class _ModelTab:
             ui.results: panels.results(view),
             ui.grid: panels.grid(view),
             ui.problem: "",
+            ui.showing: view.showing,
+            ui.views: gr.update(selected=view.showing),
             ui.blended: view.blended,
             ui.towards: gr.update(choices=choices, value=view.towards),
             ui.amount: view.amount,
@@ -138,10 +140,10 @@ class _ModelTab:
         for button, (name, write) in zip(self.ui.saves, writers.items(), strict=True):
             downloads.offer(button, partial(self._write, name, write), settings, self.ui.results)
         downloads.offer(self.ui.save_grid, self._write_grid, axes, self.ui.grid)
-        self.keep.offer(downloads, self._whole_view, [self.ui.top, self.ui.side, *settings], self.ui.results)
+        self.keep.offer(downloads, self._whole_view, [self.ui.showing, *axes[1:], *settings], self.ui.results)
 
-    def _whole_view(self, top: list[int], side: list[int], *settings: Any) -> CodesView:
-        return replace(self._view(*settings), top=tuple(top), side=tuple(side))
+    def _whole_view(self, showing: str, top: list[int], side: list[int], *settings: Any) -> CodesView:
+        return replace(self._view(*settings), top=tuple(top), side=tuple(side), showing=showing)
 
     def _view(
         self,

@@ -23,13 +23,16 @@ class Layout:
                 self._lay_out_picker()
             with gr.Column(min_width=0):
                 self.tray = gr.HTML(panels.tray(first), js_on_load=panels.TRAY_SCRIPT)
-                with gr.Tabs(elem_classes="views"):
-                    with gr.Tab("Mix"), gr.Row(elem_classes="mixing"):
+                with gr.Tabs(elem_classes="views") as self.views:
+                    with gr.Tab("Mix", id="mix") as mix, gr.Row(elem_classes="mixing"):
                         self._lay_out_mix(first)
-                    with gr.Tab("Swap grid"), gr.Row(elem_classes="mixing"):
+                    with gr.Tab("Swap grid", id="grid") as grid, gr.Row(elem_classes="mixing"):
                         self._lay_out_grid(first)
                     with gr.Tab("What leaks"):
                         gr.HTML(panels.leaks(self.model))
+        self.showing = gr.State("mix")
+        for tab in (mix, grid):
+            tab.select(lambda name=tab.id: name, None, self.showing, queue=False, api_visibility="private")
 
     def shown(self, s: Any) -> list[float]:
         return [round(float(s[place]), 2) for place in self.places]

@@ -16,7 +16,7 @@ Object.assign(document.createElement("a"), {href: file.url, download: file.orig_
 
 class Downloads:
     def __init__(self) -> None:
-        self.file = gr.File(visible="hidden")
+        self.file = gr.File(visible="hidden", elem_id="handed")
 
     def offer(self, button: gr.Button, write: Callable[..., Path], inputs: list[Any], busy: Any) -> None:
         """`write(folder, *values)` makes the file in a new folder. `busy` shows the wait."""

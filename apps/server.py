@@ -1,5 +1,6 @@
 """Serving a page on this computer only, and leaving no upload behind."""
 
+import gc
 import os
 import signal
 import sys
@@ -49,6 +50,8 @@ def serve(build: Callable[[gr.Blocks], object], port: int | None, open_browser: 
         ) as page:
             build(page)
         url = _launch(page, port)
+        gc.freeze()
+        gc.enable()
         print(f"Disentangle Studio is at {url} (Ctrl-C stops it)", flush=True)
         if open_browser:
             webbrowser.open(url)

@@ -42,7 +42,7 @@ class Shell:
         self.senders: list[gr.HTML] = []
         gr.HTML("<header><h1>Disentangle Studio</h1></header>")
         opener = gr.UploadButton("Open view", size="sm", elem_id="open-view")
-        self.mail = gr.JSON(visible="hidden")
+        self.mail = gr.JSON(visible="hidden", elem_id="mail")
         self.tabs: gr.Tabs | None = None
         if lineup.workspace is None:
             self._lay_out(lineup.first, blocks)

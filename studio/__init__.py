@@ -1,4 +1,4 @@
-"""Disentangle Studio. The names in `__all__` are the public Python API; every submodule is private."""
+"""Disentangle Studio. The names in `__all__` here, in `figures` and in `widgets` are the public API."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -52,6 +52,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("figures", "widgets"):
+        return import_module(f"studio.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'studio' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

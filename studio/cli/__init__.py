@@ -6,7 +6,20 @@ from typing import Annotated
 import typer
 
 from studio import __version__
-from studio.cli import doctor, encode, evaluate, launch, models, neighbours, prepare, preset, swap, train
+from studio.cli import (
+    doctor,
+    encode,
+    evaluate,
+    figure,
+    launch,
+    models,
+    neighbours,
+    prepare,
+    preset,
+    swap,
+    sweep,
+    train,
+)
 from studio.errors import StudioError
 
 app = typer.Typer(
@@ -21,10 +34,12 @@ for command in (
     swap.swap,
     prepare.prepare,
     train.train,
+    sweep.sweep,
     preset.preset,
     evaluate.evaluate,
     encode.encode,
     neighbours.neighbours,
+    figure.figure,
     doctor.doctor,
 ):
     app.command()(command)

@@ -1,5 +1,6 @@
 """`studio launch`."""
 
+import gc
 from functools import partial
 from typing import Annotated
 
@@ -23,13 +24,28 @@ def launch(
     device: Device = None,
 ) -> None:
     """Open the studio in a browser."""
+    gc.disable()  # until the page is built: it would only sift the libraries, again and again
+    try:
+        _launch(page, model or [], data, port, not no_browser, device)
+    finally:
+        gc.enable()
+
+
+def _launch(
+    page: str | None,
+    models: list[str],
+    data: str | None,
+    port: int | None,
+    open_browser: bool,
+    device: str | None,
+) -> None:
     from studio.faces import landmark_model
     from studio_apps.lineup import line_up
 
     landmark_model.choose()  # a wrong setting or model is refused here, not later in the page
     with progress_bar() as progress:
-        lineup = line_up(page, model or [], data, device, progress)
+        lineup = line_up(page, models, data, device, progress)
 
     from studio_apps import server, shell
 
-    server.serve(partial(shell.Shell, lineup), port, open_browser=not no_browser)
+    server.serve(partial(shell.Shell, lineup), port, open_browser)

@@ -25,3 +25,19 @@ Target = Annotated[
 Attributes = Annotated[
     str | None, typer.Option("--attributes", metavar="COLUMNS", help="The columns of FLF's s, with commas.")
 ]
+Method = Annotated[str, typer.Argument(metavar="METHOD", help="dag or flf.")]
+Preset = Annotated[
+    str | None,
+    typer.Option(
+        "--preset",
+        metavar="NAME|FILE",
+        help="small (the default), paper, smoke, a TOML file, or see `studio preset -h`.",
+    ),
+]
+Init = Annotated[str | None, typer.Option("--init", metavar="MODEL", help="Fine-tune this model.")]
+Align = Annotated[
+    str | None,
+    typer.Option(
+        "--align", metavar="face|resize", help="resize is for images that are not faces. DAG needs face."
+    ),
+]

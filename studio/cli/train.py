@@ -6,34 +6,25 @@ from typing import Annotated
 
 import typer
 
-from studio.cli.options import Attributes, Data, Device, Target
+from studio.cli.options import Align, Attributes, Data, Device, Init, Method, Preset, Target
 from studio.cli.terminal import progress_bar, say
 
 
 def train(
-    method: Annotated[str, typer.Argument(metavar="METHOD", help="dag or flf.")],
+    method: Method,
     data: Data,
     out: Annotated[Path, typer.Option("-o", "--out", help="The run folder.")],
-    preset: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME|FILE",
-            help="small (the default), paper, smoke, a TOML file, or see `studio preset -h`.",
-        ),
-    ] = None,
+    preset: Preset = None,
     changes: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one key of the preset.")
     ] = None,
     steps: Annotated[int | None, typer.Option(help="How many steps in all.")] = None,
     seed: Annotated[int | None, typer.Option(help="For the weights and batches; the split stays.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Carry on the run in that folder.")] = False,
-    init: Annotated[str | None, typer.Option(metavar="MODEL", help="Fine-tune this model.")] = None,
+    init: Init = None,
     target: Target = None,
     attributes: Attributes = None,
-    align: Annotated[
-        str | None,
-        typer.Option(metavar="face|resize", help="resize is for images that are not faces. DAG needs face."),
-    ] = None,
+    align: Align = None,
     device: Device = None,
 ) -> None:
     """Train a model. Ctrl-C saves, and --resume carries on."""

@@ -1,5 +1,6 @@
 """CelebA (Liu, Luo, Wang and Tang, 2015): the aligned images, whole or in the tight square crop."""
 
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -28,7 +29,7 @@ def read_celeba(root: Path) -> Collection | None:
         images /= images.name
     suffix = ".png" if images.name.endswith("_png") else ".jpg"
     table = pd.read_csv(identities, sep=r"\s+", names=["id", "person"], dtype=str)
-    table.insert(1, "path", [str(images / f"{name[:-4]}{suffix}") for name in table["id"]])
+    table.insert(1, "path", [f"{images}{os.sep}{name[:-4]}{suffix}" for name in table["id"].tolist()])
     if partition := _find(root, "list_eval_partition.txt"):
         splits = pd.read_csv(partition, sep=r"\s+", names=["id", "split"], dtype=str, index_col="id")
         table = table.join(standard_splits(splits["split"], str(partition)), on="id")

@@ -39,7 +39,7 @@ def table_of(scores: list[Score], encoders: list[Encoder]) -> pd.DataFrame:
     """Runs that differ only in their seed also get rows with their mean and spread."""
     table = pd.DataFrame(map(vars, scores), columns=COLUMNS)
     tables = [table]
-    for names in _seed_groups(encoders):
+    for names in seed_groups(encoders):
         values = table[table["model"].isin(names)].groupby(["code", "measure"], sort=False)
         summary = values["value"].agg(value="mean", spread="std", count="size")
         summary = summary.assign(chance=values["chance"].mean()).reset_index()
@@ -48,7 +48,7 @@ def table_of(scores: list[Score], encoders: list[Encoder]) -> pd.DataFrame:
     return whole if whole["chance"].notna().any() else whole.drop(columns="chance")
 
 
-def _seed_groups(encoders: list[Encoder]) -> list[list[str]]:
+def seed_groups(encoders: list[Encoder]) -> list[list[str]]:
     groups: dict[str, dict[int, str]] = defaultdict(dict)
     for encoder in encoders:
         if model := own_model(encoder):

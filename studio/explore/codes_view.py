@@ -24,7 +24,7 @@ MAX_IMAGES = 10
 LOWEST, HIGHEST = -1.0, 2.0  # of an attribute; labels are 0 and 1, and beyond them the decoder exaggerates
 _MAX_SLIDERS = 64  # more come only from a category such as a person, which is taken whole from an image
 _SAVED_SIDE, _CELL = 512, 128
-_SETTINGS = ("donors", "s", "blended", "towards", "amount", "zeroed", "with_photo", "top", "side")
+_SETTINGS = ("donors", "s", "blended", "towards", "amount", "zeroed", "with_photo", "top", "side", "showing")
 
 
 def letter(place: int) -> str:
@@ -44,6 +44,7 @@ class CodesView:
     with_photo: bool = False  # whether the change is also shown on the photo
     top: tuple[int, ...] | None = None  # the places along the swap grid; by default, all
     side: tuple[int, ...] | None = None
+    showing: str = "mix"  # or the grid
 
     @classmethod
     def first(cls, model: "Model", samples: Samples) -> "CodesView":
@@ -141,6 +142,12 @@ class CodesView:
             shares = s[rest].clip(0) if (s[rest] > 0).any() else predicted[rest] + 1e-6
             s[rest] = shares / shares.sum() * np.clip(1 - s[place], 0, 1)
         return s
+
+    def setting(self, place: int, value: float) -> "CodesView":
+        """With one value of s changed, as a slider changes it."""
+        s = list(self.donor("s").codes["s"] if self.s is None else self.s)
+        s[place] = value
+        return replace(self, s=tuple(replace(self, s=tuple(s)).with_attribute_moved(place)))
 
     def grid(self, top: Sequence[int], side: Sequence[int]) -> list[np.ndarray]:
         """The paper's Figure 3: a row for each image of `side`, with its s and l and each d of `top`."""

@@ -1,6 +1,7 @@
 """A checksum of each image's content. It stays when the file is moved, and changes when it is edited."""
 
 import hashlib
+import os
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ def digests_of(collection: Collection, shelf: Shelf, progress: Progress) -> list
         return [key_of(fingerprint, int(index)) for index in table.index]
     if (pixels := collection._pixels) is not None:
         return [array_digest(pixels[index]) for index in table.index]
-    files = [files_of(Path(path), collection._framing is None) for path in table["path"].tolist()]
+    files = [files_of(path, collection._framing is None) for path in table["path"].tolist()]
     stamps = list(map(stamp_of, files))
     digests = [(known or b"").decode() for known in shelf.get("digest", stamps)]
     unread = [row for row, stamp in enumerate(stamps) if stamp and not digests[row]]
@@ -39,24 +40,24 @@ def array_digest(array: np.ndarray) -> str:
     return key_of(array.shape, hashlib.sha256(np.ascontiguousarray(array).view(np.uint8).data).digest())
 
 
-def files_of(photo: Path, with_landmarks: bool) -> list[Path]:
-    return [photo, beside] if with_landmarks and (beside := landmarks_beside(photo)) else [photo]
+def files_of(photo: str, with_landmarks: bool) -> tuple[str, ...]:
+    return (photo, str(beside)) if with_landmarks and (beside := landmarks_beside(Path(photo))) else (photo,)
 
 
-def stamp_of(files: list[Path]) -> str:
+def stamp_of(files: tuple[str, ...]) -> str:
     try:
-        stats = [(str(file), file.stat()) for file in files]
+        stats = [(file, os.stat(file)) for file in files]  # noqa: PTH116 (a Path for each doubles the time)
     except OSError:
         return ""
     # The time of the last change to the file's record catches a copy that keeps size and date.
     return key_of(*((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats))
 
 
-def digest_of(files: list[Path]) -> str:
+def digest_of(files: tuple[str, ...]) -> str:
     digests = []
     try:
         for path in files:
-            with path.open("rb") as file:
+            with Path(path).open("rb") as file:
                 digests.append(hashlib.file_digest(file, "sha256").digest())
     except OSError:
         return ""

@@ -197,7 +197,7 @@ def _look(
         square, landmarks = sight.square, sight.landmarks
         if max(sight.thumbnail.shape) > len(square):
             kept["thumbnail"] = jpeg(sight.thumbnail)
-    digest = digest_of(files_of(source, with_landmarks)) if isinstance(source, Path) else None
+    digest = digest_of(files_of(str(source), with_landmarks)) if isinstance(source, Path) else None
     return digest, kept | _facts_only(square, landmarks)[1] | {"square": square.tobytes()}
 
 

@@ -26,8 +26,9 @@ def lay_out(method: str, progress: Progress, **arguments: Any) -> np.ndarray:
     from joblib.externals.loky import BrokenProcessPool
 
     job = f"Fitting {NAMES[method]}"
+    progress(waiting := f"Waiting to fit {NAMES[method]}", 0, 1)
     while not _turn.acquire(timeout=_POLL_SECONDS):
-        progress(f"Waiting to fit {NAMES[method]}", 0, 1)
+        progress(waiting, 0, 1)
     try:
         fitting = worker().submit({"umap": umap_layout, "tsne": tsne_layout}[method], **arguments)
         while not fitting.done():

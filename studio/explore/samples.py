@@ -47,7 +47,7 @@ class Samples:
 def faces_to_swap(collection: Collection | None = None, progress: Progress = silent) -> Samples:
     if collection is None or is_gallery(collection):
         return _gallery(_FIRST_SWAP)
-    return _from_collection(collection, Preprocessing("face", _face_size(collection)), 2, False, progress)
+    return _from_collection(collection, Preprocessing("face", face_size(collection)), 2, False, progress)
 
 
 def samples_for(model: "Model", collection: Collection | None = None, progress: Progress = silent) -> Samples:
@@ -68,7 +68,7 @@ def samples_for(model: "Model", collection: Collection | None = None, progress: 
 def member(collection: Collection, place: int, model: "Model | None" = None) -> Photo:
     """One image of a collection, as an FLF `model` takes it, or else as a face to swap."""
     one = collection.select([place])
-    wanted = model._preprocessing if model else Preprocessing("face", _face_size(collection))
+    wanted = model._preprocessing if model else Preprocessing("face", face_size(collection))
     examined = examine(one, wanted, Shelf(), silent)
     if examined.reasons[0]:
         raise StudioError(examined.reasons[0])
@@ -79,7 +79,7 @@ def is_gallery(collection: Collection) -> bool:
     return collection._source == "gallery" and not collection._selected
 
 
-def _face_size(collection: Collection) -> int:
+def face_size(collection: Collection) -> int:
     """That of the shipped models, whose cache is then shared."""
     return len(collection._pixels[0]) if collection._prepared and collection._pixels is not None else 64
 

@@ -38,6 +38,11 @@ def find_checkpoint(source: str | os.PathLike[str]) -> tuple[str, Path]:
     raise StudioError(f"{source} is not a model: give a checkpoint or run folder, or {', '.join(shipped)}.")
 
 
+def runs_in(folder: Path) -> list[Path]:
+    """The runs that have saved a model, if this is a folder of runs such as a sweep."""
+    return sorted(config.parent.parent for config in folder.expanduser().glob(f"*/model/{CONFIG}"))
+
+
 def read_config(folder: Path) -> dict[str, Any]:
     tables = dict.fromkeys(("preprocessing", "network", "training", "scores"), dict)
     required = {"method": str, "terms": list, **tables}

@@ -90,8 +90,10 @@ function saveFile(name, content) {
 }
 
 function progressOf([job, done, total]) {
-  if (total <= 1) return [`${job}…`, el("progress")];
-  return [`${job}: ${done.toLocaleString("en")} of ${total.toLocaleString("en")}`, el("progress", { value: done, max: total })];
+  const bar = el("i.st-progress", { role: "progressbar" }), known = total > 1 && done < total;
+  if (known) bar.style.setProperty("--done", `${(100 * done) / total}%`);
+  else bar.classList.add("st-endless"), (bar.style.animationDelay = `-${performance.now()}ms`); // so that a new bar does not jump
+  return [known ? `${job}: ${done.toLocaleString("en")} of ${total.toLocaleString("en")}` : `${job}…`, bar];
 }
 
 // The line to Python, with a strip that shows waits, refusals and news.
@@ -149,10 +151,10 @@ function lineTo(host) {
       if (reply?.message) say("news", reply.message);
     });
 
-  line.saveButtons = (state) => [
-    line.fileButton("Save view", "save", () => ({ state: state(), figure: false })),
-    line.fileButton("Save as figure", "save", () => ({ state: state(), figure: true })),
-  ];
+  line.saveButtons = (state) => {
+    const saves = ["Save view", "Save as figure"].map((text, at) => line.fileButton(text, "save", () => ({ state: state(), figure: at > 0 })));
+    return el(".st-keep", {}, saves);
+  };
   return line;
 }
 

@@ -1,0 +1,83 @@
+"""`studio figure`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from studio.cli.options import DATA_HELP, Device
+from studio.cli.terminal import print_table, progress_bar, say
+from studio.errors import StudioError
+
+_NAME_HELP = "A figure or table, a .view file to rebuild, or all. Without it, they are listed."
+_OUT_HELP = "A .pdf, .svg or .png for a figure; .tex, .md or .csv for a table; a folder for all."
+_MODEL_HELP = (
+    "A shipped name, a checkpoint, run or sweep folder, or an .npz of codes. Give it again for more."
+)
+
+
+def figure(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help=_NAME_HELP)] = None,
+    out: Annotated[Path | None, typer.Option("-o", "--out", metavar="FILE", help=_OUT_HELP)] = None,
+    model: Annotated[list[str] | None, typer.Option("--model", metavar="MODEL", help=_MODEL_HELP)] = None,
+    data: Annotated[str | None, typer.Option("--data", metavar="DATA", help=DATA_HELP)] = None,
+    changes: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one of its options.")
+    ] = None,
+    width: Annotated[str | None, typer.Option(metavar="single|double|INCHES", help="Of the column.")] = None,
+    dpi: Annotated[
+        int | None, typer.Option(metavar="N", help="Of a PNG, and of photos. By default 300.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Picks the images, and seeds the maps.")
+    ] = None,
+    device: Device = None,
+) -> None:
+    """Make a figure or table for a paper, with the .view file that rebuilds it."""
+    if name and out is None:
+        raise StudioError("Say where to write it: add -o FILE, such as -o figure.pdf.")
+    from studio.figures import keeping, public
+
+    if name is None or out is None:
+        rows = [[key, row["shows"], ", ".join(row["options"])] for key, row in public.names().iterrows()]
+        print_table(["Name", "Shows", "Options, for --set"], rows)
+        return
+    if lacking := [change for change in changes or [] if "=" not in change]:
+        raise StudioError(f"--set {lacking[0]} has no value: write KEY=VALUE, such as count=4.")
+    options = dict(change.split("=", 1) for change in changes or [])
+    with progress_bar() as progress:
+        if name.lower() == "all":
+            if options:
+                raise StudioError("Each figure has its own options: make it by name to change them.")
+            public.save_all(
+                out,
+                model,
+                data,
+                width=width,
+                seed=seed,
+                dpi=dpi,
+                device=device,
+                progress=progress,
+                notify=say,
+            )
+            say(f"See {out / 'index.html'}.")
+            return
+        made = public.make(
+            name,
+            model,
+            data,
+            width,
+            seed,
+            options,
+            device,
+            progress,
+            say,
+            lambda _, is_table: keeping.check_suffix(out, is_table),
+        )
+    view = out.with_suffix(".view")
+    kept = (
+        Path(name).expanduser().resolve() == view.resolve()
+    )  # the record of the first figure is not written over
+    keeping.write(made, out, dpi, with_view=not kept)
+    print(made.caption)
+    say(f"Wrote {out}." if kept else f"Wrote {out} and {view}.")

@@ -1,0 +1,78 @@
+"""FLF's Figure 4: accuracy against the controls."""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from studio.data.collection import column
+from studio.errors import StudioError
+from studio.explore.colouring import CATEGORICAL
+from studio.figures.brief import Brief
+from studio.figures.lines import legend_below
+from studio.figures.printed import SMALL, Printed, new_figure, shortened
+from studio.figures.scoring import Scored, groups_of, scored
+
+_OWN, _OPEN = "y, own classifier", "open-set rank-1"
+_MOST_PARTS = 6
+
+
+def controls(brief: Brief) -> Printed:
+    if len(groups_of(brief)) < 2:
+        raise StudioError(
+            "This compares FLF with its controls: train one with --set control=plain, and give each with --model."
+        )
+    measure, result = _accuracy(brief)
+    parts = {"all": result}
+    if by := brief.options["by"]:
+        labels = column(brief.collection, by).astype("string")
+        if labels.nunique() > _MOST_PARTS:
+            raise StudioError(
+                f"{by} has {labels.nunique():,} values: choose a column with up to {_MOST_PARTS}."
+            )
+        kind = "classifier" if measure == _OWN else "open-set"
+        for value in sorted(labels.dropna().unique()):
+            parts[f"{by} = {value}"] = scored(brief, kind, brief.collection.select(labels.isin([value])))
+    rows = pd.concat(
+        [each.of(measure).query("code == 'd'").assign(part=name) for name, each in parts.items()]
+    )
+    models = list(rows["model"].unique())
+    figure, bars, thickness = new_figure(brief.width, 1.9), {}, 0.8 / len(models)
+    axes = figure.add_subplot(ylabel="Balanced accuracy (%)" if measure == _OWN else "Rank-1 from d (%)")
+    for at, model in enumerate(models):
+        own = rows[rows["model"] == model]
+        x = own["part"].map(list(parts).index).to_numpy(float) + (at - (len(models) - 1) / 2) * thickness
+        spread = 100 * own["spread"] if own["spread"].notna().any() else None
+        colour = CATEGORICAL[at % len(CATEGORICAL)]
+        bars[model] = axes.bar(
+            x, 100 * own["value"], 0.9 * thickness, yerr=spread, color=colour, error_kw={"lw": 0.8}
+        )
+        upright = len(rows) / brief.width > 2.6
+        axes.bar_label(bars[model], fmt="%.1f", size=SMALL, padding=1.5, rotation=90 * upright)
+    chance, places = rows.groupby("part", sort=False)["chance"].first(), np.arange(len(parts))
+    line = axes.hlines(
+        100 * chance, places - 0.45, places + 0.45, color="black", linestyle=":", linewidth=0.8
+    )
+    names = [shortened(name.partition(" = ")[2] or name, 14) for name in parts]
+    axes.set(xticks=places if by else [], xlabel=shortened(by, 40), ylim=(0, 118), yticks=range(0, 101, 20))
+    if by:
+        axes.set_xticklabels(names)
+    axes.spines["left"].set_bounds(0, 100)
+    legend_below(figure, {**bars, "chance": line})
+    what = (
+        "Each model's own classifier of y."
+        if measure == _OWN
+        else "Open-set rank-1 from d, on unseen people."
+    )
+    return figure.described(
+        f"{what} {result.basis}",
+        bars=rows[["model", "part", "value", "spread", "chance", "count"]].to_dict("records"),
+    )
+
+
+def _accuracy(brief: Brief) -> tuple[str, Scored]:
+    """A classifier cannot name people who were held out whole, so those are matched by d."""
+    with suppress(StudioError):
+        if len((result := scored(brief, "classifier")).of(_OWN)):
+            return _OWN, result
+    return _OPEN, scored(brief, "open-set")

@@ -1,0 +1,83 @@
+"""What leaks into which code: FLF's probe table, and the same as a heat map."""
+
+import pandas as pd
+
+from studio.data.labels import Labels
+from studio.errors import StudioError
+from studio.figures.brief import Brief
+from studio.figures.heat import draw_heat
+from studio.figures.printed import Printed, new_figure, shortened
+from studio.figures.scoring import Scored, label_options, scored
+from studio.figures.tables import Table, table_of
+from studio.models.report import RAW
+
+_MEASURE = r"(?P<letter>[ys]), (?P<probe>\w+) probe, (?P<protocol>\w+)(?:: (?P<column>(?s:.*)))?"
+
+
+def probes(brief: Brief) -> Table:
+    result, rows = _probed(brief)
+    rows = rows[rows["column"].isna()].sort_values("letter", ascending=False, kind="stable")
+    rows = rows.assign(reads=rows["letter"], **{"from": rows["source"]})
+    cells = rows.assign(probe=rows["protocol"].str.capitalize() + ", " + rows["probe"])
+    chances = rows.drop_duplicates(["reads", "from"], keep="last")
+    chances = chances.assign(probe="Chance", value=chances["chance"], spread=float("nan"))
+    data = pd.concat([chances, cells])[["reads", "from", "probe", "value", "spread", "seeds", "count"]]
+    return table_of(
+        data,
+        ["reads", "from"],
+        "probe",
+        "Balanced accuracy (%) of freshly trained probes. Paper: fitted on the training split. "
+        f"Strict: cross-validated on the scored images. {result.basis}",
+    )
+
+
+def leaks(brief: Brief) -> Printed:
+    result, rows = _probed(brief)
+    probe, protocol = (brief.options[name].lower() for name in ("probe", "protocol"))
+    rows = rows[(rows["probe"].str.lower() == probe) & (rows["protocol"] == protocol)]
+    if rows.empty:
+        raise StudioError(
+            f"No {probe} probe was run by the {protocol} protocol: choose probe=linear or MLP, and "
+            "protocol=strict or, with a training split, paper."
+        )
+    # A letter with several columns has a row for each; one with a single column has only its own.
+    for letter, names in zip("ys", label_options(brief).values(), strict=True):
+        mine, usable = rows["letter"] == letter, Labels.found(brief.collection.table, names, 2).columns
+        if rows["column"][mine].isna().all():
+            rows = rows.assign(column=rows["column"].mask(mine, usable[0] if len(usable) == 1 else letter))
+    rows = rows.dropna(subset="column")
+    order = {"index": rows["column"].unique(), "columns": rows["source"].unique()}
+    values, spreads, chances = (
+        rows.pivot(index="column", columns="source", values=name).reindex(**order).to_numpy(float)
+        for name in ("value", "spread", "chance")
+    )
+    figure = new_figure(brief.width, 0.85 + len(values) * (0.32 if rows["spread"].notna().any() else 0.26))
+    axes = figure.add_subplot()
+    shades = (100 * (values - chances) / (1 - chances)).clip(0)
+    mesh = draw_heat(axes, shades, values, spreads, cmap="Blues", vmin=0, vmax=100)
+    room = int((brief.width - 1.2) / values.shape[1] * 18)
+    heads = [
+        "\n".join(shortened(part, max(4, room)) for part in name.rsplit(": ", 1)) for name in order["columns"]
+    ]
+    axes.set_xticks(range(values.shape[1]), heads)
+    chance = rows.groupby("column", sort=False)["chance"].first()
+    axes.set_yticks(
+        range(len(values)), [f"{shortened(name, 20)} ({share:.0%})" for name, share in chance.items()]
+    )
+    axes.invert_yaxis()
+    axes.xaxis.tick_top()
+    bar = figure.colorbar(mesh, location="bottom", aspect=40, shrink=0.8, pad=0.04, ticks=[0, 100])
+    bar.set_ticklabels(["chance", "perfect"])
+    bar.ax.spines[:].set_visible(False)
+    return figure.described(
+        f"Balanced accuracy (%) with which a fresh {rows['probe'].iloc[0]} probe reads each label from each code, "
+        f"by the {protocol} protocol. Chance is in brackets. {result.basis}",
+        cells=rows[["column", "source", "value", "spread", "chance"]].to_dict("records"),
+    )
+
+
+def _probed(brief: Brief) -> tuple[Scored, pd.DataFrame]:
+    result = scored(brief, "probes", **label_options(brief))
+    rows = result.rows.join(result.rows["measure"].str.extract(_MEASURE))
+    named = (rows["model"] != RAW) & (rows["model"][rows["model"] != RAW].nunique() > 1)
+    return result, rows.assign(source=rows["code"].mask(named, rows["model"] + ": " + rows["code"]))

@@ -1,0 +1,128 @@
+"""A Matplotlib figure that is sized and styled for print, whatever the user's own Matplotlib settings."""
+
+import base64
+import io
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from matplotlib import style
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont
+from matplotlib.rcsetup import cycler
+
+from studio.errors import StudioError
+from studio.explore.colouring import CATEGORICAL
+from studio.explore.saved_view import SavedView
+
+WIDTHS = {"single": 3.25, "double": 6.875}  # inches, as at CVPR and WACV
+TEXT, SMALL = 7.5, 6.5  # points
+GREY = "#555b63"
+SUFFIXES = (".pdf", ".svg", ".png")
+_FONT = "DejaVu Sans"  # it ships with Matplotlib, so every computer draws the same
+_STYLE: Any = {
+    "font.family": _FONT,
+    "font.size": TEXT,
+    "axes.titlesize": TEXT,
+    "xtick.labelsize": SMALL,
+    "ytick.labelsize": SMALL,
+    "legend.fontsize": SMALL,
+    "legend.title_fontsize": SMALL,
+    "legend.frameon": False,
+    "axes.prop_cycle": cycler(color=CATEGORICAL),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "xtick.major.size": 2.5,
+    "ytick.major.size": 2.5,
+    "lines.linewidth": 1.1,
+    "image.interpolation": "spline16",
+    "image.composite_image": False,
+    "text.parse_math": False,  # a $ in a label is a $
+    "pdf.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "studio",
+    "savefig.dpi": 300,
+}
+_lock = threading.RLock()
+
+
+@contextmanager
+def print_style() -> Iterator[None]:
+    """One thread at a time, as Matplotlib's settings are global."""
+    with _lock, style.context(["default", _STYLE]):
+        yield
+
+
+def inches(width: str | float) -> float:
+    try:
+        value = WIDTHS.get(str(width).lower()) or float(width)
+    except (TypeError, ValueError):
+        value = 0
+    if not 2 <= value <= 20:
+        raise StudioError(f"A width of {width!r} is not allowed: give single, double, or 2 to 20 inches.")
+    return value
+
+
+class Printed(Figure):
+    """`caption` says what it shows, and how that was measured."""
+
+    caption: str = ""
+    _numbers: dict[str, Any]
+    _view: SavedView | None = None
+
+    def described(self, caption: str, **numbers: Any) -> "Printed":
+        self.caption, self._numbers = caption, numbers
+        return self
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        with print_style():
+            # Each pass of the layout moves things a little, so a second file would differ from the first.
+            places = [(axes, axes.get_position(original=True), axes.get_in_layout()) for axes in self.axes]
+            try:
+                super().savefig(fname, **options)
+            finally:
+                for axes, place, managed in places:
+                    axes.set_position(place)
+                    axes.set_in_layout(managed)
+
+    def file(self, suffix: str, dpi: float) -> bytes:
+        undated = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(suffix)
+        self.savefig(file := io.BytesIO(), format=suffix[1:], dpi=dpi, metadata=undated)
+        return _with_fonts(file.getvalue().decode()).encode() if suffix == ".svg" else file.getvalue()
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return self.file(".png", 240), {"width": round(self.get_figwidth() * 120)}
+
+
+def new_figure(width: float, height: float) -> Printed:
+    figure = Printed(figsize=(width, height), layout="constrained")
+    figure.get_layout_engine().set(w_pad=0.03, h_pad=0.03)  # type: ignore[union-attr, call-arg]
+    return figure
+
+
+def shortened(text: str, most: int) -> str:
+    """The middle goes, as names often differ only at their ends."""
+    text = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    return text if len(text) <= most else f"{text[: (most - 1) // 2]}\u2026{text[-(most // 2) :]}"
+
+
+def _with_fonts(svg: str) -> str:
+    """Matplotlib only names the font, so the letters that are used are added here."""
+    from fontTools import subset
+
+    rules = ""
+    for weight in ("normal", "bold"):
+        options = subset.Options(drop_tables=["FFTM", "GSUB", "MATH"])
+        font = subset.load_font(Path(findfont(FontProperties(family=[_FONT], weight=weight))), options)
+        cutter = subset.Subsetter(options)
+        cutter.populate(text="".join(set(svg) | set("<>&\"'")))
+        cutter.subset(font)
+        font.save(file := io.BytesIO())
+        source = f"url(data:font/ttf;base64,{base64.b64encode(file.getvalue()).decode()})"
+        rules += f"@font-face{{font-family:'{_FONT}';font-weight:{weight};src:{source} format('truetype')}}"
+    return svg.replace("<defs>", f'<defs>\n  <style type="text/css">{rules}</style>', 1)

@@ -1,0 +1,98 @@
+"""`studio.evaluate`'s scores for a figure, with runs that differ only in their seed taken together."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from studio.data.collection import Collection
+from studio.evaluation.choices import label_columns
+from studio.evaluation.encoders import own_model
+from studio.evaluation.evaluate import evaluate
+from studio.evaluation.scores import seed_groups
+from studio.figures.brief import Brief
+from studio.models.report import RAW
+
+_PASSED_ON = ("split", "pairs", "flip", "target", "attributes")
+_FEW_VALUES, _MOST_COLUMNS = 10, 8
+
+
+@dataclass(frozen=True)
+class Scored:
+    rows: pd.DataFrame  # model, code, measure, value, spread over seeds, seeds, count, chance
+    roc: list[dict[str, Any]]
+    basis: str  # a sentence on the images, and on the spread if there is one
+
+    def of(self, measure: str) -> pd.DataFrame:
+        return self.rows[self.rows["measure"] == measure]
+
+
+def groups_of(brief: Brief) -> dict[str, list[str]]:
+    """The models' names, by the label of their line, bar or row."""
+    together = {name: names for names in seed_groups(brief.encoders) for name in names}
+    groups: dict[str, list[str]] = {}
+    for encoder in brief.encoders:
+        names = together.get(encoder.name, [encoder.name])
+        if names not in groups.values():
+            stem = os.path.commonprefix(names).rstrip("-_ =,(").removesuffix("seed").rstrip("-_ ,")
+            label = f"{stem} ({len(names)} seeds)".strip() if len(names) > 1 else names[0]
+            groups[f"{names[0]} ({len(names)} seeds)" if label in groups or not stem else label] = names
+    return groups
+
+
+def scored(brief: Brief, measures: str, collection: Collection | None = None, **options: Any) -> Scored:
+    options = {name: brief.options[name] for name in _PASSED_ON if brief.options.get(name)} | options
+    key = repr((brief.models, measures, options))
+    if collection is not None or key not in brief.shared:
+        said: list[str] = []
+        table = evaluate(
+            brief.encoders,
+            brief.collection if collection is None else collection,
+            measures=measures,
+            progress=brief.progress,
+            notify=said.append,
+            **options,
+        )
+        if collection is not None:
+            return _summarised(brief, table, said)
+        brief.shared[key] = _summarised(brief, table, said)
+    return brief.shared[key]
+
+
+def label_options(brief: Brief) -> dict[str, list[str]]:
+    """The columns of y and s. Where no model names its s, those with few values stand in."""
+    models = list(filter(None, map(own_model, brief.encoders)))
+    table, given = brief.collection.table, brief.options
+    columns = label_columns(
+        brief.collection, models, given.get("target") or None, given.get("attributes") or None
+    )
+    spare = (
+        name for name in table if name not in ("id", "path", *columns["y"]) and not name.endswith("split")
+    )
+    few = (name for name in spare if 1 < table[name].nunique() <= _FEW_VALUES)
+    return {"target": columns["y"], "attributes": columns["s"] or list(few)[:_MOST_COLUMNS]}
+
+
+def _summarised(brief: Brief, table: pd.DataFrame, said: list[str]) -> Scored:
+    label_of = {name: label for label, names in groups_of(brief).items() for name in names} | {RAW: RAW}
+    own = table[table["model"].isin(label_of)].reindex(
+        columns=["model", "code", "measure", "value", "count", "chance"]
+    )
+    rows = (
+        own.assign(model=own["model"].map(label_of))
+        .groupby(["model", "code", "measure"], sort=False)
+        .agg(
+            value=("value", "mean"),
+            spread=("value", "std"),
+            seeds=("value", "size"),
+            count=("count", "first"),
+            chance=("chance", "mean"),
+        )
+        .reset_index()
+    )
+    # What evaluate says of the images: which they are, and anything that flatters a model.
+    basis = [line.replace("Scoring", "Measured on") for line in said if " are ready" not in line]
+    basis += ["\u00b1 is the standard deviation over seeds."] * bool((rows["seeds"] > 1).any())
+    roc = [curve | {"model": label_of[curve["model"]]} for curve in table.attrs["roc"]]
+    return Scored(rows, roc, " ".join(basis))

@@ -1,0 +1,93 @@
+"""DAG's Figure 5: accuracy over the settings that a sweep varied."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from studio.errors import StudioError
+from studio.evaluation.encoders import own_model
+from studio.evaluation.held_out import splits_of
+from studio.figures.brief import Brief
+from studio.figures.heat import draw_heat
+from studio.figures.printed import Printed, new_figure, shortened
+from studio.figures.scoring import groups_of, scored
+
+_SYMBOLS = {"appearance_weight": "Appearance weight \u03bba", "geometry_weight": "Geometry weight \u03bbg"}
+_MEASURE = "verification accuracy"
+
+
+def sweep(brief: Brief) -> Printed:
+    models = {each.name: model for each in brief.encoders if (model := own_model(each))}
+    trained = {label: models[names[0]]._config["training"] for label, names in groups_of(brief).items()}
+    settings = pd.DataFrame({label: each["settings"] for label, each in trained.items()}).T.map(_hashable)
+    varied = [
+        key for key in settings if key not in ("seed", "validate_every") and settings[key].nunique() > 1
+    ]
+    if not 1 <= len(varied) <= 2:
+        raise StudioError(
+            f"A sweep's runs differ in one or two settings, and these differ in {', '.join(varied) or 'none'}: "
+            "give the folder that `studio sweep` wrote, with --model."
+        )
+    if unfinished := [
+        label for label, each in trained.items() if each["steps_done"] < each["settings"]["steps"]
+    ]:
+        raise StudioError(f"The run {unfinished[0]} is not finished: run the same `studio sweep` again.")
+    if settings.duplicated(varied).any():
+        raise StudioError(
+            "Two of these runs have the same settings, but other data or the same seed: leave one out."
+        )
+    # Settings are chosen from this figure, so it keeps off the test split where it can.
+    splits, options = splits_of(brief.collection, list(models.values())), {}
+    if (
+        splits is not None
+        and (splits == "validation").any()
+        and not (brief.options["split"] or brief.options["pairs"])
+    ):
+        options["split"] = "validation"
+    result = scored(brief, "verification", **options)
+    code = brief.options["code"] or next((c for c in ("identity", "d") if c in set(result.rows["code"])), "")
+    rows = result.of(_MEASURE).query("code == @code").join(settings[varied], on="model")
+    if rows.empty:
+        raise StudioError(
+            f"These models have no code {code!r}: choose {', '.join(result.rows['code'].unique())}."
+        )
+    figure = (_grid if len(varied) == 2 else _line)(rows, varied, brief.width)
+    return figure.described(
+        f"Verification accuracy (%) of the {code} code. {result.basis}",
+        runs=rows[[*varied, "value", "spread", "seeds"]].to_dict("records"),
+    )
+
+
+def _hashable(value: Any) -> Any:
+    return str(value) if isinstance(value, list) else value
+
+
+def _texts(values: Any) -> list[str]:
+    return [f"{value:g}" if isinstance(value, float) else shortened(str(value), 14) for value in values]
+
+
+def _grid(rows: pd.DataFrame, keys: list[str], width: float) -> Printed:
+    values, spreads = (
+        rows.pivot(index=keys[1], columns=keys[0], values=name) for name in ("value", "spread")
+    )
+    figure = new_figure(width, 0.5 + 0.42 * len(values))
+    axes = figure.add_subplot(xlabel=_SYMBOLS.get(keys[0], keys[0]), ylabel=_SYMBOLS.get(keys[1], keys[1]))
+    shares = values.to_numpy(float)
+    mesh = draw_heat(axes, 100 * shares, shares, spreads.to_numpy(float), cmap="viridis")
+    axes.set_xticks(range(values.shape[1]), _texts(values.columns))
+    axes.set_yticks(range(len(values)), _texts(values.index))
+    figure.colorbar(mesh, label="Accuracy (%)", aspect=16, pad=0.02).ax.spines[:].set_visible(False)
+    return figure
+
+
+def _line(rows: pd.DataFrame, keys: list[str], width: float) -> Printed:
+    rows, figure = rows.sort_values(keys), new_figure(width, 2)
+    axes = figure.add_subplot(xlabel=_SYMBOLS.get(keys[0], keys[0]), ylabel="Verification accuracy (%)")
+    places = np.arange(len(rows))
+    axes.errorbar(
+        places, 100 * rows["value"], 100 * rows["spread"].fillna(0), marker="o", markersize=4, linestyle=""
+    )
+    axes.set_xticks(places, _texts(rows[keys[0]]))
+    axes.set_xlim(-0.5, len(rows) - 0.5)
+    return figure
