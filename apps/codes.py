@@ -77,7 +77,6 @@ class _ModelTab:
 
     def showing(self, view: CodesView) -> dict[Any, Any]:
         ui, choices, (top, side) = self.ui, lettered(view), view.axes
-        s = view.donor("s").codes["s"] if view.s is None else view.s
         return {
             self.state: _Tray(view.images, view.donors),
             ui.tray: panels.tray(view),
@@ -85,7 +84,7 @@ class _ModelTab:
             ui.grid: panels.grid(view),
             ui.problem: "",
             ui.showing: view.showing,
-            ui.views: gr.update(selected=view.showing),
+            ui.views: gr.update(selected="grid" if view.showing == "grid" else "mix"),
             ui.blended: view.blended,
             ui.towards: gr.update(choices=choices, value=view.towards),
             ui.amount: view.amount,
@@ -93,7 +92,7 @@ class _ModelTab:
             ui.on_photo: view.with_photo,
             ui.top: gr.update(choices=choices, value=top),
             ui.side: gr.update(choices=choices, value=side),
-            **dict(zip(ui.sliders, ui.shown(s), strict=True)),
+            **dict(zip(ui.sliders, ui.shown(view.attributes), strict=True)),
         }
 
     def _connect(self, downloads: Downloads) -> None:
@@ -132,15 +131,14 @@ class _ModelTab:
             inputs = [self.state, self.ui.towards, *inputs]
             event(handler, inputs, shown, trigger_mode="multiple", **_QUIET).then(**redraw).then(**regrid)
 
-        writers = {
-            "mix": CodesView.save_mix,
-            "photo": CodesView.save_photo,
-            "rebuilt": CodesView.save_reconstructions,
-        }
-        for button, (name, write) in zip(self.ui.saves, writers.items(), strict=True):
-            downloads.offer(button, partial(self._write, name, write), settings, self.ui.results)
-        downloads.offer(self.ui.save_grid, self._write_grid, axes, self.ui.grid)
-        self.keep.offer(downloads, self._whole_view, [self.ui.showing, *axes[1:], *settings], self.ui.results)
+        whole = [self.ui.showing, *axes[1:], *settings]
+        for button, name in zip(
+            [*self.ui.saves, self.ui.save_grid], ("mix", "photo", "rebuilt", "grid"), strict=True
+        ):
+            downloads.offer(
+                button, partial(self._write, name), whole, self.ui.grid if name == "grid" else self.ui.results
+            )
+        self.keep.offer(downloads, self._whole_view, whole, self.ui.results)
 
     def _whole_view(self, showing: str, top: list[int], side: list[int], *settings: Any) -> CodesView:
         return replace(self._view(*settings), top=tuple(top), side=tuple(side), showing=showing)
@@ -232,12 +230,5 @@ class _ModelTab:
             }
         return updates | (self._predicted(tray) if view.donor("s") is not before.donor("s") else {})
 
-    def _write(
-        self, name: str, write: Callable[[CodesView, Path], None], folder: Path, *settings: Any
-    ) -> Path:
-        write(self._view(*settings), path := folder / f"flf-{name}.png")
-        return path
-
-    def _write_grid(self, folder: Path, tray: _Tray, top: list[int], side: list[int]) -> Path:
-        replace(self.plain(tray), top=tuple(top), side=tuple(side)).save_grid(path := folder / "flf-grid.png")
-        return path
+    def _write(self, name: str, folder: Path, *whole: Any) -> Path:
+        return self._whole_view(*whole).export(folder, name)

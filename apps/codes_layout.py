@@ -18,7 +18,7 @@ class Layout:
 
     def __init__(self, first: CodesView, samples: Samples) -> None:
         self.model, self.samples = first.model, samples
-        with gr.Row(elem_classes="bench"):
+        with gr.Row(elem_classes=["bench", "studio-panels"]):
             with gr.Column(min_width=0, elem_classes="picker"):
                 self._lay_out_picker()
             with gr.Column(min_width=0):

@@ -12,7 +12,7 @@ from studio.errors import NoFaceError, StudioError
 from studio.explore.photo import Photo
 from studio.explore.portrait import Portrait
 from studio.explore.samples import Samples
-from studio.faces.face import Face, find_faces, load_face
+from studio.faces.face import Face, find_faces
 from studio.faces.photo import load_photo
 from studio.faces.pts import read_pts
 from studio.web.swap_panels import tag
@@ -33,7 +33,7 @@ class Choice:
 
     @classmethod
     def of(cls, photo: Photo) -> "Choice":
-        return cls(Portrait.of(load_face(Photo.of(photo, faces=True).content)))
+        return cls(photo.portrait)
 
 
 class FacePicker:

@@ -12,7 +12,7 @@ from .keeping import write_kept
 
 
 def blurb(html: str) -> None:
-    gr.HTML(f"<p>{html} Nothing leaves this computer.</p>", elem_classes="blurb")
+    gr.HTML(f"<p>{html} Nothing leaves this computer.</p>", elem_classes=["blurb", "studio-panels"])
 
 
 class SaveButtons:

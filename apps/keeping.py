@@ -2,10 +2,9 @@
 
 from pathlib import Path
 from shutil import make_archive
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from studio.web.page import Reply, download
+from studio.web.page import Reply, written
 
 
 def write_kept(folder: Path, view: Any, figure: bool) -> Path:
@@ -19,6 +18,4 @@ def write_kept(folder: Path, view: Any, figure: bool) -> Path:
 
 
 def as_download(view: Any, figure: bool) -> Reply:
-    with TemporaryDirectory(prefix="studio-") as folder:
-        path = write_kept(Path(folder), view, figure)
-        return download(path.name, path.read_bytes())
+    return written(lambda folder: write_kept(folder, view, figure))

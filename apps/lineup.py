@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -84,15 +85,9 @@ def _all_pages(first: str, workspace: "Workspace", progress: Progress) -> Lineup
     loading: Future[Model] = Future()
     loading.set_result(dags[0] if dags else _load("dag-faces", device))
     faces = collection if collection._align == "face" else None
-    return Lineup(
-        first,
-        (loading, _or_built_in(lambda images: faces_to_swap(images, progress), faces)),
-        [
-            (m, _or_built_in(lambda images, m=m: samples_for(m, images, progress), collection))
-            for m in decoders
-        ],  # type: ignore[misc]
-        workspace,
-    )
+    swap = _or_built_in(partial(faces_to_swap, progress=progress), faces)
+    codes = [(m, _or_built_in(partial(samples_for, m, progress=progress), collection)) for m in decoders]
+    return Lineup(first, (loading, swap), codes, workspace)
 
 
 def _or_built_in(samples: Callable[[Collection | None], Samples], collection: Collection | None) -> Samples:

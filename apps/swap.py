@@ -1,6 +1,5 @@
 """The swap page."""
 
-import re
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -44,7 +43,7 @@ class SwapTab:
         a, b = Choice.of(photos[0]), Choice.of(photos[-1])
         blurb("Give each face the other's shape. Drop in two photos, or pick from the gallery.")
         keep = SaveButtons()
-        with gr.Row(elem_id="swap"):
+        with gr.Row(elem_id="swap", elem_classes="studio-panels"):
             left = FacePicker("A", a, samples)
             with gr.Column(min_width=0, elem_id="stage"):
                 results = gr.HTML(self._draw(a, b, 1.0, REGIONS, []))
@@ -111,12 +110,7 @@ def _controls() -> list[Any]:
 
 def _export(backward: bool, suffix: str, folder: Path, *settings: Any) -> Path:
     view = _view(*settings).reversed() if backward else _view(*settings)
-    own, donor = (
-        re.sub(r"\W+", "-", Path(face.whole.name).stem)[:30] for face in (view.appearance, view.geometry)
-    )
-    path = folder / f"{own}-with-geometry-of-{donor}{suffix}"
-    (view.save_picture if suffix == ".png" else view.save_animation)(path)
-    return path
+    return view.export(folder, animated=suffix == ".gif")
 
 
 def _titled(names: Any) -> list[tuple[str, str]]:

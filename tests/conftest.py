@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 from PIL import Image, ImageDraw
@@ -134,3 +135,29 @@ def shapes_run(tmp_path_factory, shapes, tiny_flf):
 @pytest.fixture(scope="session")
 def flf():
     return studio.load_model("flf-faces", "cpu")
+
+
+@pytest.fixture(scope="session")
+def explorer(dag):
+    return studio.Explorer(dag)
+
+
+@pytest.fixture
+def awkward(tmp_path):
+    """Twelve faces whose names and labels would be markup or formulas, if they were not kept as text."""
+    labels = [
+        "<img src=x onerror=\"throw 'ran'\">",
+        "=1+1",
+        "</script><b>50% & $x_1$ #2",
+        "two\nlines",
+        None,
+        "_a|b",
+    ]
+    names = [f"<i>{number}.jpg" if os.name == "posix" else f"{number}.jpg" for number in range(12)]
+    for number, name in enumerate(names):
+        for suffix in (".jpg", ".pts"):
+            source = GALLERY_DIR / f"{number // 2 + 1:02}-{('neutral', 'smiling')[number % 2]}{suffix}"
+            shutil.copy(source, (tmp_path / name).with_suffix(suffix))
+    table = pd.DataFrame({"path": names, "person": np.repeat(labels, 2), "=kind": ["@a", "$b$"] * 6})
+    table.to_csv(tmp_path / "labels.csv", index=False)
+    return tmp_path / "labels.csv"

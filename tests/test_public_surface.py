@@ -2,7 +2,9 @@
 
 import inspect
 from dataclasses import fields
+from operator import attrgetter
 
+import anywidget
 import pytest
 import typer
 
@@ -11,7 +13,26 @@ from studio.cli import app
 from studio.training.dag_settings import DagSettings
 from studio.training.flf_settings import FlfSettings
 
+WIDGET = "model=None collection=None * device=None traits"
 CALLS = {
+    "Explorer": "model='dag-faces' collection=None * device=None progress=callback",
+    "Explorer.neighbours": "self probe code=None k=6 * other_people=False",
+    "Explorer.neighbors": "self probe code=None k=6 * other_people=False",
+    "Explorer.project": "self code=None method='umap' * seed=0 n_neighbors=15 min_dist=0.1 perplexity=30.0",
+    "Explorer.place": "self photos projection",
+    "Explorer.measures": "self",
+    "figures.names": "",
+    "figures.draw": "name models=None data=None * width=None seed=None device=None progress=callback "
+    "notify=callback options",
+    "figures.table": "name models=None data=None * device=None progress=callback notify=callback options",
+    "figures.save": "made path dpi=None",
+    "figures.save_all": "folder models=None data=None * width=None seed=None dpi=None device=None "
+    "progress=callback notify=callback",
+    "widgets.Swap.__init__": f"self {WIDGET}",
+    "widgets.Codes.__init__": f"self {WIDGET}",
+    "widgets.Neighbours.__init__": f"self {WIDGET}",
+    "widgets.Map.__init__": f"self {WIDGET}",
+    "widgets.open_view": "path model=None collection=None * device=None",
     "load_face": "source face=0 * landmarks=None",
     "load_faces": "source",
     "swap_geometry": "appearance geometry amount=1.0 regions=None",
@@ -27,8 +48,40 @@ MEMBERS = {
     "Face": "image landmarks name landmark_model save",
     "Collection": "name table image select",
     "Model": "name codes encode attributes decode",
+    "figures.Table": "data caption latex markdown",
+}
+WIDGETS = {
+    "Swap": "appearance geometry amount regions overlays result",
+    "Codes": "images d_from s_from l_from attributes blended towards amount zeroed with_photo showing result",
+    "Neighbours": "model_name probe second blended blend k other_people references label result",
+    "Map": "model_names codes method seed n_neighbors min_dist perplexity colour thumbnails selection "
+    "selected_ids photos probe",
+}
+FIGURES = {
+    "pairs": "images count",
+    "sweep": "code split pairs flip",
+    "neighbours": "images count k codes other_people",
+    "roc": "log split pairs flip",
+    "verification": "split pairs flip",
+    "per-code": "split pairs flip",
+    "attributes": "split tuned epochs",
+    "swap-grid": "images count",
+    "controls": "split by",
+    "tsne": "code sample perplexity split target attributes",
+    "probes": "split target attributes",
+    "swap-matrix": "images count amount",
+    "attribute-strips": "images count attributes steps low high",
+    "interpolation": "images count codes steps",
+    "map": "codes colour thumbnails method n_neighbors min_dist perplexity",
+    "leaks": "probe protocol split target attributes",
+    "curves": "metrics",
 }
 COMMANDS = {
+    "neighbours": "photo --model --data --code -k --second --other-people --json --device",
+    "neighbors": "photo --model --data --code -k --second --other-people --json --device",
+    "figure": "name -o --out --model --data --set --width --dpi --seed --device",
+    "sweep": "method --data -o --out --preset --set --steps --seed --resume --init --target --attributes "
+    "--align --device",
     "launch": "page --model --data --port --no-browser --device",
     "swap": "appearance geometry -o --out --amount --regions --appearance-face --geometry-face "
     "--appearance-landmarks --geometry-landmarks",
@@ -58,13 +111,37 @@ FLF_PRESET_KEYS = (
 
 
 def test_the_public_names():
-    assert set(studio.__all__) == {*CALLS, *MEMBERS, "StudioError"}
+    inner = {f"{part}.{name}" for part in ("figures", "widgets") for name in getattr(studio, part).__all__}
+    pinned = {
+        name.removesuffix(".__init__") for name in (*CALLS, *MEMBERS) if not name.startswith("Explorer.")
+    }
+    assert {*studio.__all__, *inner} == {*pinned, "StudioError"}
+
+
+def test_the_explorers_members():
+    members = {name for name in dir(studio.Explorer()) if not name.startswith("_")}
+    methods = {name.removeprefix("Explorer.") for name in CALLS if name.startswith("Explorer.")}
+    assert members == {"collection", "codes", "skipped", *methods}
+
+
+@pytest.mark.parametrize("name", WIDGETS)
+def test_each_widgets_members(name):
+    added = set(dir(getattr(studio.widgets, name))) - set(dir(anywidget.AnyWidget))
+    assert {member for member in added if not member.startswith("_")} == {
+        *WIDGETS[name].split(),
+        "figure",
+        "save",
+    }
+
+
+def test_the_figures_and_their_options():
+    assert {name: " ".join(each) for name, each in studio.figures.names()["options"].items()} == FIGURES
 
 
 @pytest.mark.parametrize("name", CALLS)
 def test_each_functions_arguments_and_defaults(name):
     words = []
-    for argument in inspect.signature(getattr(studio, name)).parameters.values():
+    for argument in inspect.signature(attrgetter(name)(studio)).parameters.values():
         if argument.kind is argument.KEYWORD_ONLY and "*" not in words:
             words.append("*")
         default = "callback" if callable(argument.default) else repr(argument.default)
@@ -74,7 +151,7 @@ def test_each_functions_arguments_and_defaults(name):
 
 @pytest.mark.parametrize("name", MEMBERS)
 def test_each_classs_members(name):
-    kind = getattr(studio, name)
+    kind = attrgetter(name)(studio)
     members = {*dir(kind), *(field.name for field in fields(kind))}
     assert {member for member in members if not member.startswith("_")} == set(MEMBERS[name].split())
 

@@ -1,24 +1,14 @@
 """`studio evaluate`."""
 
 import json
-import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from studio.cli.options import Attributes, Data, Device, Target
 from studio.cli.terminal import print_table, progress_bar, say
-from studio.models.report import leak_table
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-_FORMS = {
-    "neighbour shape distance": ".4f",
-    "neighbour colour distance": ".1f",
-    "reconstruction error": ".4f",
-}
 _MODELS_HELP = "Shipped names, checkpoint or run folders, or .npz files of codes."
 _MEASURES_HELP = (
     "Of verification, identification, swap, neighbours (DAG's default); probes, classifier, open-set, "
@@ -45,6 +35,7 @@ def evaluate(
 ) -> None:
     """Score models side by side on held-out images."""
     from studio.evaluation import evaluate as engine
+    from studio.evaluation.summary import summary
 
     with progress_bar() as progress:
         table = engine.evaluate(
@@ -66,37 +57,8 @@ def evaluate(
     if as_json:
         print(json.dumps({"scores": json.loads(table.to_json(orient="records")), **table.attrs}))
         return
-    probing = table["measure"].str.match(r"[ys], \w+ probe")
-    if probing.any():
-        header, *lines = leak_table(table.to_dict("records"), name_models=True)
+    for place, ((header, *lines), note) in enumerate(summary(table)):
+        print(end="\n" * bool(place))
         print_table(header, lines)
-        say("Balanced accuracy. Paper: fitted on the training split. Strict: cross-validated here.\n")
-    if not probing.all():
-        _print_side_by_side(table[~probing])
-
-
-def _print_side_by_side(table: "pd.DataFrame") -> None:
-    models = list(table["model"].unique())
-    rows: dict[tuple[str, str], dict[str, str]] = {}
-    for measure, scores in table.groupby("measure", sort=False):
-        for score in scores.itertuples():
-            rows.setdefault((measure, score.code), {})[score.model] = _cell(
-                measure, score.value, score.spread
-            )
-    lines, above, chance = [], "", ["Chance"] * ("chance" in table)
-    for (measure, code), cells in rows.items():
-        first = table[table["measure"] == measure].iloc[0]
-        heading = [measure, f"{first['count']:,}", *(_cell(measure, first["chance"]) for _ in chance)]
-        heading = heading if measure != above else [""] * len(heading)
-        lines.append([*heading, code, *(cells.get(model, "") for model in models)])
-        above = measure
-    print_table(["Measure", "Count", *chance, "Code", *models], lines)
-    if table["measure"].str.endswith("distance").any():
-        say("For the distances, lower is closer.")
-
-
-def _cell(measure: str, value: float, spread: float = math.nan) -> str:
-    if math.isnan(value):
-        return ""
-    form = _FORMS.get(measure, ".2%")
-    return f"{value:{form}}" + ("" if math.isnan(spread) else f" \u00b1 {spread:{form}}")
+        if note:
+            say(note)

@@ -10,7 +10,10 @@ from studio.cli.terminal import print_table, progress_bar, say
 from studio.errors import StudioError
 
 _MODEL_HELP = "A shipped name, a checkpoint or run folder, or an .npz of codes."
-_CODE_HELP = "A code, landmarks or pixels; or a blend such as appearance=0.3,geometry=0.7. By default, each code in turn."
+_CODE_HELP = (
+    "A code, landmarks or pixels; or a blend such as appearance=0.3,geometry=0.7. By default, each "
+    "code in turn."
+)
 
 
 def neighbours(
@@ -36,7 +39,8 @@ def neighbours(
         explorer = Workspace(model, data, device).explorer(0, progress)
     if len(explorer.skipped):
         say(
-            f"Skipped {len(explorer.skipped):,} of the images. The first: {explorer.skipped['reason'].iloc[0]}"
+            f"Skipped {len(explorer.skipped):,} of the images. The first: "
+            f"{explorer.skipped['reason'].iloc[0]}"
         )
     if code or second:
         queries = [_weights(code) if code else dict.fromkeys(explorer._pair, 0.5)]

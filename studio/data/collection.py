@@ -1,6 +1,7 @@
 """A set of images with a table of labels."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +11,10 @@ import pandas as pd
 from studio.errors import StudioError
 from studio.faces.detection import Box
 from studio.faces.photo import load_photo
+from studio.faces.resample import rescale
+from studio.markup import cell_output, html_table, picture
 
+_SHOWN = 8  # images and columns, in a notebook
 _TARGET_NAMES = ("person", "identity", "subject", "label", "class", "name", "digit")
 
 
@@ -44,6 +48,20 @@ class Collection:
 
     def __repr__(self) -> str:
         return f"Collection({self.name!r}, {len(self):,} images, columns: {', '.join(self.table.columns)})"
+
+    def _repr_html_(self) -> str:
+        pictures = []
+        for row in np.unique(np.linspace(0, len(self) - 1, min(len(self), _SHOWN)).astype(int)):
+            with suppress(StudioError):  # a file that is gone must not keep the rest from showing
+                image = self.image(row)
+                pictures.append(
+                    picture(rescale(image, 128 / max(image.shape))[0], self.table["id"].iloc[row], 84)
+                )
+        head = self.table.drop(columns="path", errors="ignore").head(4).astype("string").fillna("")
+        lines = [line[:_SHOWN] for line in (list(map(str, head)), *head.to_numpy().tolist())]
+        more = f"Columns: {', '.join(map(str, self.table))}. {self._terms}"
+        heading = f"{self.name}: {len(self):,} image{'s' * (len(self) != 1)}"
+        return cell_output(heading, f"<div>{''.join(pictures)}</div>", html_table(lines, _SHOWN), note=more)
 
     def image(self, row: int) -> np.ndarray:
         """The pixels of the image at this position in the table."""

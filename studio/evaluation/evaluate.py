@@ -27,6 +27,7 @@ from studio.evaluation.held_out import cautions, scored_rows, splits_of
 from studio.evaluation.measures import Measures, UnmeasurableError
 from studio.evaluation.pairs_file import read_pairs
 from studio.evaluation.scores import Score, table_of
+from studio.evaluation.summary import show_as_summary
 from studio.progress import Progress, silent
 
 
@@ -115,4 +116,5 @@ def evaluate(
         raise StudioError(f"Nothing can be measured on {collection.name}: give photos of several people.")
     table = table_of(scores, encoders)
     table.attrs = {"data": collection.name, "split": split, "flip": flip, "roc": dag.curves}
+    show_as_summary(table)
     return table

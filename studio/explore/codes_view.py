@@ -1,10 +1,10 @@
 """What the codes page shows: some images, which of them gives each code, and the pictures that follow."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from string import ascii_uppercase
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,7 +24,7 @@ MAX_IMAGES = 10
 LOWEST, HIGHEST = -1.0, 2.0  # of an attribute; labels are 0 and 1, and beyond them the decoder exaggerates
 _MAX_SLIDERS = 64  # more come only from a category such as a person, which is taken whole from an image
 _SAVED_SIDE, _CELL = 512, 128
-_SETTINGS = ("donors", "s", "blended", "towards", "amount", "zeroed", "with_photo", "top", "side", "showing")
+SETTINGS = ("donors", "s", "blended", "towards", "amount", "zeroed", "with_photo", "top", "side", "showing")
 
 
 def letter(place: int) -> str:
@@ -44,7 +44,7 @@ class CodesView:
     with_photo: bool = False  # whether the change is also shown on the photo
     top: tuple[int, ...] | None = None  # the places along the swap grid; by default, all
     side: tuple[int, ...] | None = None
-    showing: str = "mix"  # or the grid
+    showing: str = "mix"  # or grid, or leaks
 
     @classmethod
     def first(cls, model: "Model", samples: Samples) -> "CodesView":
@@ -52,25 +52,28 @@ class CodesView:
         photos = model._preprocessing.align == "face"  # other images are seldom sharper than the mix
         return cls(model, images, samples.donors, towards=min(1, len(images) - 1), with_photo=photos)
 
+    @classmethod
+    def of(cls, model: "Model", images: Sequence[CodedImage], settings: Mapping[str, Any]) -> "CodesView":
+        values: dict[str, Any] = {n: tuple(v) if isinstance(v := settings[n], list) else v for n in SETTINGS}
+        return cls(model, tuple(images), **values)
+
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in SETTINGS} | {"s": self.s and list(map(float, self.s))}
+
     def saved(self) -> SavedView:
-        settings = {name: getattr(self, name) for name in _SETTINGS}
-        settings["s"] = self.s and list(map(float, self.s))
         photos = tuple(image.source for image in self.images)
-        return SavedView("codes", settings, (model_source(self.model),), photos=photos)
+        return SavedView("codes", self.settings(), (model_source(self.model),), photos=photos)
 
     @classmethod
     def restored(cls, saved: SavedView, model: "Model") -> "CodesView":
         images = tuple(CodedImage.of(model, photo) for photo in saved.photos[:MAX_IMAGES])
         with saved.trusted() as settings:
-            values = {name: settings[name] for name in _SETTINGS}
-            view = cls(
-                model, images, **{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
-            )
+            view = cls.of(model, images, settings)
             if view.s is not None and len(view.s) != len(model.attributes):
                 raise StudioError(
                     f"{saved.name} sets other attributes than {model.name} has: give its own model."
                 )
-            view.mix(), view.axes  # noqa: B018 (they fail on damaged settings)
+            view.mix(), view.axes  # they fail on damaged settings
         return view
 
     @property
@@ -85,6 +88,11 @@ class CodesView:
         spans = [range(span.start, span.stop) for span in self.model._flf.s.spans()]
         return [place for span in spans if len(span) <= _MAX_SLIDERS for place in span]
 
+    @property
+    def attributes(self) -> np.ndarray:
+        """s as the sliders have it, before any interpolation."""
+        return np.array(self.donor("s").codes["s"] if self.s is None else self.s, float)
+
     def donor(self, code: str) -> CodedImage:
         return self.images[self.donors[CODES.index(code)]]
 
@@ -97,7 +105,7 @@ class CodesView:
         )
 
     def adding(self, images: Sequence[CodedImage]) -> "CodesView":
-        return replace(self, images=(*self.images, *images)[:MAX_IMAGES])
+        return replace(self, images=(*self.images, *images)[:MAX_IMAGES], top=None, side=None)
 
     def without(self, place: int) -> "CodesView":
         """The first image that is left gives the codes that this one gave. The last image stays."""
@@ -106,9 +114,8 @@ class CodesView:
         *donors, towards = (
             0 if old == place else old - (old > place) for old in (*self.donors, self.towards)
         )
-        return replace(
-            self, images=self.images[:place] + self.images[place + 1 :], donors=tuple(donors), towards=towards
-        )
+        images = self.images[:place] + self.images[place + 1 :]
+        return replace(self, images=images, donors=tuple(donors), towards=towards, top=None, side=None)
 
     def codes(self) -> dict[str, np.ndarray]:
         codes = {name: self.donor(name).codes[name] for name in CODES}
@@ -136,8 +143,7 @@ class CodesView:
 
     def with_attribute_moved(self, place: int) -> np.ndarray:
         """s, after the user moved one of its values: the others of the same category share what is left."""
-        predicted = self.donor("s").codes["s"]
-        s = np.array(predicted if self.s is None else self.s, float)
+        predicted, s = self.donor("s").codes["s"], self.attributes
         if rest := self.model._flf.s.rivals(place):
             shares = s[rest].clip(0) if (s[rest] > 0).any() else predicted[rest] + 1e-6
             s[rest] = shares / shares.sum() * np.clip(1 - s[place], 0, 1)
@@ -145,7 +151,7 @@ class CodesView:
 
     def setting(self, place: int, value: float) -> "CodesView":
         """With one value of s changed, as a slider changes it."""
-        s = list(self.donor("s").codes["s"] if self.s is None else self.s)
+        s = self.attributes
         s[place] = value
         return replace(self, s=tuple(replace(self, s=tuple(s)).with_attribute_moved(place)))
 
@@ -153,6 +159,16 @@ class CodesView:
         """The paper's Figure 3: a row for each image of `side`, with its s and l and each d of `top`."""
         d = np.array([self.images[place].codes["d"] for place in top])
         return [self.model.decode(**self.images[place].codes | {"d": d}) for place in side]
+
+    def export(self, folder: Path, name: str) -> Path:
+        savers = {
+            "mix": self.save_mix,
+            "photo": self.save_photo,
+            "rebuilt": self.save_reconstructions,
+            "grid": self.save_grid,
+        }
+        savers[name](path := folder / f"flf-{name}.png")
+        return path
 
     def save_mix(self, path: Path) -> None:
         self._save(enlarged(self.mix(), _SAVED_SIDE), path, "Decoded and enlarged", self._full_recipe())

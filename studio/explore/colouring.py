@@ -7,7 +7,8 @@ import pandas as pd
 
 # Petroff's ten (2021), chosen to stay apart for colour-blind readers; the greys come last.
 CATEGORICAL = (
-    "#3f90da", "#ffa90e", "#bd1f01", "#832db6", "#92dadd", "#a96b59", "#e76300", "#b9ac70", "#717581", "#94a4a2",
+    "#3f90da", "#ffa90e", "#bd1f01", "#832db6", "#92dadd",
+    "#a96b59", "#e76300", "#b9ac70", "#717581", "#94a4a2",
 )  # fmt: skip
 MISSING = "#cfd4da"
 RAMP = "viridis"

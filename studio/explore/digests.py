@@ -31,7 +31,7 @@ def digests_of(collection: Collection, shelf: Shelf, progress: Progress) -> list
         rows = unread[start : start + _CHUNK]
         for row in rows:
             digests[row] = digest_of(files[row])
-        shelf.put({"digest": {stamps[row]: digests[row].encode() for row in rows if digests[row]}})
+        shelf.put("digest", {stamps[row]: digests[row].encode() for row in rows if digests[row]})
         progress(f"Reading {collection.name}", start + len(rows), len(unread))
     return digests
 

@@ -26,7 +26,7 @@ def encode(encoder: LiveEncoder, examined: Examined, shelf: Shelf, progress: Pro
             progress(job, int(rows[-1]) + 1, count)
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
-    kind = f"codes {key_of(model._checksum(), asdict(model._network.shape))[:16]}"
+    kind = f"codes-{key_of(model._checksum(), asdict(model._network.shape))[:16]}"
     sizes = model._network.code_sizes
     joined, missing = np.empty((count, sum(sizes.values())), np.float32), []
     for row, stored in enumerate(shelf.get(kind, examined.keys.tolist())):
@@ -38,7 +38,7 @@ def encode(encoder: LiveEncoder, examined: Examined, shelf: Shelf, progress: Pro
     for rows in _batches(np.array(missing, int)):
         codes = fresh(rows)
         joined[rows] = np.hstack([codes[name] for name in sizes])
-        shelf.put({kind: {examined.keys[row]: joined[row].tobytes() for row in rows}})
+        shelf.put(kind, {examined.keys[row]: joined[row].tobytes() for row in rows})
         done += len(rows)
         progress(job, done, len(missing))
     return dict(zip(sizes, np.split(joined, np.cumsum(list(sizes.values()))[:-1], axis=1), strict=True))

@@ -1,6 +1,7 @@
 """Looking at each image once: its square, landmarks, brightness and thumbnail go into the cache."""
 
 import io
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -83,7 +84,9 @@ class Examined:
             return self._prepared.images(rows)
         stored = list(self._shelf.get("square", self.keys[rows].tolist()))
         if None in stored:
-            raise StudioError(f"The cache {self._shelf.path} was emptied: open the collection again.")
+            raise StudioError(
+                f"A part of the cache {self._shelf.folder} is gone: delete the rest, and start again."
+            )
         size = self.preprocessing.size
         return np.frombuffer(b"".join(filter(None, stored)), np.uint8).reshape(-1, size, size, 3)
 
@@ -103,7 +106,16 @@ class Examined:
             return Photo(
                 name, Face(np.asarray(source), self.landmarks[row], name, self._prepared.landmark_model)
             )
+        # Kept by the file's content as it is now, which spares the detector next time.
+        now = (
+            digest_of(files_of(str(source), collection._framing is None)) if isinstance(source, Path) else ""
+        )
+        key = key_of(self.keys[row], now)
+        if known := next(self._shelf.get("face", [key])):
+            landmarks, made_by = json.loads(known)
+            return Photo(name, Face(load_photo(source), landmarks, name, made_by))
         face = framed_face(source, collection._framing)[0] if collection._framing else load_face(source)
+        self._shelf.put("face", {key: json.dumps([face.landmarks.tolist(), face.landmark_model]).encode()})
         return Photo(name, replace(face, name=name))
 
 
@@ -167,7 +179,7 @@ def _fill(
         look = partial(_look, examined.preprocessing, framing, collection._framing is None)
         chunks = in_chunks(collection, todo, look)  # type: ignore[assignment]
     for rows, outcomes in chunks:
-        kept: dict[str, dict[str, bytes]] = {"facts": {}, "square": {}, "thumbnail": {}}
+        kept: dict[str, dict[str, bytes]] = {"square": {}, "thumbnail": {}, "facts": {}}
         for row, outcome in zip(rows, outcomes, strict=True):
             if isinstance(outcome, StudioError):
                 examined.reasons[row] = str(outcome)
@@ -180,7 +192,8 @@ def _fill(
                 examined._facts[row] = np.frombuffer(outcome[1]["facts"], np.float32)
                 for kind, value in outcome[1].items():
                     kept[kind][examined.keys[row]] = value
-        examined._shelf.put(kept)
+        for kind, values in kept.items():  # the facts last, as they mark an image as done
+            examined._shelf.put(kind, values)
         done += len(rows)
         progress(job, done, len(todo))
 

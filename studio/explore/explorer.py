@@ -168,7 +168,7 @@ class Explorer:
         return pd.DataFrame(points, columns=["map_x", "map_y"])
 
     def measures(self) -> pd.DataFrame:
-        """`id`, and for each image its pose, face width and mouth opening (if it is a face) and brightness."""
+        """`id`, and each image's brightness; for faces also pose, face width and mouth opening."""
         return self.collection.table[["id"]].reset_index(drop=True).join(self._measures)
 
     @cached_property
@@ -231,25 +231,31 @@ class Explorer:
         target = default_target(self.collection)
         return class_numbers(self.collection.table[target]) if target else None
 
-    def _probe(self, probe: Probe | Photo) -> int | Sight:
-        """A member's row, or a new photo as the model sees it."""
+    def _member(self, probe: Probe | Photo) -> int | None:
+        """The row of a member, by its row, path or id. None for a new photo."""
         if isinstance(probe, int | np.integer):
             if not 0 <= probe < len(self.collection):
                 raise StudioError(f"There is no row {probe}: give 0 to {len(self.collection) - 1}, or an id.")
             return int(probe)
-        if isinstance(probe, str | os.PathLike):
-            path = Path(probe).expanduser()
-            # A file of that name comes first: it may only share its name with a member.
-            names = [str(path.absolute()), str(path.resolve())] if path.is_file() else [os.fspath(probe)]
-            if rows := [self._row_of[name] for name in names if name in self._row_of]:
-                return rows[0]
-            if len(reasons := self.skipped["reason"][self.skipped["id"] == os.fspath(probe)]):
-                raise StudioError(f"{probe} was skipped. {reasons.iloc[0]}")
-            if not path.exists():
-                raise StudioError(
-                    f"{probe} is neither a file nor an id of {self.collection.name}: give a photo, "
-                    f"or an id such as {self.collection.table['id'].iloc[0]}."
-                )
+        if not isinstance(probe, str | os.PathLike):
+            return None
+        path, name = Path(probe).expanduser(), os.fspath(probe)
+        if path.is_file():  # this comes first, as it may only share its name with a member
+            return self._row_of.get(str(path.absolute()), self._row_of.get(str(path.resolve())))
+        if name in self._row_of:
+            return self._row_of[name]
+        if len(reasons := self.skipped["reason"][self.skipped["id"] == name]):
+            raise StudioError(f"{name} was skipped. {reasons.iloc[0]}")
+        raise StudioError(
+            f"{name} is neither a file nor an id of {self.collection.name}: give a photo, "
+            f"or an id such as {self.collection.table['id'].iloc[0]}."
+        )
+
+    def _probe(self, probe: Probe | Photo) -> int | Sight:
+        """A member's row, or a new photo as the model sees it."""
+        if (row := self._member(probe)) is not None:
+            return row
+        assert not isinstance(probe, int)
         preprocessing = self._examined.preprocessing
         if not isinstance(probe, Photo):
             return Sight.of(preprocessing, probe)
@@ -284,7 +290,8 @@ class Explorer:
             raise StudioError("The codes' weights must be 0 or more, and not all 0.")
         if other_people and self._people is None:
             raise StudioError(
-                f"{self.collection.name} does not say who is who: give it a folder per person, or a person column."
+                f"{self.collection.name} does not say who is who: give it a folder per person, or a "
+                "person column."
             )
         total = sum(weights.values())
         similarities = np.zeros(len(self.collection), np.float32)

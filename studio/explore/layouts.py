@@ -6,7 +6,7 @@ up, and Numba's threads do not meet ours.
 
 import threading
 import warnings
-from concurrent.futures import TimeoutError as StillRunning
+from concurrent.futures import wait
 from typing import Any
 
 import numpy as np
@@ -30,13 +30,10 @@ def lay_out(method: str, progress: Progress, **arguments: Any) -> np.ndarray:
     while not _turn.acquire(timeout=_POLL_SECONDS):
         progress(waiting, 0, 1)
     try:
+        progress(job, 0, 1)
         fitting = worker().submit({"umap": umap_layout, "tsne": tsne_layout}[method], **arguments)
-        while not fitting.done():
+        while not wait([fitting], _POLL_SECONDS).done:
             progress(job, 0, 1)
-            try:
-                fitting.exception(_POLL_SECONDS)
-            except StillRunning:
-                continue
         points = fitting.result()
     except BaseException as error:
         stop_worker()

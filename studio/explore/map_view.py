@@ -35,6 +35,11 @@ class MapView:
     thumbnails: str = "zoomed"
     selection: tuple[int, ...] = ()  # places
     photos: tuple[Photo, ...] = ()
+    probe: int | Photo | None = None  # the place that was last clicked, or what a linked page shows
+
+    @property
+    def placed_photos(self) -> tuple[Photo, ...]:
+        return (*self.photos, self.probe) if isinstance(self.probe, Photo) else self.photos
 
     def explorer(self, side: int) -> Explorer:
         return self.workspace.explorer(self.sides[side].model)
@@ -62,7 +67,7 @@ class MapView:
 
     def placed(self, side: int, made: Projection) -> np.ndarray:
         explorer, code = self.explorer(side), str(self.sides[side].code)
-        points = [explorer._placed(explorer._probe(photo), code, made) for photo in self.photos]
+        points = [explorer._placed(explorer._probe(photo), code, made) for photo in self.placed_photos]
         return np.reshape(points, (-1, 2))
 
     def colour_names(self) -> list[str]:
@@ -96,11 +101,11 @@ class MapView:
         return measures.rename(columns={name: f"{name} (measured)" for name in self._labels})
 
     def _first_colour(self) -> str:
+        """The classes if they are few; or else the label that parts the images most evenly."""
         table, target = self.workspace.collection.table, default_target(self.workspace.collection)
-        few = (
-            n for n in [*filter(None, [target]), *self._labels] if 1 < table[n].nunique() <= len(CATEGORICAL)
-        )
-        return next((name for name in few if name != "split"), target or NO_COLOUR)
+        counts = {name: table[name].value_counts() for name in self._labels if not name.endswith("split")}
+        few = {name: n.sum() - n.max() for name, n in counts.items() if 1 < len(n) <= len(CATEGORICAL)}
+        return str(target) if target in few else max(few, key=few.__getitem__, default=target or NO_COLOUR)
 
     def saved(self) -> SavedView:
         models = list(dict.fromkeys(side.model for side in self.sides))
@@ -111,7 +116,9 @@ class MapView:
             "thumbnails": self.thumbnails,
             "selection": self.workspace.ids[list(self.selection)].tolist(),
         }
-        return SavedView("map", settings, self.workspace.sources(models), self.workspace.source, self.photos)
+        return SavedView(
+            "map", settings, self.workspace.sources(models), self.workspace.source, self.placed_photos
+        )
 
     @classmethod
     def restored(cls, saved: SavedView, workspace: Workspace, models: list[int]) -> "MapView":

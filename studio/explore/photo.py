@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from studio.explore.portrait import Portrait
 from studio.faces.face import Face, FaceSource, find_faces, landmarks_beside, load_face
 from studio.faces.photo import load_photo, name_of
 
@@ -29,6 +30,16 @@ class Photo:
             return cls.of(load_face(source), faces, name)
         image, called = load_photo(source, name), name or Path(name_of(source)).name
         return cls(called, next(find_faces(image, called)) if faces else image)
+
+    @classmethod
+    def showing(cls, portrait: Portrait) -> "Photo":
+        return cls(portrait.whole.name, portrait.whole, {Portrait: portrait})
+
+    @property
+    def portrait(self) -> Portrait:
+        if Portrait not in self.cache:
+            self.cache[Portrait] = Portrait.of(load_face(Photo.of(self, faces=True).content))
+        return self.cache[Portrait]
 
     @property
     def image(self) -> np.ndarray:

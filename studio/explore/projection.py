@@ -79,7 +79,7 @@ def project(codes: np.ndarray, settings: MapSettings, shelf: Shelf, progress: Pr
     made = fitted(codes, settings, progress)
     made = replace(made, trustworthiness=trustworthiness(codes, made.points))
     np.savez(file := io.BytesIO(), **asdict(made))
-    shelf.put({"map": {key: file.getvalue()}})
+    shelf.put("map", {key: file.getvalue()})
     return made
 
 
@@ -143,7 +143,9 @@ def trustworthiness(codes: np.ndarray, points: np.ndarray, probes: int = _TRUST_
         some = slice(start, start + step)
         for row, near, cosines in zip(rows[some], shown[some], codes[rows[some]] @ codes.T, strict=True):
             cosines[row] = -np.inf
-            ranks = [1 + np.count_nonzero(cosines > cosines[other]) for other in near[near != row][:count]]
+            ranks = [
+                1 + int(np.count_nonzero(cosines > cosines[other])) for other in near[near != row][:count]
+            ]
             excess += sum(max(0, rank - count) for rank in ranks)
     return float(1 - 2 * excess / (len(rows) * count * (2 * size - 3 * count - 1)))
 

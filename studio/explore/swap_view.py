@@ -1,5 +1,6 @@
 """What the swap page shows: two faces and the settings, and the pictures and numbers that follow."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from studio.explore.photo import Photo
 from studio.explore.portrait import Portrait
 from studio.explore.saved_view import SavedView
 from studio.explore.sources import model_source
-from studio.faces.face import Face, load_face
+from studio.faces.face import Face
 from studio.faces.overlays import with_grid, with_landmarks
 from studio.faces.shape import REGIONS
 from studio.faces.swap import MAX_AMOUNT, MIN_AMOUNT, shape_distance, swap_geometry
@@ -42,14 +43,14 @@ class SwapView:
     model: "Model | None" = None  # scores the result; the pictures need none
 
     def saved(self) -> SavedView:
-        photos = tuple(Photo(each.whole.name, each.whole) for each in (self.appearance, self.geometry))
+        photos = tuple(map(Photo.showing, (self.appearance, self.geometry)))
         settings = {"amount": self.amount, "regions": self.regions, "overlays": self.overlays}
         return SavedView("swap", settings, (model_source(self.model),) if self.model else (), photos=photos)
 
     @classmethod
     def restored(cls, saved: SavedView, model: "Model | None" = None) -> "SwapView":
         with saved.trusted() as settings:
-            first, second = (Portrait.of(load_face(photo.content)) for photo in saved.photos)
+            first, second = (photo.portrait for photo in saved.photos)
             return cls(
                 first,
                 second,
@@ -72,6 +73,14 @@ class SwapView:
             shape_distance(result, donor),
             {code: (float(own), float(other)) for code, (own, other) in similarity.items()},
         )
+
+    def export(self, folder: Path, animated: bool) -> Path:
+        own, donor = (
+            re.sub(r"\W+", "-", Path(face.whole.name).stem)[:30] for face in (self.appearance, self.geometry)
+        )
+        path = folder / f"{own}-with-geometry-of-{donor}.{'gif' if animated else 'png'}"
+        (self.save_animation if animated else self.save_picture)(path)
+        return path
 
     def save_picture(self, path: Path) -> None:
         """The whole photo at its full size. A PNG also records the settings."""

@@ -12,11 +12,15 @@ import numpy as np
 from studio.errors import NoFaceError, StudioError
 from studio.faces import landmark_model
 from studio.faces.detection import search, to_grey
+from studio.faces.overlays import with_landmarks
 from studio.faces.photo import PhotoSource, load_photo, name_of, save_photo
 from studio.faces.pts import read_pts
-from studio.faces.shape import LANDMARK_COUNT, outline_area, spread
+from studio.faces.resample import rescale
+from studio.faces.shape import LANDMARK_COUNT, outline_area, spread, transform
+from studio.markup import cell_output, picture
 
 SUPPLIED = "supplied"
+_SHOWN = 360  # pixels, in a notebook
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +51,12 @@ class Face:
     def __repr__(self) -> str:
         height, width = self.image.shape[:2]
         return f"Face({self.name!r}, {width} x {height}, landmarks: {self.landmark_model})"
+
+    def _repr_html_(self) -> str:
+        small, matrix = rescale(self.image, _SHOWN / max(self.image.shape))
+        marked = with_landmarks(small, transform(self.landmarks, matrix))
+        pictures = (picture(image, self.name, len(small) * 2 // 3) for image in (small, marked))
+        return cell_output("", *pictures, note=repr(self))
 
 
 FaceSource = Face | PhotoSource

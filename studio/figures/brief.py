@@ -71,7 +71,7 @@ class Brief:
         return places
 
     def photos(self, model: Model | None = None, times: int = 1) -> list[tuple[int | None, Photo]]:
-        """The named images, or `count` seeded ones, with their places. They are faces, or as `model` takes them."""
+        """The named images or `count` seeded ones, with their places: as `model` takes them, or faces."""
         if subjects := self.named(model is None or model._preprocessing.align == "face"):
             return [
                 (None, s) if isinstance(s, Photo) else (s, member(self.collection, s, model))

@@ -112,7 +112,7 @@ ENTRIES = {
         strips.attribute_strips,
         "Each attribute, from low to high",
         _DECODER,
-        options={**_images(1), "attributes": [], "steps": 4, "low": 0.0, "high": 1.5},
+        options={**_images(1), "attributes": [], "steps": 4, "low": 0.0, "high": 1.0},
     ),
     "interpolation": Entry(
         strips.interpolation,

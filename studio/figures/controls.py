@@ -20,7 +20,8 @@ _MOST_PARTS = 6
 def controls(brief: Brief) -> Printed:
     if len(groups_of(brief)) < 2:
         raise StudioError(
-            "This compares FLF with its controls: train one with --set control=plain, and give each with --model."
+            "This compares FLF with its controls: train one with --set control=plain, and give "
+            "each with --model."
         )
     measure, result = _accuracy(brief)
     parts = {"all": result}
@@ -32,7 +33,9 @@ def controls(brief: Brief) -> Printed:
             )
         kind = "classifier" if measure == _OWN else "open-set"
         for value in sorted(labels.dropna().unique()):
-            parts[f"{by} = {value}"] = scored(brief, kind, brief.collection.select(labels.isin([value])))
+            parts[f"{by} = {value}"] = scored(
+                brief, kind, collection=brief.collection.select(labels.isin([value]))
+            )
     rows = pd.concat(
         [each.of(measure).query("code == 'd'").assign(part=name) for name, each in parts.items()]
     )

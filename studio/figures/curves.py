@@ -39,8 +39,11 @@ def curves(brief: Brief) -> Printed:
         for at, (label, members) in enumerate(groups.items()):
             if series := [logs[member][name] for member in members if name in logs[member]]:
                 runs = pd.concat(series, axis=1).dropna()  # at the steps that every seed logged
-                style = {"color": CATEGORICAL[at % len(CATEGORICAL)], "linestyle": DASHES[at % len(DASHES)]}
-                dots = {"marker": "o", "markersize": 2} if len(runs) < 12 else {}
+                style: dict[str, Any] = {
+                    "color": CATEGORICAL[at % len(CATEGORICAL)],
+                    "linestyle": DASHES[at % len(DASHES)],
+                }
+                dots: dict[str, Any] = {"marker": "o", "markersize": 2} if len(runs) < 12 else {}
                 lines[label], plotted = draw_mean(
                     axes, runs.index.to_numpy(), runs.to_numpy().T, **style, **dots
                 )

@@ -21,13 +21,16 @@ def verification(brief: Brief) -> Table:
 def per_code(brief: Brief) -> Table:
     result = scored(brief, "verification")
     rows = result.of("verification accuracy")
-    caption = f"Verification accuracy (%) of each code by itself, on {rows['count'].iloc[0]:,} pairs. {result.basis}"
+    caption = (
+        f"Verification accuracy (%) of each code by itself, on {rows['count'].iloc[0]:,} pairs. "
+        f"{result.basis}"
+    )
     return table_of(rows[["model", "code", *_KEPT]], ["model"], "code", caption)
 
 
 def attributes(brief: Brief) -> Table:
     tuned = brief.options["tuned"]
-    result = scored(brief, "attributes-tuned" if tuned else "attributes", epochs=brief.options["epochs"])
+    result = scored(brief, "attributes-tuned" if tuned else "attributes", {"epochs": brief.options["epochs"]})
     names = result.rows["measure"].str.partition(": ")[2]
     several = result.rows["model"].nunique() > 1
     rows = result.rows.assign(

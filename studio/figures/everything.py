@@ -10,9 +10,11 @@ from studio.figures.catalogue import ENTRIES
 from studio.figures.keeping import write
 from studio.figures.making import Made, Maker
 
-_STYLE = """body { max-width: 900px; margin: 32px auto; padding: 0 16px; font: 15px/1.5 system-ui, sans-serif; }
-h2 { margin: 40px 0 0; font-size: 17px; } img { max-width: 100%; } small { color: #555; } a { margin-right: 8px; }
-table { border-collapse: collapse; border-block: 2px solid; } th { border-bottom: 1px solid; } td, th { padding: 3px 10px; }"""
+_STYLE = """
+body { max-width: 900px; margin: 32px auto; padding: 0 16px; font: 15px/1.5 system-ui, sans-serif; }
+h2 { margin: 40px 0 0; font-size: 17px; } img { max-width: 100%; } small { color: #555; }
+a { margin-right: 8px; } table { border-collapse: collapse; border-block: 2px solid; }
+th { border-bottom: 1px solid; } td, th { padding: 3px 10px; }"""
 
 
 def write_all(
@@ -36,11 +38,10 @@ def write_all(
         sections.append(_section(name, made, suffixes))
     reasons = "".join(f"<li><b>{name}</b>. {escape(reason)}</li>" for name, reason in skipped.items())
     title = escape(f"Figures of {maker.workspace.collection.name}")
-    write_text(
-        folder / "index.html",
-        f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style></head>\n'
-        f"<body><h1>{title}</h1>\n{''.join(sections)}{f'<h2>Skipped</h2><ul>{reasons}</ul>' * bool(skipped)}</body></html>\n",
-    )
+    sections += [f"<h2>Skipped</h2><ul>{reasons}</ul>"] * bool(skipped)
+    head = f'<head><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style></head>'
+    body = f"<body><h1>{title}</h1>\n{''.join(sections)}</body>"
+    write_text(folder / "index.html", f'<!doctype html>\n<html lang="en">{head}\n{body}</html>\n')
     return skipped
 
 

@@ -18,7 +18,7 @@ def draw_heat(
     for (row, column), value in np.ndenumerate(values):
         if not pd.isna(value):
             dark = np.dot(mesh.cmap(mesh.norm(shades[row, column]))[:3], (0.3, 0.59, 0.11)) < 0.55
-            text = percent(value, spreads[row, column]).replace(" \u00b1 ", "\n\u00b1")
+            text = percent(value, float(spreads[row, column])).replace(" \u00b1 ", "\n\u00b1")
             axes.text(
                 column, row, text, ha="center", va="center", size=SMALL, color="white" if dark else "black"
             )

@@ -70,14 +70,15 @@ def leaks(brief: Brief) -> Printed:
     bar.set_ticklabels(["chance", "perfect"])
     bar.ax.spines[:].set_visible(False)
     return figure.described(
-        f"Balanced accuracy (%) with which a fresh {rows['probe'].iloc[0]} probe reads each label from each code, "
+        f"Balanced accuracy (%) with which a fresh {rows['probe'].iloc[0]} probe reads each label "
+        "from each code, "
         f"by the {protocol} protocol. Chance is in brackets. {result.basis}",
         cells=rows[["column", "source", "value", "spread", "chance"]].to_dict("records"),
     )
 
 
 def _probed(brief: Brief) -> tuple[Scored, pd.DataFrame]:
-    result = scored(brief, "probes", **label_options(brief))
+    result = scored(brief, "probes", label_options(brief))
     rows = result.rows.join(result.rows["measure"].str.extract(_MEASURE))
     named = (rows["model"] != RAW) & (rows["model"][rows["model"] != RAW].nunique() > 1)
     return result, rows.assign(source=rows["code"].mask(named, rows["model"] + ": " + rows["code"]))

@@ -20,7 +20,12 @@ def draw_mean(
     numbers = {"x": x.tolist(), "y": mean.tolist()}
     if len(runs) > 1:
         spread = runs.std(axis=0, ddof=1)
-        band = {"color": line.get_color(), "alpha": 0.2, "linewidth": 0, "step": "post" if steps else None}
+        band: dict[str, Any] = {
+            "color": line.get_color(),
+            "alpha": 0.2,
+            "linewidth": 0,
+            "step": "post" if steps else None,
+        }
         axes.fill_between(x, mean - spread, mean + spread, **band)
         numbers["spread"] = spread.tolist()
     return line, numbers

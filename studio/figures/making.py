@@ -10,10 +10,11 @@ from typing import Any
 
 from studio.data.opening import CollectionSource
 from studio.errors import StudioError
-from studio.evaluation.encoders import flf_model, own_model
+from studio.evaluation.encoders import flf_model
 from studio.explore.codes_view import CodesView
 from studio.explore.map_view import MapView
 from studio.explore.neighbours_view import NeighboursView
+from studio.explore.page_views import page_view
 from studio.explore.photo import Photo
 from studio.explore.saved_view import SavedView
 from studio.explore.swap_view import SwapView
@@ -139,7 +140,7 @@ def rebuilt(
             raise StudioError(
                 f"{saved.name} is a page's view: change its settings there, with `studio launch`."
             )
-        made = page_figure(_page_view(saved, workspace, places, progress), width or saved.figure.get("width"))
+        made = page_figure(page_view(saved, workspace, places, progress), width or saved.figure.get("width"))
     else:
         with saved.trusted() as settings:
             images = [
@@ -154,19 +155,6 @@ def rebuilt(
     if saved.numbers and not given and seed is None and not _close(saved.numbers, made._view.numbers):
         notify("The numbers differ from those that the view holds.")
     return made
-
-
-def _page_view(saved: SavedView, workspace: Workspace, places: list[int], progress: Progress) -> Any:
-    if saved.page == "swap":
-        return SwapView.restored(saved, own_model(workspace.encoders[places[0]]))
-    if saved.page == "codes":
-        if not (model := flf_model(workspace.encoders[places[0]])):
-            raise StudioError(f"{saved.name} needs an FLF model with a decoder: give that with --model.")
-        return CodesView.restored(saved, model)
-    for place in places:
-        workspace.explorer(place, progress)
-    kind = MapView if saved.page == "map" else NeighboursView
-    return kind.restored(saved, workspace, places)
 
 
 def _finished(made: Made, view: SavedView, figure: dict[str, Any]) -> Made:

@@ -141,7 +141,12 @@ def _draw(
     order = order[((points[order] > low) & (points[order] < high)).all(axis=1)]
     size = np.clip(500 * inches / max(1, len(order)), 0.35, 3.5 * inches)
     axes.scatter(
-        *points[order].T, s=size, c=colours[order], linewidths=0, rasterized=len(order) > _MOST_AS_VECTORS
+        points[order, 0],
+        points[order, 1],
+        s=size,
+        c=colours[order],
+        linewidths=0,
+        rasterized=len(order) > _MOST_AS_VECTORS,
     )
     if view.thumbnails == "always" or (
         view.thumbnails == "zoomed" and window and len(order) <= _MOST_AS_THUMBNAILS
@@ -152,7 +157,7 @@ def _draw(
         rows = _spaced(points, order[inside][::-1], 1.06 * _THUMBNAIL * unit)
         for row, picture in zip(rows, explorer._pictures(rows), strict=True):
             _thumbnail(axes, picture, points[row], _THUMBNAIL * unit, colours[row], 1 if chosen[row] else 0.3)
-    for photo, point in zip(view.photos, placed, strict=True):
+    for photo, point in zip(view.placed_photos, placed, strict=True):
         sight: Any = explorer._probe(photo)
         _thumbnail(axes, sight.thumbnail, point, _OWN_PHOTO * unit, _YOURS, 1)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xticks=[], yticks=[], aspect="equal")

@@ -31,7 +31,8 @@ def neighbours(brief: Brief) -> Printed:
     starts = range(0, len(codes) * (k + 1), k + 1)
     headings = [(start, start + k, f"Nearest by {code}") for start, code in zip(starts, codes, strict=True)]
     return picture_grid(brief.width, rows, headings, gaps={start + k for start in starts}).described(
-        f"For each probe (framed), its {k} nearest of {len(explorer.collection):,} images of {brief.collection.name}"
+        f"For each probe (framed), its {k} nearest of {len(explorer.collection):,} images of "
+        f"{brief.collection.name}"
         f"{' among other people' * strangers}, by the cosine in each code of {explorer._encoder.name}.",
         probes=numbers,
     )
@@ -50,7 +51,8 @@ def neighbours_page(view: NeighboursView, width: float) -> Printed:
     labels = [row.title.replace(" + ", " +\n") for row in found]
     return picture_grid(width, rows, headings, labels, gaps={len(second)}).described(
         f"The nearest of {len(explorer.collection):,} images of {view.workspace.collection.name} to "
-        f"{view.name_of(view.probe)}{' among other people' * view.other_people}, by {explorer._encoder.name}.",
+        f"{view.name_of(view.probe)}{' among other people' * view.other_people}, by "
+        f"{explorer._encoder.name}.",
         neighbours={row.title: _numbers(explorer, row.found) for row in found},
     )
 

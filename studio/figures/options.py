@@ -37,7 +37,7 @@ def checked(name: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) ->
         if value is not None:
             options[key] = _converted(key, defaults[key], value)
     if options.get("pairs"):
-        options["pairs"] = str(Path(options["pairs"]).expanduser().resolve())
+        options["pairs"] = str(Path(str(options["pairs"])).expanduser().resolve())
     if len(options.get("images", [])) > _MOST_IMAGES:
         raise StudioError(f"A figure has room for {_MOST_IMAGES} images: name fewer.")
     return options
@@ -62,6 +62,7 @@ def _converted(key: str, default: Any, value: Any) -> Any:
         number = math.nan
     if not (low <= number <= high and type(default)(number) == number):
         raise StudioError(
-            f"{key} = {value!r} is not allowed: give a {'whole ' * isinstance(default, int)}number from {low} to {high:,}."
+            f"{key} = {value!r} is not allowed: give a {'whole ' * isinstance(default, int)}number "
+            f"from {low} to {high:,}."
         )
     return type(default)(number)

@@ -6,10 +6,8 @@ from studio.data.collection import class_numbers, default_target
 from studio.data.preprocessing import Preprocessing
 from studio.errors import StudioError
 from studio.explore.examining import examine
-from studio.explore.portrait import Portrait
 from studio.explore.samples import face_size
 from studio.explore.shelf import Shelf
-from studio.faces.face import load_face
 from studio.faces.resample import cut
 from studio.faces.shape import fit_similarity
 from studio.faces.swap import shape_distance, swap_geometry
@@ -29,7 +27,7 @@ def pairs(brief: Brief) -> Printed:
     people = class_numbers(collection.table[target]) if target else np.full(len(collection), -1)
     columns, numbers = [], []
     for place, photo in faces:
-        face = Portrait.of(load_face(photo.content))
+        face = photo.portrait
         # The paper's equation 1: the least of the largest landmark differences.
         distances = np.abs(examined.landmarks - aligned(face.whole)[1]).max(axis=(1, 2))
         if place is not None:
@@ -38,7 +36,7 @@ def pairs(brief: Brief) -> Printed:
             raise StudioError(
                 f"{collection.name} has no other person's face to pair: give photos of two or more."
             )
-        donor = Portrait.of(load_face(examined.photo(pool, int(np.nanargmin(distances))).content))
+        donor = examined.photo(pool, int(np.nanargmin(distances))).portrait
         warped = swap_geometry(donor.small, face.small)
         rows, across = face.window
         shown = face.small.image[rows, across]
@@ -50,7 +48,8 @@ def pairs(brief: Brief) -> Printed:
         )
     rows_of = list(zip(*columns, strict=True))[::-1]
     return picture_grid(brief.width, rows_of, labels=["Face", "Same\nshape", "Its\nsource"]).described(
-        "Geometrically identical pairs. Each face (top) is above another person warped to its landmarks (middle). "
+        "Geometrically identical pairs. Each face (top) is above another person warped to its "
+        "landmarks (middle). "
         f"That person (bottom) is the nearest in shape of {len(pool)} candidates from {collection.name}.",
         pairs=numbers,
     )

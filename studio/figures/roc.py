@@ -45,6 +45,7 @@ def roc(brief: Brief) -> Printed:
             xlabel="False accept rate",
             ylabel="True accept rate" * (place % across == 0),
         )
+        axes.yaxis.set_major_formatter("{x:g}")
         axes.xaxis.set(
             major_formatter=FuncFormatter(lambda value, _: f"{value:g}"), minor_formatter=NullFormatter()
         )

@@ -1,7 +1,9 @@
 """`studio.evaluate`'s scores for a figure, with runs that differ only in their seed taken together."""
 
-import os
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
@@ -35,14 +37,23 @@ def groups_of(brief: Brief) -> dict[str, list[str]]:
     for encoder in brief.encoders:
         names = together.get(encoder.name, [encoder.name])
         if names not in groups.values():
-            stem = os.path.commonprefix(names).rstrip("-_ =,(").removesuffix("seed").rstrip("-_ ,")
+            stem = _shared_words(names)
             label = f"{stem} ({len(names)} seeds)".strip() if len(names) > 1 else names[0]
             groups[f"{names[0]} ({len(names)} seeds)" if label in groups or not stem else label] = names
     return groups
 
 
-def scored(brief: Brief, measures: str, collection: Collection | None = None, **options: Any) -> Scored:
-    options = {name: brief.options[name] for name in _PASSED_ON if brief.options.get(name)} | options
+def _shared_words(names: list[str]) -> str:
+    """The start that they have in common, such as dag for dag-seed0 and dag-seed1."""
+    words = zip(*(re.findall(r"[^\W\d_]+|[\d.]+|.", name) for name in names), strict=False)
+    shared = "".join(each[0] for each in takewhile(lambda each: len(set(each)) == 1, words))
+    return shared.rstrip("-_ =,(").removesuffix("seed").rstrip("-_ ,")
+
+
+def scored(
+    brief: Brief, measures: str, options: Mapping[str, Any] = {}, collection: Collection | None = None
+) -> Scored:
+    options = {name: brief.options[name] for name in _PASSED_ON if brief.options.get(name)} | dict(options)
     key = repr((brief.models, measures, options))
     if collection is not None or key not in brief.shared:
         said: list[str] = []

@@ -1,5 +1,7 @@
 """Rows of FLF's images along which one thing changes: an attribute, or a whole code."""
 
+import textwrap
+
 import numpy as np
 
 from studio.errors import StudioError
@@ -34,7 +36,10 @@ def attribute_strips(brief: Brief) -> Printed:
             rows.append(
                 [Cell(image.seen, frame=GIVEN), *(Cell(view.setting(place, value).mix()) for value in values)]
             )
-            labels.append(name.replace("=", "\n= ") + " \u2020" * (success.get(name, 1) < WEAK))
+            labels.append(
+                textwrap.fill(name.replace("_", " ").replace("=", ": "), 12)
+                + " \u2020" * (success.get(name, 1) < WEAK)
+            )
     headings = [(0, 0, "Input"), *((at, at, f"{value:.2g}") for at, value in enumerate(values, start=1))]
     between = range(len(places) - 1, len(rows), len(places))
     weak = f" \u2020 An independent judge read this edit less than {WEAK:.0%} of the time."

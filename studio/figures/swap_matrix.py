@@ -2,14 +2,13 @@
 
 from studio.explore.portrait import Portrait
 from studio.explore.swap_view import SwapView
-from studio.faces.face import load_face
 from studio.figures.brief import Brief
 from studio.figures.picture_grid import GIVEN, OTHER, Cell, picture_grid
 from studio.figures.printed import Printed
 
 
 def swap_matrix(brief: Brief) -> Printed:
-    faces = [Portrait.of(load_face(photo.content)) for _, photo in brief.photos()]
+    faces = [photo.portrait for _, photo in brief.photos()]
     amount = brief.options["amount"]
     previews = [[SwapView(own, donor, amount).preview() for donor in faces] for own in faces]
     rows: list[list[Cell | None]] = [[None, *(_given(face, OTHER) for face in faces)]]

@@ -26,7 +26,8 @@ def sweep(brief: Brief) -> Printed:
     ]
     if not 1 <= len(varied) <= 2:
         raise StudioError(
-            f"A sweep's runs differ in one or two settings, and these differ in {', '.join(varied) or 'none'}: "
+            "A sweep's runs differ in one or two settings, and these differ in "
+            f"{', '.join(varied) or 'none'}: "
             "give the folder that `studio sweep` wrote, with --model."
         )
     if unfinished := [
@@ -45,7 +46,7 @@ def sweep(brief: Brief) -> Printed:
         and not (brief.options["split"] or brief.options["pairs"])
     ):
         options["split"] = "validation"
-    result = scored(brief, "verification", **options)
+    result = scored(brief, "verification", options)
     code = brief.options["code"] or next((c for c in ("identity", "d") if c in set(result.rows["code"])), "")
     rows = result.of(_MEASURE).query("code == @code").join(settings[varied], on="model")
     if rows.empty:

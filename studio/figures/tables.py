@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
-from html import escape
 from typing import Any
 
 import pandas as pd
 
 from studio.data.spreadsheet import csv_text
 from studio.explore.saved_view import SavedView
+from studio.markup import cell_output, html_table
 
 SUFFIXES = (".tex", ".md", ".csv")
 _LATEX = {
@@ -61,19 +61,7 @@ class Table:
         return pd.DataFrame(self._lines[1:], columns=self._lines[0]).to_string(index=False)
 
     def _repr_html_(self) -> str:
-        def row(tag: str, line: list[str]) -> str:
-            sides = ["left"] * self._labels + ["right"] * len(line)
-            cells = (
-                f'<{tag} style="text-align:{s}">{escape(c)}</{tag}>'
-                for c, s in zip(line, sides, strict=False)
-            )
-            return f"<tr>{''.join(cells)}</tr>"
-
-        body = "".join(row("td", line) for line in self._lines[1:])
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><table><thead>{row("th", self._lines[0])}</thead>'
-            f"<tbody>{body}</tbody></table><p><small>{escape(self.caption)}</small></p></div>"
-        )
+        return cell_output("", html_table(self._lines, self._labels), note=self.caption)
 
 
 def table_of(data: pd.DataFrame, rows: list[str], column: str, caption: str) -> Table:

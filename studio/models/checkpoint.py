@@ -22,6 +22,15 @@ from studio.versioned import write_versioned
 _NETWORKS: dict[str, Any] = {"dag": (DagNetwork, DagShape), "flf": (FlfNetwork, FlfShape)}
 
 
+class _NothingRandom(torch.overrides.TorchFunctionMode):
+    """Drawing first weights on the meta device would import torch's compiler, which takes seconds."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is torch.nn.init.normal_:
+            return (kwargs or {}).get("tensor", *args[:1])
+        return func(*args, **(kwargs or {}))
+
+
 def save_model(model: Model, folder: Path) -> None:
     config = {
         **{key: value for key, value in model._config.items() if key not in ("format", "version")},
@@ -48,7 +57,7 @@ def load_model(
         shape = shape_kind(**config["network"])
         if sum(shape.units) > len(weights) or max(shape.crop[:2]) + shape.crop[2] > preprocessing.size:
             raise ValueError(shape)
-        with torch.device("meta"):  # takes no memory, whatever sizes the config claims
+        with torch.device("meta"), _NothingRandom():  # takes no memory, whatever sizes the config claims
             network = network_kind(shape)
         network.load_state_dict(weights, assign=True)
     except (TypeError, ValueError, RuntimeError, IndexError, AttributeError) as error:

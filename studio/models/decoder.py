@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -25,9 +24,7 @@ class Decoder(nn.Module):
                 nn.ReLU(inplace=True),
                 nn.ConvTranspose2d(before, after, 4, 2, 1),
             ]
-        last = cast(Tensor, layers[-1].weight)
-        if not last.is_meta:  # as while loading; there, this call would import torch's compiler, for seconds
-            nn.init.normal_(last, std=0.01)
+        nn.init.normal_(layers[-1].weight, std=0.01)  # type: ignore[arg-type]
         self.stages = nn.Sequential(*layers)
 
     def forward(self, d: Tensor, s: Tensor, latent: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ class Softmax(nn.Linear):
 class _Angular(nn.Module):
     def __init__(self, size: int, classes: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.randn(classes, size) * 0.01)
+        self.weight = nn.Parameter(nn.init.normal_(torch.empty(classes, size), std=0.01))
 
     def cosines(self, codes: Tensor) -> Tensor:
         return F.linear(F.normalize(codes), self.weight) / self.weight.norm(dim=1).clamp_min(1e-12)

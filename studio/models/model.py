@@ -17,6 +17,7 @@ from studio.data.preparing import prepare
 from studio.data.preprocessing import Preprocessing
 from studio.errors import StudioError
 from studio.faces.face import FaceSource
+from studio.markup import cell_output, html_table
 from studio.models.dag import CODES, DagNetwork
 from studio.models.flf import FlfNetwork, probabilities
 from studio.models.similarity import cosines
@@ -87,6 +88,24 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, codes: {', '.join(self.codes)}, on {self._device})"
+
+    def _repr_html_(self) -> str:
+        training, size = self._config["training"], self._preprocessing.size
+        facts = {
+            "Codes": ", ".join(f"{name} ({width})" for name, width in self._network.code_sizes.items()),
+            "Attributes in s": ", ".join(self.attributes[:40]),
+            "Takes": (
+                f"{'aligned faces' if self._preprocessing.align == 'face' else 'whole images'}, at "
+                f"{size} pixels"
+            ),
+            "Trained on": f"{training['data']}, for {training['steps_done']:,} steps",
+            **{name: f"{value:.1%}" for name, value in self._config["scores"].items()},
+            "Runs on": str(self._device),
+        }
+        table = html_table([["", ""], *(fact for fact in facts.items() if fact[1])], 2)
+        return cell_output(
+            f"{self.name} ({self._config['method'].upper()})", table, note=" ".join(self._config["terms"])
+        )
 
     def encode(self, inputs: Iterable[FaceSource] | FaceSource | Collection) -> Codes:
         """An array per code, with a row per input. An unusable input raises an error that names it."""

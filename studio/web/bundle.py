@@ -1,4 +1,4 @@
-"""The pages' scripts and styles as text. Each script defines `mount(root, host)`, as `toolkit.js` explains."""
+"""The pages' scripts and styles as text. Each page defines `mount`, as `toolkit.js` explains."""
 
 from importlib.metadata import distribution
 from pathlib import Path
@@ -18,4 +18,4 @@ def styles() -> str:
 
 def plotly() -> str:
     path = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
-    return path.read_text(encoding="utf-8")
+    return Path(str(path)).read_text(encoding="utf-8")

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from studio.explore.codes_view import CODES, CodesView, letter
+from studio.markup import html_table, source_of
 from studio.models.report import SUCCESS, WEAK, leak_table
-from studio.web.inline import source_of
 
 if TYPE_CHECKING:
     from studio.models.model import Model
@@ -111,10 +111,4 @@ shows little if s was erased linearly: read the MLP's.</p></section>
 
 
 def _table(lines: list[list[str]]) -> str:
-    if len(lines) < 2:
-        return ""
-    rows = (
-        "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line) + "</tr>"
-        for tag, line in zip(["th", *["td"] * len(lines)], lines, strict=False)
-    )
-    return f"<table>{''.join(rows)}</table>"
+    return html_table(lines) if len(lines) > 1 else ""

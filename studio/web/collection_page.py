@@ -8,10 +8,11 @@ from studio.data.collection import default_target
 from studio.data.spreadsheet import csv_text
 from studio.errors import StudioError
 from studio.explore.explorer import Explorer
+from studio.explore.neighbours_view import Subject
 from studio.explore.photo import Photo
 from studio.explore.saved_view import SavedView
 from studio.explore.workspace import Workspace
-from studio.web.inline import file_source, source_of
+from studio.markup import file_source, source_of
 from studio.web.jobs import Jobs
 from studio.web.page import Keeper, Page, Reply, State, download
 from studio.web.uploads import Uploads
@@ -45,6 +46,16 @@ class CollectionPage(Page):
 
     def takes_faces(self, model: int) -> bool:
         return self.explorer(model)._examined.preprocessing.align == "face"
+
+    def subject(self, named: dict | None) -> Subject | None:
+        if not named:
+            return None
+        return self.uploads[named["photo"]] if "photo" in named else int(named["place"])
+
+    def named(self, subject: Subject | None) -> dict | None:
+        if subject is None:
+            return None
+        return {"photo": self.uploads.token(subject)} if isinstance(subject, Photo) else {"place": subject}
 
     def about(self, model: int) -> Reply:
         explorer = self.explorer(model)

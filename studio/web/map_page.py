@@ -11,9 +11,9 @@ from studio.explore.colouring import Colouring, ramp
 from studio.explore.layouts import NAMES
 from studio.explore.map_view import MAX_PHOTOS, MapView, first_sides, settings_of, side_of
 from studio.explore.projection import Projection
+from studio.markup import packed
 from studio.web import bundle
 from studio.web.collection_page import CollectionPage
-from studio.web.inline import packed
 from studio.web.offline import offline_map
 from studio.web.page import Reply, State, download
 
@@ -34,6 +34,7 @@ class MapPage(CollectionPage):
             state.get("thumbnails", "zoomed"),
             tuple(state.get("selection", ())),
             tuple(self.uploads[token] for token in state.get("photos", [])[-MAX_PHOTOS:]),
+            self.subject(state.get("probe")),
         ).settled()
 
     def state(self, view: MapView) -> State:
@@ -44,6 +45,7 @@ class MapPage(CollectionPage):
             "thumbnails": view.thumbnails,
             "selection": list(view.selection),
             "photos": list(map(self.uploads.token, view.photos)),
+            "probe": self.named(view.probe),
         }
 
     def plotly(self) -> Reply:
@@ -55,7 +57,7 @@ class MapPage(CollectionPage):
             "state": self.state(view),
             "sides": [self.about(side.model) for side in view.sides],
             "colours": view.colour_names(),
-            "photos": [self.photo_card(photo, view.sides[0].model) for photo in view.photos],
+            "photos": [self.photo_card(photo, view.sides[0].model) for photo in view.placed_photos],
         }
 
     def points(self, state: State, side: int, if_ready: bool = False) -> Reply:
@@ -63,7 +65,7 @@ class MapPage(CollectionPage):
         view = self.view(state)
         if if_ready and not view.is_ready(side):
             return {}
-        return self._points(view, side)
+        return self._points(view, side, self._projection(view, side))
 
     def colouring(self, state: State) -> Reply:
         return _colours(self.view(state).colouring())
@@ -79,11 +81,13 @@ class MapPage(CollectionPage):
         return self.keep(view, figure)
 
     def export(self, state: State) -> Reply:
-        return download("map.html", self.html(self.view(state)).encode())
+        view = self.view(state)
+        made = [self._projection(view, side) for side in range(len(view.sides))]
+        return download("map.html", self.html(view, made).encode())
 
-    def html(self, view: MapView) -> str:
+    def html(self, view: MapView, made: list[Projection]) -> str:
         answers = {
-            "points": [self._points(view, side) for side in range(len(view.sides))],
+            "points": [self._points(view, side, each) for side, each in enumerate(made)],
             "describe": self.describe(self.state(view)),
             "colouring": {name: _colours(view.colouring(name)) for name in ("", *view.colour_names())},
         }
@@ -93,8 +97,7 @@ class MapPage(CollectionPage):
         key = (replace(view.sides[side], window=None), view.settings.method, *view.settings.used.values())
         return self.jobs.result(key, lambda progress: view.projection(side, progress))
 
-    def _points(self, view: MapView, side: int) -> Reply:
-        made = self._projection(view, side)
+    def _points(self, view: MapView, side: int, made: Projection) -> Reply:
         note, placed = made.note, []
         try:
             placed = view.placed(side, made).tolist()

@@ -23,13 +23,8 @@ class NeighboursPage(CollectionPage):
         return replace(view, **{name: state[name] for name in PLAIN_SETTINGS if name in state}).settled()
 
     def state(self, view: NeighboursView) -> State:
-        subjects = {name: self._named(getattr(view, name)) for name in ("probe", "second")}
+        subjects = {name: self.named(getattr(view, name)) for name in ("probe", "second")}
         return {"model": view.model, **subjects, **{name: getattr(view, name) for name in PLAIN_SETTINGS}}
-
-    def subject(self, named: dict | None) -> Subject | None:
-        if not named:
-            return None
-        return self.uploads[named["photo"]] if "photo" in named else int(named["place"])
 
     def show(self, state: State) -> Reply:
         view = self.view(state)
@@ -50,11 +45,6 @@ class NeighboursPage(CollectionPage):
 
     def random(self, model: int) -> Reply:
         return {"place": int(np.random.default_rng().choice(self.explorer(model)._places))}
-
-    def _named(self, subject: Subject | None) -> dict | None:
-        if subject is None:
-            return None
-        return {"photo": self.uploads.token(subject)} if isinstance(subject, Photo) else {"place": subject}
 
     def _card(self, subject: Subject, view: NeighboursView) -> Reply:
         if isinstance(subject, Photo):

@@ -15,8 +15,8 @@ from studio.explore.examining import jpeg
 from studio.explore.map_view import MapView
 from studio.faces.photo import load_photo
 from studio.faces.resample import rescale
+from studio.markup import file_source
 from studio.web import bundle
-from studio.web.inline import file_source
 
 MAX_THUMBNAILS = 5000
 _SIDE = 112

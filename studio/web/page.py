@@ -2,6 +2,8 @@
 
 import base64
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
 
 from studio.errors import StudioError
@@ -17,6 +19,13 @@ Keeper = Callable[[Any, bool], Reply]
 
 def download(name: str, data: bytes) -> Reply:
     return {"file": name, "data": base64.b64encode(data).decode()}
+
+
+def written(write: Callable[[Path], Path]) -> Reply:
+    """The download of the file that `write` makes in the folder that it is given."""
+    with TemporaryDirectory(prefix="studio-") as folder:
+        path = write(Path(folder))
+        return download(path.name, path.read_bytes())
 
 
 class Page:

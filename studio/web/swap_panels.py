@@ -3,7 +3,7 @@
 from html import escape
 
 from studio.explore.swap_view import SwapPreview, SwapView
-from studio.web.inline import source_of
+from studio.markup import source_of
 
 _PHI_HELP = (
     "The DAG paper's distance between two sets of landmarks, before and after the warp. 0 is one shape."

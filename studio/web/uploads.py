@@ -18,8 +18,11 @@ class Uploads:
 
     def token(self, photo: Photo) -> str:
         with self._lock:
-            token = next((key for key, held in self._photos.items() if held is photo), secrets.token_hex(16))
-            self._photos[token] = photo
+            token = next(
+                (key for key, held in self._photos.items() if held.content is photo.content),
+                secrets.token_hex(16),
+            )
+            self._photos.setdefault(token, photo)
             while (
                 len(self._photos) > 16
                 and sum(p.image.nbytes for p in self._photos.values()) > _MAX_HELD_BYTES

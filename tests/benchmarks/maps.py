@@ -53,7 +53,8 @@ else:
     for method in sys.argv[1:] or PEERS:
         (ours, trust), (theirs, their_trust) = (in_new_process(method, who) for who in ("studio", "peer"))
         print(
-            f"{layouts.NAMES[method]}: {ours:.1f} s, {PEERS[method]} {theirs:.1f} s, {theirs / ours:.2f} times as "
+            f"{layouts.NAMES[method]}: {ours:.1f} s, {PEERS[method]} {theirs:.1f} s, "
+            f"{theirs / ours:.2f} times as "
             f"fast; trustworthiness {trust:.4f} and {their_trust:.4f}",
             flush=True,
         )

@@ -31,7 +31,7 @@ def launch(tmp_path_factory):
     @contextmanager
     def launch(*options, page="swap"):
         temporary = tmp_path_factory.mktemp("server")
-        command = [sys.executable, "-m", "studio", "launch", page, "--no-browser", *options]
+        command = [sys.executable, "-m", "studio", "launch", *filter(None, [page]), "--no-browser", *options]
         environment = os.environ | {"TMPDIR": str(temporary)}
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, text=True, env=environment, cwd=temporary
@@ -75,3 +75,20 @@ def page(visit, address):
     with visit(address) as page:
         expect(page.locator("table.codes")).to_have_count(2)
         yield page
+
+
+@pytest.fixture(scope="session")
+def lasso():
+    def lasso(page, side, left, top, right, bottom):
+        """Around a box that is given in shares of the map's width and height."""
+        plot = page.locator(".st-plot").nth(side)
+        plot.scroll_into_view_if_needed()
+        box = plot.bounding_box()
+        corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
+        for number, (x, y) in enumerate(corners):
+            page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=3)
+            if number == 0:
+                page.mouse.down()
+        page.mouse.up()
+
+    return lasso

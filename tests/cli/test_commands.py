@@ -82,7 +82,7 @@ def test_from_photos_to_a_model_its_codes_and_its_scores(run, album, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"), [(["map"], "no page 'map'"), (["--model", "x"], "not a model")]
+    ("arguments", "message"), [(["mop"], "no page 'mop'"), (["--model", "x"], "not a model")]
 )
 def test_launch_refuses_before_it_serves(run, arguments, message):
     assert message in run("launch", *arguments)[0]

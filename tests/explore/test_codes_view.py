@@ -9,6 +9,7 @@ from PIL import Image
 import studio
 from studio.explore.coded_image import CodedImage
 from studio.explore.codes_view import CodesView
+from studio.explore.photo import Photo
 from studio.explore.samples import samples_for
 from studio.faces.transfer import with_change
 from studio.models.catalogue import shipped_models
@@ -16,7 +17,7 @@ from studio.models.catalogue import shipped_models
 
 @pytest.fixture(scope="module")
 def view(flf, face, donor):
-    return CodesView(flf, (CodedImage.of(flf, "a", face), CodedImage.of(flf, "b", donor)))
+    return CodesView(flf, (CodedImage.of(flf, Photo("a", face)), CodedImage.of(flf, Photo("b", donor))))
 
 
 def test_a_mix_is_what_the_model_decodes(view, flf, face, donor):
@@ -77,7 +78,7 @@ def test_the_change_lands_where_the_matrix_says():
 
 def test_flf_digits_reads_the_digits_that_we_draw():
     model = studio.load_model("flf-digits", "cpu")
-    images = [opener() for opener in samples_for(model).openers[:30]]
+    images = [CodedImage.of(model, opener()) for opener in samples_for(model).openers[:30]]
     read = model._classify(np.array([image.codes["d"] for image in images]))[:, 0]
     assert np.mean(read == [int(image.name[0]) for image in images]) >= 0.9
 
@@ -97,7 +98,7 @@ def test_the_three_models_fit_in_30_megabytes():
 
 
 def test_a_model_that_sees_part_of_a_face_cuts_the_photo_to_that_part(face):
-    image = CodedImage.of(studio.load_model("flf-lighting", "cpu"), "a", face)
+    image = CodedImage.of(studio.load_model("flf-lighting", "cpu"), Photo("a", face))
     photo = Image.fromarray(image.changed_to(image.reconstruction, full_size=True))
     assert photo.width > 100
     assert np.abs(np.array(photo.convert("L").resize((60, 60)), int) - image.seen[..., 0]).mean() < 3

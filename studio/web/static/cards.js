@@ -24,13 +24,7 @@ function cardOf(card, { onclick, hint = "", actions = [] } = {}) {
 
 function openMenu(anchor, actions) {
   const items = actions.map(([text, act]) => button(text, () => (menu.hidePopover(), act()), { role: "menuitem" }));
-  const menu = el(".st-menu", { popover: "auto", role: "menu" }, items);
-  menu.addEventListener("toggle", ({ newState }) => newState === "closed" && menu.remove());
-  anchor.closest(".st").append(menu);
-  menu.showPopover();
-  const box = anchor.getBoundingClientRect();
-  menu.style.left = `${Math.min(box.left, innerWidth - menu.offsetWidth - 8)}px`;
-  menu.style.top = `${Math.min(box.bottom + 2, innerHeight - menu.offsetHeight - 8)}px`;
+  const menu = popUp(anchor, el(".st-menu", { role: "menu" }, items));
   items[0].focus();
 }
 

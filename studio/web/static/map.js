@@ -107,8 +107,10 @@ function mount(root, host) {
 
   function select(places, adding) {
     const selection = [...new Set(adding ? [...state.selection, ...places] : places)].sort((a, b) => a - b);
-    report({ selection, ...(places.length === 1 && { picked: places[0] }) });
-    restyle();
+    const placed = state.probe?.photo;
+    report({ selection, ...(places.length === 1 && { probe: { place: places[0] } }), ...(!places.length && !placed && host.targets && { probe: null }) });
+    if (placed && places.length === 1) refresh();
+    else restyle();
   }
 
   async function showList() {
@@ -130,14 +132,14 @@ function mount(root, host) {
     if (mine !== listed) return;
     const cards = found.flatMap((cards, at) => cards.filter(Boolean).map((card) => {
       const actions = sendActions(host, card, state.sides[at].model, "map");
-      return cardOf(card, { actions, onclick: actions.length ? undefined : () => report({ picked: card.place }) });
+      return cardOf(card, { actions, onclick: actions.length ? undefined : () => (report({ probe: subjectOf(card) }), restyle()) });
     }));
     fill(list, cards);
   }
 
   function restyle() {
     if (!colouring) return;
-    const look = { colouring, tool, selection: state.selection, thumbnails: state.thumbnails, photos: about.photos, hasImage: host.hasImage ?? (() => true) };
+    const look = { colouring, tool, selection: state.selection, thumbnails: state.thumbnails, photos: about.photos, probe: state.probe?.place, hasImage: host.hasImage ?? (() => true) };
     sides.forEach((side) => side.scatter?.setLook(look));
     showList();
   }
@@ -145,7 +147,7 @@ function mount(root, host) {
   // PCA is shown while a slower map is fitted.
   async function load(at) {
     const side = sides[at], { model, code } = state.sides[at];
-    const key = JSON.stringify([model, code, state.method, state.photos, settings.map(({ name }) => state[name])]);
+    const key = JSON.stringify([model, code, state.method, state.photos, state.probe?.photo, settings.map(({ name }) => state[name])]);
     if (side.key === key) return;
     const mine = (side.turn = {}), patient = () => side.turn === mine, asked = brief();
     side.key = key;
@@ -177,8 +179,8 @@ function mount(root, host) {
     const [reply, Plotly] = await Promise.all([line.ask("describe", { state: brief() }, { patient: () => !outdated() }), host.plotly ?? plotlyFrom(line)]);
     if (outdated() || !Plotly || !(about = reply ?? about)) return;
     // A refused change is undone, but for what the user has done in the maps since.
-    const { selection = [], thumbnails: pictures = about.state.thumbnails, picked } = state;
-    host.changed((state = { ...about.state, selection, thumbnails: pictures, picked }));
+    const { selection = [], thumbnails: pictures = about.state.thumbnails, probe = null } = state;
+    host.changed((state = { ...about.state, selection, thumbnails: pictures, probe: reply ? probe : null }));
     body.hidden = false;
     fill(summary, summaryOf(line, { ...about.sides[0], ...(!live && { skipped: 0 }) }, state.sides[0].model));
     method.set(state.method, METHODS);

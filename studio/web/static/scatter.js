@@ -63,6 +63,10 @@ function scatterIn(plot, Plotly, { cards, onhover, onselect, onwindow }) {
       show(image, points.x[row], points.y[row], side, palette[shades[values[place]]], faded ? 0.25 : 1);
     }
     points.placed.forEach(([x, y], at) => look.photos[at] && show(look.photos[at].image, x, y, 52, "#e11d48", 1));
+    for (const row of rowsOf([look.probe])) {
+      const [x, y, radius] = [points.x[row], points.y[row], 11 * unit];
+      shapes.push({ type: "circle", xref: "x", yref: "y", x0: x - radius, x1: x + radius, y0: y - radius, y1: y + radius, line: { color: "#e11d48", width: 2.5 } });
+    }
     const axis = { visible: false, autorange: false };
     return {
       width,
@@ -136,7 +140,7 @@ function scatterIn(plot, Plotly, { cards, onhover, onselect, onwindow }) {
     plot.addEventListener("wheel", (event) => event.preventDefault(), { passive: false });
   }
 
-  const watcher = new ResizeObserver(() => points && look && (render(), picture()));
+  const watcher = new ResizeObserver(() => points && look && !same(size(), [plot.layout?.width, plot.layout?.height]) && (render(), picture()));
   watcher.observe(plot);
 
   return {
@@ -146,10 +150,10 @@ function scatterIn(plot, Plotly, { cards, onhover, onselect, onwindow }) {
       points = { x, y, places, rowAt, placed: reply.placed };
       whole = [x, y].flatMap((values, axis) => extent(values, [values[0], ...reply.placed.map((point) => point[axis])]));
       (zoom = window), (pictured = new Map()), turn++;
-      if (look) this.setLook(look);
+      if (look) (look.shade = null), this.setLook(look);
     },
     setLook(next) {
-      look = { ...next, shade: null };
+      look = { ...next, shade: next.colouring === look?.colouring ? look.shade : null };
       if (points) render(), picture();
     },
     has: (place) => points?.rowAt[place] > 0,

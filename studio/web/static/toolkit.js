@@ -83,6 +83,17 @@ function acceptDrops(element, onfiles) {
   });
 }
 
+function popUp(anchor, menu) {
+  menu.popover = "auto";
+  menu.addEventListener("toggle", ({ newState }) => newState === "closed" && menu.remove());
+  anchor.closest(".st").append(menu);
+  menu.showPopover();
+  const box = anchor.getBoundingClientRect();
+  menu.style.left = `${Math.max(0, Math.min(box.left, innerWidth - menu.offsetWidth - 8))}px`;
+  menu.style.top = `${Math.max(0, Math.min(box.bottom + 2, innerHeight - menu.offsetHeight - 8))}px`;
+  return menu;
+}
+
 function saveFile(name, content) {
   const address = URL.createObjectURL(new Blob([content]));
   el("a", { href: address, download: name }).click();

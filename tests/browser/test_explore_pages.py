@@ -1,0 +1,216 @@
+import io
+import zipfile
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import studio
+from studio.data.gallery import GALLERY_DIR
+
+LIT = "plot => plot.data[0].selectedpoints ?? []"
+
+
+@pytest.fixture(scope="module")
+def tabs(browser, launch):
+    with launch(page="neighbours") as (url, _, _):
+        yield url
+
+
+@pytest.fixture
+def page(visit, tabs):
+    with visit(tabs) as page:
+        expect(page.locator(".st-row")).to_have_count(4)
+        yield page
+
+
+def names(cards):
+    return cards.evaluate_all("cards => cards.map(card => card.dataset.name)")
+
+
+def row(page, code):
+    return page.locator(f".st-row[data-code={code}] .st-card")
+
+
+def probe_is(page, name):
+    expect(page.locator(".st-probe .st-card")).to_have_attribute("data-name", name)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True).locator("visible=true")
+
+
+def download(page, name, folder):
+    with page.expect_download() as waiting:
+        button(page, name).click()
+    waiting.value.save_as(path := folder / waiting.value.suggested_filename)
+    return path
+
+
+def upload(page, name, path):
+    with page.expect_file_chooser() as chooser:
+        button(page, name).click()
+    chooser.value.set_files(path)
+
+
+def send(page, card, where):
+    card.locator(".st-more").click()
+    page.get_by_role("menuitem", name=where).click()
+
+
+def maps_show(page, method):
+    expect(page.locator("[data-state=ready] .st-status b")).to_have_text([method] * 2, timeout=200_000)
+    expect(page.locator(".st-plot[data-thumbnails]")).to_have_count(2)
+
+
+def open_maps(page, method="PCA"):
+    page.get_by_role("tab", name="Map").click()
+    page.get_by_label("Method").select_option(method)
+    maps_show(page, method)
+
+
+def fits_the_screen(page):
+    size = page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
+    return size[0] <= 1366 and size[1] <= 768
+
+
+def test_a_click_makes_a_neighbour_the_probe_and_other_tabs_stay(page, visit, tabs, explorer):
+    assert fits_the_screen(page)
+    with visit(tabs) as other:
+        probe_is(other, "01-neutral.jpg")
+        chosen = names(row(page, "geometry"))[2]
+        row(page, "geometry").nth(2).locator("img").click()
+        probe_is(page, chosen)
+        expected = explorer.neighbours(chosen, "appearance", 8)
+        assert names(row(page, "appearance")) == expected["id"].tolist()
+        assert row(page, "appearance").locator("b").all_inner_texts() == [
+            f"{s:.2f}" for s in expected["similarity"]
+        ]
+        other.get_by_label("References").check()
+        expect(other.locator(".st-row")).to_have_count(6)
+        probe_is(other, "01-neutral.jpg")
+    button(page, "Back").click()
+    probe_is(page, "01-neutral.jpg")
+
+
+def test_the_blend_takes_its_geometry_from_a_second_face(page, explorer):
+    second = names(row(page, "identity"))[5]
+    send(page, row(page, "identity").nth(5), "Take geometry from this image")
+    page.get_by_label("Blend", exact=True).fill("0.75")
+    expect(page.locator(".st-blend")).to_contain_text("25% appearance + 75% geometry")
+    expected = explorer.neighbours({"appearance": 0, "geometry": second}, {"appearance": 1, "geometry": 3}, 8)
+    assert names(page.locator(".st-blend .st-card")) == expected["id"].tolist()
+
+
+def test_a_neighbour_goes_to_the_swap_and_codes_pages(page):
+    name = names(row(page, "geometry"))[0]
+    send(page, row(page, "geometry").first, "as face B")
+    expect(page.locator("#picker-B .caption")).to_contain_text(name)
+    expect(page.locator(".results")).to_be_visible()
+    page.get_by_role("tab", name="Neighbours").click()
+    send(page, row(page, "geometry").first, "Send to Codes")
+    expect(page.locator(f'.tray img[alt="{name}"]')).to_be_visible()
+
+
+def test_an_upload_is_searched_saved_and_opened_again(page, launch, visit, tmp_path):
+    (tmp_path / "notes.jpg").write_text("no photo")
+    upload(page, "My photo…", tmp_path / "notes.jpg")
+    expect(page.locator(".st-strip.st-problem")).to_contain_text("notes.jpg is not a readable photo")
+    upload(page, "My photo…", GALLERY_DIR / "33-smiling.jpg")
+    probe_is(page, "33-smiling.jpg")
+    shown = names(page.locator(".st-row .st-card"))
+    assert shown[0] == "33-smiling.jpg"
+    with launch(page=str(download(page, "Save view", tmp_path))) as (url, _, _), visit(url) as again:
+        probe_is(again, "33-smiling.jpg")
+        assert names(again.locator(".st-row .st-card")) == shown
+
+
+def test_pca_shows_until_the_slower_map_is_ready(page):
+    open_maps(page)
+    page.get_by_label("Method").select_option("t-SNE")
+    page.get_by_label("Seed").fill("41")
+    page.keyboard.press("Enter")
+    expect(page.locator(".st-status").first).to_contain_text("PCA for now")
+    maps_show(page, "t-SNE")
+    assert fits_the_screen(page)
+
+
+def test_a_lasso_lights_the_same_faces_in_the_other_map_and_lists_them(page, lasso, explorer, tmp_path):
+    open_maps(page)
+    lasso(page, 0, 0.01, 0.01, 0.5, 0.99)
+    x = explorer.project("appearance", "pca").set_index("id")["map_x"]
+    inside = x.index[x < (x.min() + x.max()) / 2].tolist()
+    expect(page.locator(".st-list .st-card")).to_have_count(len(inside))
+    assert names(page.locator(".st-list .st-card")) == inside
+    assert x.index[page.locator(".st-plot").nth(1).evaluate(LIT)].tolist() == inside
+    assert pd.read_csv(download(page, "Download CSV", tmp_path))["id"].tolist() == inside
+
+    view = download(page, "Save view", tmp_path)
+    button(page, "Clear").click()
+    page.get_by_role("tab", name="Swap", exact=True).click()
+    upload(page, "Open view", view)
+    expect(page.locator(".st-list .st-card:visible")).to_have_count(len(inside))
+    send(page, page.locator(".st-list .st-card").nth(1), "Find its neighbours")
+    probe_is(page, inside[1])
+
+
+def test_hover_shows_the_face_and_zooming_shows_thumbnails(page):
+    open_maps(page)
+    page.get_by_label("Colour").select_option("brightness")
+    expect(page.locator(".st-ramp")).to_be_visible()
+    page.locator(".st-plot .point").nth(20).hover(force=True)
+    expect(page.locator(".st-tooltip")).to_contain_text("11-neutral.jpg")
+    expect(page.locator(".st-tooltip img")).to_be_visible()
+    expect(page.locator(".st-plot image")).to_have_count(0)
+    page.mouse.wheel(0, -300)
+    expect(page.locator(".st-plot image").first).to_be_visible()
+    button(page, "Show all").first.click()
+    expect(page.locator(".st-plot image")).to_have_count(0)
+    upload(page, "Place my photo…", GALLERY_DIR / "33-smiling.jpg")
+    expect(page.locator(".st-plot image")).to_have_count(2)
+
+
+@pytest.mark.parametrize("name", ["Swap", "Codes", "Neighbours", "Map"])
+def test_each_page_saves_a_figure_that_its_view_rebuilds(page, tmp_path, name):
+    open_maps(page) if name == "Map" else page.get_by_role("tab", name=name, exact=True).click()
+    with zipfile.ZipFile(download(page, "Save as figure", tmp_path)) as archive:
+        assert sorted(archive.namelist()) == [f"{name.lower()}.{end}" for end in ("pdf", "png", "view")]
+        archive.extractall(tmp_path)
+    studio.figures.save(studio.figures.draw(tmp_path / f"{name.lower()}.view"), tmp_path / "again.png")
+    assert (tmp_path / "again.png").read_bytes() == (tmp_path / f"{name.lower()}.png").read_bytes()
+
+
+def test_swap_and_codes_views_open_in_their_pages(page, tmp_path, face):
+    studio.widgets.Swap(appearance=face, amount=0.4).save(tmp_path / "swap.view")
+    upload(page, "Open view", tmp_path / "swap.view")
+    expect(page.locator(".results")).to_have_attribute("data-amount", "0.4")
+    expect(page.locator("#picker-A .caption")).to_contain_text("01-smiling.jpg")
+    studio.widgets.Codes("flf-digits", d_from=4, towards=2, amount=0.3).save(tmp_path / "codes.view")
+    upload(page, "Open view", tmp_path / "codes.view")
+    expect(page.locator(".mix h2:visible")).to_contain_text("E, 30% to C")
+    upload(page, "Open view", GALLERY_DIR / "gallery.csv")
+    expect(page.get_by_text("is not a saved view")).to_be_visible()
+
+
+def test_the_exported_file_works_offline_and_labels_stay_text(launch, visit, lasso, awkward, tmp_path):
+    def check(page):
+        maps_show(page, "PCA")
+        page.get_by_label("Colour").select_option("person")
+        expect(page.locator(".st-key")).to_have_count(6)
+        page.locator(".st-plot .point").first.hover(force=True)
+        expect(page.locator(".st-tooltip")).to_contain_text("<img src=x onerror=")
+        lasso(page, 1, 0.005, 0.005, 0.995, 0.995)
+        expect(page.locator(".st-list img")).to_have_count(12)
+        assert len(page.locator(".st-plot").first.evaluate(LIT)) == 12
+        table = pd.read_csv(io.BytesIO(download(page, "Download CSV", tmp_path).read_bytes()))
+        assert table["person"].tolist()[2:8:2] == ["'=1+1", "</script><b>50% & $x_1$ #2", "two\nlines"]
+        assert table["'=kind"][0] == "'@a"
+
+    with launch("--data", awkward, page="map") as (url, _, _), visit(url) as page:
+        open_maps(page)
+        check(page)
+        button(page, "Clear").click()
+        exported = download(page, "Export HTML", tmp_path)
+    assert str(tmp_path) not in exported.read_text(encoding="utf-8")
+    with visit(exported.as_uri()) as page:
+        check(page)

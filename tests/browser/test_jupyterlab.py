@@ -1,0 +1,126 @@
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import time
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+from studio.data.gallery import GALLERY_DIR
+
+CELLS = [
+    "import ipywidgets; from studio import widgets; swap = widgets.Swap(); swap",
+    "codes = widgets.Codes(); codes",
+    "maps = widgets.Map(method='pca'); maps",
+    "near = widgets.Neighbours(); ipywidgets.link((near, 'probe'), (maps, 'probe')); near",
+    "",
+]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("lab")
+
+
+@pytest.fixture(scope="module")
+def lab(browser, folder):
+    """A notebook in JupyterLab, with the four widgets showing."""
+    cells = list(map(nbformat.v4.new_code_cell, CELLS))
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / "widgets.ipynb")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port, token = free.getsockname()[1], secrets.token_hex()
+    options = [
+        f"--port={port}",
+        "--ip=127.0.0.1",
+        f"--IdentityProvider.token={token}",
+        "--LabApp.news_url=None",
+    ]
+    options += [
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+    ]
+    own = {f"JUPYTER_{name}_DIR": str(folder / ".jupyter") for name in ("CONFIG", "DATA", "RUNTIME")}
+    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", *options]
+    with subprocess.Popen(command, cwd=folder, env=os.environ | own, stderr=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None and socket.socket().connect_ex(("127.0.0.1", port)):
+                time.sleep(0.2)
+            with browser.new_page(viewport={"width": 1366, "height": 3200}) as page:
+                address, requests = f"http://127.0.0.1:{port}", []
+                page.on("request", lambda request: requests.append(request.url))
+                page.goto(f"{address}/doc/tree/widgets.ipynb?token={token}")
+                expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
+                page.get_by_role("menuitem", name="Run", exact=True).click()
+                page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+                expect(page.locator(".st-row")).to_have_count(4, timeout=120_000)
+                expect(page.locator(".st-plot[data-thumbnails]")).to_have_count(2)
+                yield page
+            assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
+        finally:
+            server.terminate()
+
+
+def run(lab, code, gives=None):
+    cell = lab.locator(".jp-CodeCell").last
+    cell.locator(".cm-content").fill(code)
+    lab.keyboard.press("Control+Enter")
+    if gives:
+        expect(cell.locator(".jp-OutputArea-output")).to_contain_text(gives)
+
+
+def widget(lab, number):
+    return lab.locator(".jp-CodeCell").nth(number).locator(".jp-OutputArea")
+
+
+def test_swap_and_python_follow_each_other(lab, folder):
+    swap = widget(lab, 0)
+    swap.get_by_label("Amount").fill("0.5")
+    swap.locator("input[type=file]").last.set_input_files(GALLERY_DIR / "20-neutral.jpg")
+    expect(swap.locator("aside").last).to_contain_text("20-neutral.jpg")
+    run(lab, "print(swap.amount, swap.geometry.name); swap.amount = -0.25", "0.5 20-neutral.jpg")
+    expect(swap.locator(".results")).to_have_attribute("data-amount", "-0.25")
+    swap.get_by_role("button", name="Save as figure").click()
+    expect(swap).to_contain_text("Saved swap.pdf, swap.png, swap.view")
+    assert (folder / "swap.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_codes_and_python_follow_each_other(lab):
+    codes = widget(lab, 1)
+    codes.get_by_role("button", name="Add a sample").click()
+    codes.get_by_alt_text("Sample 9", exact=True).click()
+    codes.get_by_role("button", name="Take d from E").click()
+    codes.get_by_label("eyeglasses").fill("1.5")
+    expect(codes.locator(".mix h2")).to_contain_text("edited")
+    run(lab, "print(codes.d_from, codes.attributes['eyeglasses']); codes.showing = 'grid'", "4 1.5")
+    expect(codes.locator(".swap-grid img")).to_have_count(35)
+
+
+def test_a_lasso_comes_back_as_a_table_and_a_selection_from_python_shows(lab, lasso, explorer):
+    lasso(lab, 0, 0.01, 0.01, 0.5, 0.99)
+    x = explorer.project("appearance", "pca")["map_x"]
+    count = (x < (x.min() + x.max()) / 2).sum()
+    expect(widget(lab, 2)).to_contain_text(f"{count} selected")
+    run(lab, "print(type(maps.selection).__name__, len(maps.selection))", f"DataFrame {count}")
+    run(lab, "maps.selection = ['02-neutral.jpg', '03-smiling.jpg']")
+    expect(widget(lab, 2).locator(".st-list img")).to_have_count(2)
+    lab.wait_for_function("String(document.querySelectorAll('.st-plot')[1].data[0].selectedpoints) === '2,5'")
+
+
+def test_a_click_on_the_map_moves_the_linked_neighbours(lab):
+    lab.locator(".st-plot .point").nth(20).hover(force=True)
+    expect(lab.locator(".st-tooltip")).to_contain_text("11-neutral.jpg")
+    lab.locator(".st-plot .point").nth(20).click(force=True)
+    expect(widget(lab, 3).locator(".st-probe")).to_contain_text("11-neutral.jpg")
+    card = widget(lab, 3).locator(".st-row .st-card").nth(3)
+    name = card.get_attribute("data-name")
+    card.locator("img").click()
+    expect(widget(lab, 3).locator(".st-probe")).to_contain_text(name)
+    run(lab, "print('probe', maps.probe)", f"probe {name}")
+    if shot := os.environ.get("SHOT"):
+        run(lab, "codes.showing = 'mix'")
+        lab.wait_for_timeout(1500)
+        lab.screenshot(path=shot)

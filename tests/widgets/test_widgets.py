@@ -1,0 +1,105 @@
+import ipywidgets
+import numpy as np
+import pandas as pd
+import pytest
+import traitlets
+
+import studio
+from studio import widgets
+
+
+def test_swap_follows_its_traits(dag, face, donor):
+    swap, heard = widgets.Swap(dag, appearance=face, geometry="14-neutral.jpg"), []
+    swap.observe(lambda change: heard.append(change.new), "amount")
+    slider = ipywidgets.FloatSlider(0.25)
+    ipywidgets.link((slider, "value"), (swap, "amount"))
+    slider.value, swap.regions = 0.5, "Jaw"
+    assert isinstance(swap, ipywidgets.DOMWidget) and heard == [0.25, 0.5] and swap.regions == ("jaw",)
+    np.testing.assert_array_equal(swap.result.image, studio.swap_geometry(face, donor, 0.5, ["jaw"]).image)
+
+
+def test_codes_decodes_what_its_traits_say(flf, face, donor):
+    codes = widgets.Codes(
+        flf, images=[face, donor], d_from=1, s_from=0, l_from=0, attributes={"Eyeglasses": 1}
+    )
+    a, b = flf.encode(face), flf.encode(donor)
+    a["s"][0, flf.attributes.index("eyeglasses")] = 1
+    np.testing.assert_allclose(codes.result, flf.decode(b["d"], a["s"], a["l"])[0], atol=1)
+    codes.attributes = {"hair_colour=blond": 1}
+    assert codes.attributes["eyeglasses"] == 1 and codes.attributes["hair_colour=black"] == 0
+    codes.s_from = 1
+    assert list(codes.attributes.values()) == pytest.approx(b["s"][0], abs=1e-4)
+
+
+def test_neighbours_shows_the_explorers_answers(explorer):
+    rows = widgets.Neighbours(explorer, probe="07-smiling.jpg", k=4, other_people=True).result
+    expected = explorer.neighbours("07-smiling.jpg", "geometry", 4, other_people=True)
+    pd.testing.assert_frame_equal(
+        rows[rows["code"] == "geometry"].drop(columns="code").reset_index(drop=True), expected
+    )
+
+
+def test_a_selection_is_a_table_however_it_is_given(explorer):
+    maps, table = widgets.Map(explorer), explorer.collection.table
+    mask = table["person"] == "composite 03"
+    assert maps.selection.empty and list(maps.selection) == list(table)
+    for chosen in (mask, table[mask], ["03-smiling.jpg", "03-neutral.jpg"], explorer.collection.select(mask)):
+        maps.selection = None
+        maps.selection = chosen
+        assert maps.selection["person"].tolist() == ["composite 03"] * 2
+        assert maps.selected_ids == ("03-neutral.jpg", "03-smiling.jpg")
+
+
+def test_maps_and_neighbours_link_both_ways(explorer, flf, face):
+    maps, other, neighbours = widgets.Map(explorer), widgets.Map(flf), widgets.Neighbours(explorer)
+    ipywidgets.link((maps, "probe"), (neighbours, "probe"))
+    ipywidgets.link((maps, "selected_ids"), (other, "selected_ids"))
+    maps.probe = 5
+    assert neighbours.probe == "03-smiling.jpg"
+    neighbours.probe = face
+    assert maps.probe is face
+    other.selection = ["02-neutral.jpg"]
+    assert maps.selection["id"].tolist() == ["02-neutral.jpg"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "value", "message"),
+    [
+        ("Swap", "amount", 9, "greater than"),
+        ("Swap", "geometry", "nobody.jpg", "nobody.jpg does not exist"),
+        ("Swap", "regions", ["ears"], "choose from 'jaw'"),
+        ("Codes", "d_from", 7, "names no image"),
+        ("Codes", "attributes", {"hat": 1}, "cannot be 'hat'"),
+        ("Neighbours", "blended", ("geometry", "geometry"), "two different codes"),
+        ("Map", "colour", "age", "cannot be 'age'"),
+        ("Map", "method", "mds", "choose pca"),
+        ("Map", "selected_ids", ["x.jpg"], "no image 'x.jpg'"),
+    ],
+)
+def test_a_wrong_value_is_refused_and_the_old_one_stays(kind, name, value, message):
+    widget = getattr(widgets, kind)()
+    before = getattr(widget, name)
+    with pytest.raises((studio.StudioError, traitlets.TraitError), match=message):
+        setattr(widget, name, value)
+    assert getattr(widget, name) == before
+
+
+def test_a_wrong_model_or_trait_is_refused(dag, flf):
+    for make in (lambda: widgets.Swap(flf), lambda: widgets.Codes(dag), lambda: widgets.Map(dag, color="x")):
+        with pytest.raises(studio.StudioError, match=r"DAG model|no decoder|no trait 'color'"):
+            make()
+
+
+def test_objects_show_as_a_cells_last_line_with_their_text_inert(awkward, dag, face):
+    photos = studio.open_collection(awkward)
+    scores = studio.evaluate({"<b>": dag}, photos, measures="verification")
+    shown = [
+        each._repr_html_() for each in (photos, scores, dag, studio.Face(face.image, face.landmarks, "<b>"))
+    ]
+    assert shown[0].count("<img") == 8 and "&lt;img src=x" in shown[0] and "<i>" not in shown[0]
+    assert (
+        "&lt;b&gt;" in shown[1]
+        and f"{scores['value'].iloc[0]:.2%}" in shown[1]
+        and type(scores) is pd.DataFrame
+    )
+    assert "non-commercial" in shown[2] and "&lt;b&gt;" in shown[3]
