@@ -58,12 +58,14 @@ class CodesTabs:
         place = next((at for at, tab in enumerate(self.models) if tab.model.name == model), 0)
         tab, (tray, towards) = self.models[place], values[2 * place : 2 * place + 2]
         updates = tab.added(tray, towards, [partial(photo_for, tab.model)])
-        return updates | {self.tabs: gr.Tabs(selected=place), tab.ui.grid: panels.grid(tab.plain(tray))}
+        return updates | {self.tabs: gr.update(selected=place), tab.ui.grid: panels.grid(tab.plain(tray))}
 
     def restored(self, saved: SavedView) -> tuple[dict[Any, Any], list[str]]:
         (place, *_), news = matched(saved.models, [model_source(tab.model) for tab in self.models])
         tab = self.models[place]
-        return tab.showing(CodesView.restored(saved, tab.model)) | {self.tabs: gr.Tabs(selected=place)}, news
+        return tab.showing(CodesView.restored(saved, tab.model)) | {
+            self.tabs: gr.update(selected=place)
+        }, news
 
 
 class _ModelTab:

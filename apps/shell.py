@@ -89,7 +89,7 @@ class Shell:
 
     def _showing(self, page: str, letter: dict[str, Any] | None = None) -> Updates:
         return {self.mail: letter and {"page": page, **letter}} | (
-            {self.tabs: gr.Tabs(selected=page)} if self.tabs else {}
+            {self.tabs: gr.update(selected=page)} if self.tabs else {}
         )
 
     def _opened(self, file: str) -> Updates:

@@ -17,7 +17,7 @@ from studio.web.jobs import Jobs
 from studio.web.page import Keeper, Page, Reply, State, download
 from studio.web.uploads import Uploads
 
-_MAX_CARDS, _MAX_MATCHES = 500, 12
+_MAX_CARDS, _MAX_MATCHES = 500, 9
 
 
 class CollectionPage(Page):

@@ -156,7 +156,7 @@ def test_a_lasso_lights_the_same_faces_in_the_other_map_and_lists_them(page, las
 
 def test_hover_shows_the_face_and_zooming_shows_thumbnails(page):
     open_maps(page)
-    page.get_by_label("Colour").select_option("brightness")
+    page.get_by_label("Colour", exact=True).select_option("brightness")
     expect(page.locator(".st-ramp")).to_be_visible()
     page.locator(".st-plot .point").nth(20).hover(force=True)
     expect(page.locator(".st-tooltip")).to_contain_text("11-neutral.jpg")
@@ -195,7 +195,7 @@ def test_swap_and_codes_views_open_in_their_pages(page, tmp_path, face):
 def test_the_exported_file_works_offline_and_labels_stay_text(launch, visit, lasso, awkward, tmp_path):
     def check(page):
         maps_show(page, "PCA")
-        page.get_by_label("Colour").select_option("person")
+        page.get_by_label("Colour", exact=True).select_option("person")
         expect(page.locator(".st-key")).to_have_count(6)
         page.locator(".st-plot .point").first.hover(force=True)
         expect(page.locator(".st-tooltip")).to_contain_text("<img src=x onerror=")

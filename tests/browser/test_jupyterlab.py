@@ -55,8 +55,12 @@ def lab(browser, folder):
                 page.goto(f"{address}/doc/tree/widgets.ipynb?token={token}")
                 expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
                 page.get_by_role("menuitem", name="Run", exact=True).click()
-                page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
-                expect(page.locator(".st-row")).to_have_count(4, timeout=120_000)
+                page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
+                try:  # DEBUG
+                    expect(page.locator(".st-row")).to_have_count(4, timeout=40_000)
+                except AssertionError:
+                    page.screenshot(path="/work/scratch/shots/lab.png")
+                    raise
                 expect(page.locator(".st-plot[data-thumbnails]")).to_have_count(2)
                 yield page
             assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
@@ -120,7 +124,3 @@ def test_a_click_on_the_map_moves_the_linked_neighbours(lab):
     card.locator("img").click()
     expect(widget(lab, 3).locator(".st-probe")).to_contain_text(name)
     run(lab, "print('probe', maps.probe)", f"probe {name}")
-    if shot := os.environ.get("SHOT"):
-        run(lab, "codes.showing = 'mix'")
-        lab.wait_for_timeout(1500)
-        lab.screenshot(path=shot)

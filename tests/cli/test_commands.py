@@ -109,3 +109,53 @@ def test_a_page_refuses_a_model_that_cannot_serve_it(run, page, model, other):
 
 def test_an_flf_preset_is_printed(run):
     assert 'attributes = ["lighting"]' in run("preset", "flf-lighting")[1]
+
+
+def test_neighbours_prints_each_code_or_a_blend(run, explorer):
+    code, printed, _ = run("neighbors", "01-neutral.jpg", "-k", 2)
+    assert code == 0 and explorer.neighbours(0, "geometry")["id"][1] in printed and "identity" in printed
+    options = ["--code", "appearance=1,geometry=3", "--second", "09-smiling.jpg", "--other-people", "--json"]
+    found = json.loads(run("neighbours", "01-neutral.jpg", *options)[1])["appearance+geometry"]
+    probe, weights = {"appearance": 0, "geometry": 17}, {"appearance": 1, "geometry": 3}
+    assert [row["id"] for row in found] == explorer.neighbours(probe, weights, other_people=True)[
+        "id"
+    ].tolist()
+    assert "no code 'hair'" in run("neighbours", "01-neutral.jpg", "--code", "hair")[0]
+
+
+def test_figure_writes_its_view_and_rebuilds_without_touching_it(run, tmp_path):
+    out, view = tmp_path / "grid.png", tmp_path / "grid.view"
+    code, printed, _ = run("figure", "swap-grid", "-o", out, "--set", "count=2", "--width", 4, "--dpi", 50)
+    first, stored = out.read_bytes(), view.stat().st_mtime_ns
+    assert code == 0 and "Decoded by flf-faces" in printed and Image.open(out).width == 200
+    out.unlink()
+    assert run("figure", view, "-o", out)[0] == 0
+    assert (out.read_bytes(), view.stat().st_mtime_ns) == (first, stored)
+    assert "one of .tex, .md, .csv" in run("figure", "probes", "-o", out)[0]
+    assert "no page shows" in run("launch", view)[0] and "swap-matrix" in run("figure")[1]
+
+
+def test_a_sweep_carries_on_and_takes_more_seeds(run, tmp_path, tiny):
+    command = [
+        "sweep",
+        "dag",
+        "--data",
+        "gallery",
+        "-o",
+        tmp_path,
+        "--steps",
+        2,
+        "--set",
+        "head=softmax, CosFace",
+    ]
+    command += [word for key, value in tiny.items() for word in ("--set", f"{key}={value}")]
+    assert run(*command)[0] == 0
+    weights = tmp_path / "head=cosface,seed=0/state.safetensors"
+    before = weights.read_bytes()
+    assert run(*command, "--seed", "0,1")[0] == 0
+    assert weights.read_bytes() == before and len(list(tmp_path.glob("*/model"))) == 4
+    assert run("figure", "sweep", "--model", tmp_path, "-o", tmp_path / "sweep.pdf")[0] == 0
+    assert (
+        "is not allowed" in run(*command, "--set", "alpha=1,x")[0]
+        and len(list(tmp_path.glob("*/model"))) == 4
+    )

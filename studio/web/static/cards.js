@@ -8,6 +8,12 @@ function sendActions(host, card, model, except) {
   return targets.map(({ text, ...target }) => [text, () => host.send({ ...target, subject: subjectOf(card), model })]);
 }
 
+// If it does not fit, its middle goes, as names often differ only at their ends.
+function shortenable(text) {
+  const letters = [...text], end = letters.splice(Math.max(1, letters.length - 3));
+  return el("span", {}, el("span", {}, letters.join("")), el("span", {}, end.join("")));
+}
+
 function cardOf(card, { onclick, hint = "", actions = [] } = {}) {
   const title = [card.name, card.label !== card.name && card.label, hint].filter(Boolean).join("\n");
   const more = ({ currentTarget }) => openMenu(currentTarget, actions);
@@ -16,7 +22,7 @@ function cardOf(card, { onclick, hint = "", actions = [] } = {}) {
     {},
     el("button.st-picture", { type: "button", title, onclick: onclick ?? (actions.length ? more : null) }, pictureOf(card)),
     actions.length > 0 && el("button.st-more", { type: "button", ariaLabel: `More for ${card.name}`, onclick: more }, "⋯"),
-    el("figcaption", { title }, card.similarity && el("b", {}, card.similarity), el("span", {}, card.label || card.name)),
+    el("figcaption", { title }, card.similarity && el("b", {}, card.similarity), shortenable(card.label || card.name)),
   );
   figure.dataset.name = card.name;
   return figure;

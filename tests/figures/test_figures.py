@@ -1,0 +1,203 @@
+import base64
+import io
+import re
+import shutil
+import subprocess
+import warnings
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from fontTools.ttLib import TTFont
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from PIL import Image
+
+import studio
+from studio import figures
+from studio.explore.saved_view import SavedView
+from studio.loop.metrics import read_metrics
+
+DRAWN = figures.names().query("kind == 'figure'").index
+
+
+@pytest.fixture
+def arguments(swept, control, shapes_run, shapes):
+    return {
+        "sweep": {"models": swept},
+        "curves": {"models": sorted(swept.iterdir())[:4]},
+        "controls": {"models": [shapes_run, control], "data": shapes, "by": "colour"},
+        "map": {"method": "pca"},
+        "leaks": {"models": shapes_run, "data": shapes},
+    }
+
+
+def numbers_of(made, folder):
+    figures.save(made, folder / "made.png", dpi=40)
+    return SavedView.read(folder / "made.view").numbers
+
+
+@pytest.mark.parametrize("name", DRAWN)
+def test_a_figure_is_legible_and_its_view_rebuilds_the_same_pixels(name, arguments, tmp_path):
+    made = figures.draw(name, seed=2, **arguments.get(name, {}))
+    assert isinstance(made, Figure) and made.get_figwidth() in (3.25, 6.875)
+    assert min(text.get_fontsize() for text in made.findobj(Text) if text.get_text()) >= 6.5
+    figures.save(made, tmp_path / "first.pdf", dpi=120)  # one file must not change the next
+    figures.save(made, tmp_path / "first.png", dpi=120)
+    own_settings = {"font.size": 20, "axes.facecolor": "red", "savefig.bbox": "tight"}
+    with matplotlib.rc_context(own_settings), warnings.catch_warnings(action="error", category=UserWarning):
+        figures.save(figures.draw(tmp_path / "first.view"), tmp_path / "again.png")
+    first, again = (np.array(Image.open(tmp_path / f"{each}.png")) for each in ("first", "again"))
+    assert first.shape[1] == int(made.get_figwidth() * 120) and first.std() > 5
+    np.testing.assert_array_equal(first, again)
+
+
+def test_pdf_and_svg_have_real_text_in_embedded_truetype(tmp_path):
+    made = figures.draw("roc", width="double")
+    made.savefig(tmp_path / "own.pdf")
+    figures.save(made, tmp_path / "roc.svg")
+    pdf, svg = (tmp_path / "own.pdf").read_bytes(), (tmp_path / "roc.svg").read_text(encoding="utf-8")
+    assert b"/FontFile2" in pdf and b"/Type3" not in pdf and b"/MediaBox [ 0 0 495 " in pdf
+    assert "False accept rate" in [
+        element.text for element in ElementTree.fromstring(svg).findall(".//{*}text")
+    ]
+    font = TTFont(io.BytesIO(base64.b64decode(re.search(r"font/ttf;base64,([^)]+)", svg)[1])))
+    assert "glyf" in font and ord("F") in font.getBestCmap()
+
+
+def test_neighbours_are_the_explorers_with_geometry_at_the_left(explorer, face, tmp_path):
+    made = figures.draw("neighbours", explorer, images=["07-neutral.jpg", face])
+    assert [text.get_text() for text in made.axes[0].texts[:2]] == [
+        "Nearest by geometry",
+        "Nearest by appearance",
+    ]
+    for probe, row in zip(("07-neutral.jpg", face), numbers_of(made, tmp_path)["probes"], strict=True):
+        assert (
+            list(row["neighbours"]["geometry"])
+            == explorer.neighbours(probe, "geometry", other_people=True)["id"].tolist()
+        )
+    assert len(SavedView.read(tmp_path / "made.view").photos) == 1
+
+
+def test_a_pairs_middle_row_has_the_shape_of_its_top_row():
+    made = figures.draw("pairs", images=["04-smiling.jpg"], width="double")
+    top, middle, bottom = (studio.load_face(np.array(image.get_array())) for image in made.axes[0].images)
+    assert studio.shape_distance(top, middle) < 0.7 * studio.shape_distance(top, bottom)
+    assert np.abs(top.landmarks - middle.landmarks).mean() < 2
+
+
+def test_the_swap_grid_takes_d_from_above(flf, face, donor):
+    cells = [
+        image.get_array() for image in figures.draw("swap-grid", flf, images=[face, donor]).axes[0].images
+    ]
+    a, b = flf.encode(face), flf.encode(donor)
+    np.testing.assert_allclose(cells[4], flf.decode(b["d"], a["s"], a["l"])[0], atol=1)
+
+
+def test_a_sweep_shows_the_mean_and_spread_of_its_seeds_on_validation(swept, tmp_path):
+    runs = sorted(swept.glob("appearance_weight=1.3,geometry_weight=0,*"))
+    scores = studio.evaluate(runs, None, measures="verification", split="validation")
+    each = scores.query("code == 'identity' and measure == 'verification accuracy'")["value"][:2]
+    cells = pd.DataFrame(numbers_of(figures.draw("sweep", swept), tmp_path)["runs"])
+    cell = cells.query("appearance_weight == 1.3 and geometry_weight == 0").iloc[0]
+    assert len(cells) == 4 and (cell["value"], cell["spread"]) == pytest.approx((each.mean(), each.std()))
+
+
+def test_curves_are_the_mean_of_the_logs(swept, tmp_path):
+    runs = sorted(swept.iterdir())[:2]
+    (curve,) = numbers_of(figures.draw("curves", runs, metrics="loss"), tmp_path)["curves"]
+    losses = [read_metrics(run)[0]["loss"] for run in runs]
+    assert curve["model"] == "appearance_weight=0,geometry_weight=0 (2 seeds)"
+    assert (curve["y"][0], curve["spread"][0]) == pytest.approx((np.mean(losses), np.std(losses, ddof=1)))
+
+
+def test_the_leaks_and_the_probe_table_are_evaluates(shapes_run, shapes, tmp_path):
+    scores = studio.evaluate(shapes_run, shapes, measures="probes").set_index(["code", "measure"])["value"]
+    cells = pd.DataFrame(numbers_of(figures.draw("leaks", shapes_run, shapes), tmp_path)["cells"])
+    cells = cells.set_index(["source", "column"])["value"]
+    assert cells["l", "colour"] == scores["l", "s, MLP probe, strict: colour"]
+    assert cells["d", "shape"] == scores["d", "y, MLP probe, strict"]
+    table = figures.table("probes", shapes_run, shapes).data.set_index(["reads", "from", "probe"])["value"]
+    assert table["s", "d", "Paper, linear"] == scores["d", "s, linear probe, paper"]
+
+
+def test_the_attribute_table_ends_in_the_mean(dag):
+    photos = studio.open_collection()
+    labelled = photos.table.assign(
+        smile=np.arange(128) % 2, split=np.where(np.arange(128) < 96, "train", "test")
+    )
+    table = figures.table("attributes", dag, studio.Collection("smiles", labelled))
+    assert table.data["attribute"].unique().tolist() == ["smile", "Mean"] and table.data["value"].max() > 0.7
+
+
+@pytest.fixture
+def hostile_table(dag):
+    return figures.table("per-code", {r"a_b & 50% $x$ #1 {c} ~^\ <i>|*--": dag, "[=1+1": dag, "=2+2": dag})
+
+
+def test_names_stay_text_in_markdown_and_csv(hostile_table, tmp_path):
+    for suffix in ("md", "csv"):
+        figures.save(hostile_table, tmp_path / f"table.{suffix}")
+    line = (tmp_path / "table.md").read_text(encoding="utf-8").splitlines()[2]
+    assert (
+        line.startswith(r"| a\_b \& 50% \$x\$ \#1 {c} \~^\\ \<i\>\|\*-- |")
+        and len(re.findall(r"(?<!\\)\|", line)) == 5
+    )
+    assert pd.read_csv(tmp_path / "table.csv")["model"].iloc[-1] == "'=2+2"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_a_latex_table_compiles(hostile_table, tmp_path):
+    figures.save(hostile_table, tmp_path / "table.tex")
+    paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
+    (tmp_path / "paper.tex").write_text(paper)
+    subprocess.run(
+        ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper"], cwd=tmp_path, check=True, input=b""
+    )
+    assert (tmp_path / "paper.pdf").stat().st_size > 1000
+
+
+def test_labels_are_drawn_as_they_are_written(awkward, tmp_path):
+    figures.save(figures.draw("map", data=awkward, method="pca", colour="=kind"), tmp_path / "map.svg")
+    texts = [element.text for element in ElementTree.parse(tmp_path / "map.svg").findall(".//{*}text")]
+    assert {"$b$", "@a", "=kind:"} <= set(texts)
+
+
+def test_a_rebuild_says_what_has_changed(album, tmp_path):
+    figures.save(figures.draw("neighbours", data=album), tmp_path / "near.png", dpi=40)
+    (album / "ben/1.jpg").unlink()
+    said = []
+    figures.draw(tmp_path / "near.view", notify=said.append)
+    assert said == [
+        "album has changed since the view was saved.",
+        "The numbers differ from those that the view holds.",
+    ]
+
+
+def test_all_makes_what_it_can_and_says_why_not_the_rest(shapes_run, shapes, tmp_path):
+    skipped = figures.save_all(tmp_path, shapes_run, studio.open_collection(shapes), dpi=40)
+    assert set(skipped) == {"pairs", "swap-matrix", "sweep", "controls"}
+    index = (tmp_path / "index.html").read_text(encoding="utf-8")
+    assert all((tmp_path / link).is_file() for link in re.findall(r'(?:href|src)="([^"]+)"', index))
+    assert {path.stem for path in tmp_path.glob("*.view")} == set(figures.names().index) - set(skipped)
+    assert "train one with --set control=plain" in index
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "message"),
+    [
+        ("rock", {}, "no figure 'rock'"),
+        ("probes", {}, "is a table"),
+        ("swap-grid", {"models": "dag-faces"}, "needs an FLF model with a decoder"),
+        ("pairs", {"cuont": 2}, "no option 'cuont': choose from images, count"),
+        ("pairs", {"count": 500}, "whole number from 1 to 20"),
+        ("pairs", {"width": "wide"}, "give single, double"),
+        ("pairs", {"images": "nobody.jpg"}, "neither a file nor an id"),
+        ("attribute-strips", {"attributes": "hat"}, "no attribute 'hat'"),
+    ],
+)
+def test_a_wrong_request_is_explained(name, given, message):
+    with pytest.raises(studio.StudioError, match=message):
+        figures.draw(name, **given)
