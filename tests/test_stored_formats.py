@@ -1,5 +1,6 @@
 """What an earlier release stored must open, whole, in this one."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import studio
+from studio.explore.saved_view import SavedView
 from studio.tensor_file import read_tensors
 
 
@@ -70,3 +72,17 @@ def test_an_flf_run_carries_on_from_its_last_step(stored_flf):
     studio.train("flf", stored_flf / "prepared", stored_flf / "run", steps=10, resume=True, device="cpu")
     state, notes = read_tensors(stored_flf / "run/state.safetensors")
     assert notes["steps"] == max(value.item() for key, value in state.items() if key.endswith("/step")) == 10
+
+
+VIEWS = sorted(Path(__file__).with_name("fixtures").glob("view-version-*/*.view"))
+
+
+@pytest.mark.parametrize("path", VIEWS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_view_gives_the_settings_photos_and_numbers_that_it_had(path):
+    said, then = [], SavedView.read(path)
+    make = studio.figures.table if path.stem == "table" else studio.figures.draw
+    now = make(path, notify=said.append)._view
+    assert said == [] and then.numbers and json.loads(json.dumps(now.settings)) == then.settings
+    assert [photo.image.tolist() for photo in now.photos] == [photo.image.tolist() for photo in then.photos]
+    if then.page:
+        assert type(studio.widgets.open_view(path)).__name__.lower() == then.page

@@ -13,7 +13,12 @@ from studio.figures.lines import legend_below
 from studio.figures.printed import SMALL, Printed, new_figure, shortened
 from studio.figures.scoring import Scored, groups_of, scored
 
-_OWN, _OPEN = "y, own classifier", "open-set rank-1"
+# In order of choice. A classifier cannot name people who were held out whole, and rank-1 needs ten of them.
+_MEASURES = {
+    "classifier": ("y, own classifier", "Balanced accuracy (%)", "Each model's own classifier of y."),
+    "open-set": ("open-set rank-1", "Rank-1 from d (%)", "Open-set rank-1 from d, on unseen people."),
+    "verification": ("verification accuracy", "Verification from d (%)", "Verification accuracy from d."),
+}
 _MOST_PARTS = 6
 
 
@@ -23,7 +28,8 @@ def controls(brief: Brief) -> Printed:
             "This compares FLF with its controls: train one with --set control=plain, and give "
             "each with --model."
         )
-    measure, result = _accuracy(brief)
+    kind, result = _accuracy(brief)
+    measure, axis, what = _MEASURES[kind]
     parts = {"all": result}
     if by := brief.options["by"]:
         labels = column(brief.collection, by).astype("string")
@@ -31,7 +37,6 @@ def controls(brief: Brief) -> Printed:
             raise StudioError(
                 f"{by} has {labels.nunique():,} values: choose a column with up to {_MOST_PARTS}."
             )
-        kind = "classifier" if measure == _OWN else "open-set"
         for value in sorted(labels.dropna().unique()):
             parts[f"{by} = {value}"] = scored(
                 brief, kind, collection=brief.collection.select(labels.isin([value]))
@@ -39,9 +44,10 @@ def controls(brief: Brief) -> Printed:
     rows = pd.concat(
         [each.of(measure).query("code == 'd'").assign(part=name) for name, each in parts.items()]
     )
+    rows = rows.fillna({"chance": 0.5})  # verification has as many pairs of each kind
     models = list(rows["model"].unique())
     figure, bars, thickness = new_figure(brief.width, 1.9), {}, 0.8 / len(models)
-    axes = figure.add_subplot(ylabel="Balanced accuracy (%)" if measure == _OWN else "Rank-1 from d (%)")
+    axes = figure.add_subplot(ylabel=axis)
     for at, model in enumerate(models):
         own = rows[rows["model"] == model]
         x = own["part"].map(list(parts).index).to_numpy(float) + (at - (len(models) - 1) / 2) * thickness
@@ -62,11 +68,6 @@ def controls(brief: Brief) -> Printed:
         axes.set_xticklabels(names)
     axes.spines["left"].set_bounds(0, 100)
     legend_below(figure, {**bars, "chance": line})
-    what = (
-        "Each model's own classifier of y."
-        if measure == _OWN
-        else "Open-set rank-1 from d, on unseen people."
-    )
     return figure.described(
         f"{what} {result.basis}",
         bars=rows[["model", "part", "value", "spread", "chance", "count"]].to_dict("records"),
@@ -74,8 +75,9 @@ def controls(brief: Brief) -> Printed:
 
 
 def _accuracy(brief: Brief) -> tuple[str, Scored]:
-    """A classifier cannot name people who were held out whole, so those are matched by d."""
-    with suppress(StudioError):
-        if len((result := scored(brief, "classifier")).of(_OWN)):
-            return _OWN, result
-    return _OPEN, scored(brief, "open-set")
+    *better, last = _MEASURES
+    for kind in better:
+        with suppress(StudioError):
+            if len((result := scored(brief, kind)).of(_MEASURES[kind][0])):
+                return kind, result
+    return last, scored(brief, last)

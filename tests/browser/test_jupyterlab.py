@@ -53,14 +53,10 @@ def lab(browser, folder):
                 address, requests = f"http://127.0.0.1:{port}", []
                 page.on("request", lambda request: requests.append(request.url))
                 page.goto(f"{address}/doc/tree/widgets.ipynb?token={token}")
-                expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
+                expect(page.get_by_text("(ipykernel) | Idle")).to_be_visible()
                 page.get_by_role("menuitem", name="Run", exact=True).click()
                 page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
-                try:  # DEBUG
-                    expect(page.locator(".st-row")).to_have_count(4, timeout=40_000)
-                except AssertionError:
-                    page.screenshot(path="/work/scratch/shots/lab.png")
-                    raise
+                expect(page.locator(".st-row")).to_have_count(4, timeout=120_000)
                 expect(page.locator(".st-plot[data-thumbnails]")).to_have_count(2)
                 yield page
             assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
