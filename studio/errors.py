@@ -7,3 +7,10 @@ class StudioError(Exception):
 
 class NoFaceError(StudioError):
     """A readable photo in which the detector finds nobody."""
+
+
+def check_size(name: object, size: int, limit: int, kind: str) -> None:
+    if size > limit:
+        raise StudioError(
+            f"{name} is past the limit of {limit // 10**6:,} MB for {kind}: check that it is the right file."
+        )

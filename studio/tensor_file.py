@@ -11,7 +11,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from studio.atomic import replacing
-from studio.errors import StudioError
+from studio.errors import StudioError, check_size
+
+MAX_BYTES = 8_000_000_000  # the largest preset's run, with its optimisers, takes about 1 GB
 
 
 def checksum(tensors: Mapping[str, torch.Tensor]) -> str:
@@ -31,6 +33,7 @@ def write_tensors(path: Path, tensors: Mapping[str, torch.Tensor], notes: Any = 
 def read_tensors(path: Path) -> tuple[dict[str, torch.Tensor], Any]:
     damaged = StudioError(f"{path} is missing or damaged: restore it from a copy.")
     try:
+        check_size(path, path.stat().st_size, MAX_BYTES, "a file of weights")
         with safe_open(path, "pt") as file:
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118 (no dict)
             header = json.loads(file.metadata()["studio"])

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from studio.atomic import write_text
-from studio.errors import StudioError
+from studio.errors import StudioError, check_size
+
+MAX_BYTES = 200_000_000
 
 
 def versioned_text(kind: str, version: int, content: Mapping[str, Any]) -> str:
@@ -20,6 +22,7 @@ def write_versioned(path: Path, kind: str, version: int, content: Mapping[str, A
 def read_versioned(path: Path, kind: str, newest: int, required: Mapping[str, type]) -> dict[str, Any]:
     """`required` gives the type of each key that must be there."""
     try:
+        check_size(path, path.stat().st_size, MAX_BYTES, f"the record of a {kind}")
         return parse_versioned(path.read_bytes(), path, kind, newest, required)
     except OSError as error:
         raise _damaged(path, kind) from error

@@ -1,5 +1,6 @@
 """The `studio` command. Each command imports its engine only when it runs, so that `--help` is quick."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -63,6 +64,8 @@ def studio(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # on Windows, redirected output would not take every name
     try:
         app(prog_name="studio")
     except StudioError as error:

@@ -14,7 +14,10 @@ from studio.errors import StudioError
 _PACKAGES = {
     "dlib": "dlib-bin",
     "pillow_heif": "pillow-heif",
-    **{name: name for name in ("accelerate", "gradio", "joblib", "matplotlib", "platformdirs", "pooch")},
+    "umap": "umap-learn",
+    "sklearn": "scikit-learn",
+    **{name: name for name in ("accelerate", "anywidget", "gradio", "joblib", "matplotlib", "openTSNE")},
+    **{name: name for name in ("platformdirs", "plotly", "pooch")},
 }
 
 

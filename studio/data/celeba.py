@@ -12,6 +12,7 @@ from studio.faces.detection import Box
 
 TIGHT_BOX = Box(29, 46, 52)  # where the detector puts faces in the 64 px crop
 _CROP_CORNER, _CROP_SIDE, _ALIGNED_WIDTH = (35, 55), 108, 178  # that crop within the 178 x 218 image
+_IMAGE_HOMES = ("", "Img", "Img/img_align_celeba_png.7z")
 _HAIR_COLOURS = ["black", "blond", "brown", "gray"]
 _HAIR_COLUMNS = [f"{colour}_hair" for colour in _HAIR_COLOURS]
 TERMS = "CelebA (Liu, Luo, Wang and Tang, 2015): non-commercial research only."
@@ -21,12 +22,22 @@ def read_celeba(root: Path) -> Collection | None:
     identities = _find(root, "identity_CelebA.txt")
     if identities is None:
         return None
-    folders = [root / part / f"img_align_celeba{end}" for part in ("", "Img") for end in ("", "_png")]
+    folders = [root / part / f"img_align_celeba{end}" for part in _IMAGE_HOMES for end in ("", "_png")]
     images = next(filter(Path.is_dir, folders), None)
     if images is None:
         raise StudioError(f"{root} has CelebA's labels but no img_align_celeba folder: unpack it there.")
     if (images / images.name).is_dir():
         images /= images.name
+    try:
+        table = _table(root, identities, images)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise StudioError(
+            f"A list of labels in {root} is damaged: download CelebA's .txt files again."
+        ) from error
+    return Collection("CelebA", table, _framing=Framing(_box, detect=False), _benchmark=True, _terms=TERMS)
+
+
+def _table(root: Path, identities: Path, images: Path) -> pd.DataFrame:
     suffix = ".png" if images.name.endswith("_png") else ".jpg"
     table = pd.read_csv(identities, sep=r"\s+", names=["id", "person"], dtype=str)
     table.insert(1, "path", [f"{images}{os.sep}{name[:-4]}{suffix}" for name in table["id"].tolist()])
@@ -39,7 +50,7 @@ def read_celeba(root: Path) -> Collection | None:
         table = table.join((marks > 0).astype("int8"), on="id")
         if set(_HAIR_COLUMNS) <= set(table):
             table["hair_colour"] = _hair_colour(table)
-    return Collection("CelebA", table, _framing=Framing(_box, detect=False), _benchmark=True, _terms=TERMS)
+    return table
 
 
 def _hair_colour(table: pd.DataFrame) -> pd.Series:

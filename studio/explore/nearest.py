@@ -1,10 +1,13 @@
 """Exact nearest neighbours by cosine, among codes of unit length."""
 
+import math
+
 import numpy as np
 
 from studio.progress import Progress, silent
 
 _CELLS = 16_000_000  # similarities held at once
+_HUBS = 6
 
 
 def best(similarities: np.ndarray, count: int) -> np.ndarray:
@@ -39,3 +42,25 @@ def neighbour_graph(codes: np.ndarray, count: int, progress: Progress) -> tuple[
     # Rounding may put a near twin ahead of the code itself.
     others = np.argsort(rows == np.arange(len(rows))[:, None], axis=1, kind="stable")[:, :count]
     return np.take_along_axis(rows, others, axis=1), np.take_along_axis(cosines, others, axis=1)
+
+
+def near_enough(
+    queries: np.ndarray, rows: np.ndarray, codes: np.ndarray, count: int, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `nearest_of_each` for `queries[rows]`, but each is compared with only a part of the codes.
+
+    Some codes serve as hubs. A query looks among the codes that are near to its nearest hub.
+    """
+    hubs = codes[np.random.default_rng(0).permutation(len(codes))[: math.isqrt(len(codes))]]
+    own = nearest_of_each(codes, hubs, min(_HUBS, len(hubs)))[0]
+    nearest = np.concatenate(
+        [(queries[some] @ hubs.T).argmax(axis=1) for some in np.array_split(rows, 1 + len(rows) // 8192)]
+    )
+    found, cosines, done = np.empty((len(rows), count), np.int32), np.empty((len(rows), count), np.float32), 0
+    for hub in np.unique(nearest):
+        asking, members = np.flatnonzero(nearest == hub), np.flatnonzero((own == hub).any(axis=1))
+        members = members if len(members) >= count else np.arange(len(codes))
+        places, cosines[asking] = nearest_of_each(queries[rows[asking]], codes[members], count)
+        found[asking], done = members[places], done + len(asking)
+        progress("Placing the rest", done, len(rows))
+    return found, cosines

@@ -9,7 +9,7 @@ import numpy as np
 from studio.errors import StudioError
 from studio.explore.digests import array_digest
 from studio.explore.layouts import NAMES, lay_out
-from studio.explore.nearest import nearest_of_each, neighbour_graph
+from studio.explore.nearest import near_enough, nearest_of_each, neighbour_graph
 from studio.explore.shelf import Shelf, key_of
 from studio.progress import Progress, silent
 
@@ -59,7 +59,10 @@ class Projection:
 
     def place(self, new: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """Where `new` codes belong in this map of `codes`, which does not move."""
-        return _on_axes(new, self.axes) if self.method == "pca" else _among(new, codes, self.points)
+        if self.method == "pca":
+            return _on_axes(new, self.axes)
+        anchors, cosines = nearest_of_each(new, codes, min(_ANCHORS, len(codes)))
+        return _among(self.points[anchors], cosines)
 
 
 def is_kept(codes: np.ndarray, settings: MapSettings, shelf: Shelf) -> bool:
@@ -120,11 +123,10 @@ def fitted(codes: np.ndarray, settings: MapSettings, progress: Progress = silent
     laid = lay_out(method, progress, rows=near, cosines=cosines, start=start, seed=settings.seed, **own)
     points = np.empty((len(codes), 2), np.float32)
     points[rows] = laid[np.argsort(order)[copy_of]]
-    rest = np.setdiff1d(np.arange(len(codes)), rows)
-    for done in range(0, len(rest), 4096):
-        some = rest[done : done + 4096]
-        points[some] = _among(codes[some], distinct, laid)
-        progress("Placing the rest", done + len(some), len(rest))
+    if len(rest := np.setdiff1d(np.arange(len(codes)), rows)):
+        anchors, cosines = near_enough(codes, rest, distinct, min(_ANCHORS, len(distinct)), progress)
+        for some in np.array_split(np.arange(len(rest)), 1 + len(rest) // 8192):
+            points[rest[some]] = _among(laid[anchors[some]], cosines[some])
     return Projection(points, method, np.nan, " ".join(notes), axes)
 
 
@@ -170,12 +172,11 @@ def _on_axes(codes: np.ndarray, axes: np.ndarray) -> np.ndarray:
     return np.concatenate([(part - axes[0]) @ axes[1:].T for part in parts])
 
 
-def _among(new: np.ndarray, codes: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _among(near: np.ndarray, cosines: np.ndarray) -> np.ndarray:
     """A mean of the nearest codes' points, held to the most central of them so as not to fall in a gap."""
-    rows, cosines = nearest_of_each(new, codes, min(_ANCHORS, len(codes)))
-    near, weights = points[rows], 1 / (1 - cosines).clip(1e-7) ** 2
+    weights = 1 / (1 - cosines).clip(1e-7) ** 2
     apart = np.linalg.norm(near[:, :, None] - near[:, None], axis=-1)
     central = (apart * weights[:, None]).sum(axis=2).argmin(axis=1)
-    from_central = apart[np.arange(len(new)), central]
+    from_central = apart[np.arange(len(near)), central]
     weights = weights * (from_central <= np.median(from_central, axis=1, keepdims=True))
     return ((near * weights[..., None]).sum(axis=1) / weights.sum(axis=1, keepdims=True)).astype(np.float32)

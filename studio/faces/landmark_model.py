@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable
+from contextlib import chdir, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -106,7 +107,10 @@ def load(path: Path) -> LandmarkModel:
 def _dlib_predictor(path: Path) -> Callable[[np.ndarray], np.ndarray]:
     import dlib  # late: training hosts may lack it
 
-    predictor = dlib.shape_predictor(str(path))
+    # On Windows, dlib's narrow file calls may not reach a folder such as C:\Users\José.
+    from_within = os.name == "nt" and not str(path).isascii()
+    with chdir(path.parent) if from_within else nullcontext():
+        predictor = dlib.shape_predictor(path.name if from_within else str(path))
     low, high = _DLIB_PATCH // 4, 3 * _DLIB_PATCH // 4 - 1
     middle = dlib.rectangle(low, low, high, high)
     return lambda patch: np.array([(p.x, p.y) for p in predictor(patch, middle).parts()], float)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import pandas as pd
-from matplotlib.ticker import PercentFormatter
 
 from studio.errors import StudioError
 from studio.evaluation.encoders import Encoder, own_model
@@ -51,7 +50,8 @@ def curves(brief: Brief) -> Printed:
         axes.set_xlim(left=0)
         axes.locator_params(nbins=4)
         if name.startswith("validation"):
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
+            axes.set_ylim(top=min(axes.get_ylim()[1], 1.01))
     legend_below(figure, lines)
     band = " Bands are the standard deviation over seeds." * (len(groups) < len(logs))
     return figure.described(f"What each run logged as it trained.{band}", curves=numbers)

@@ -36,14 +36,16 @@ def picture_grid(
     """
     count = max(map(len, rows))
     labels = [_fitted(label, width / 4, TEXT) for label in labels]
-    margin = max((_width_of(label, TEXT) + 0.06 for label in labels), default=(_LINE + 0.02) * bool(down))
+    margin = max(
+        (1.04 * _width_of(label, TEXT) + 0.06 for label in labels), default=(_LINE + 0.02) * bool(down)
+    )
     steps = np.cumsum([0, *(_WIDE_GAP if column in gaps else _GAP for column in range(count - 1))])
     side = min(_LARGEST, (width - 2 * _EDGE - margin - steps[-1]) / count)
     lefts = (width + margin - steps[-1] - count * side) / 2 + steps + side * np.arange(count)
     # Captions that the cells have no room for are left out whole, as half a number would mislead.
     captioned = [_caption_lines(row, side) for row in rows]
     heights = [
-        side + lines * (_LINE - 0.02) + (_WIDE_GAP if place in row_gaps else _GAP) * (place < len(rows) - 1)
+        side + lines * (_LINE - 0.012) + (_WIDE_GAP if place in row_gaps else _GAP) * (place < len(rows) - 1)
         for place, lines in enumerate(captioned)
     ]
     above = _LINE * max((text.count("\n") + 1 for *_, text in headings), default=0)

@@ -72,7 +72,7 @@ def _grid(rows: pd.DataFrame, keys: list[str], width: float) -> Printed:
     values, spreads = (
         rows.pivot(index=keys[1], columns=keys[0], values=name) for name in ("value", "spread")
     )
-    figure = new_figure(width, 0.5 + 0.42 * len(values))
+    figure = new_figure(width, max(1.7, 0.5 + 0.42 * len(values)))
     axes = figure.add_subplot(xlabel=_SYMBOLS.get(keys[0], keys[0]), ylabel=_SYMBOLS.get(keys[1], keys[1]))
     shares = values.to_numpy(float)
     mesh = draw_heat(axes, 100 * shares, shares, spreads.to_numpy(float), cmap="viridis")

@@ -4,7 +4,7 @@ import os
 
 import torch
 from accelerate import Accelerator
-from accelerate.state import AcceleratorState
+from accelerate.state import AcceleratorState, PartialState
 
 from studio.devices import choose_device
 
@@ -17,7 +17,7 @@ def start_accelerator(device: str | torch.device | None, mixed_precision: bool =
     precision = half_precision(chosen) if mixed_precision else "no"
     accelerator = Accelerator(cpu=chosen.type == "cpu", mixed_precision=precision)
     if accelerator.num_processes == 1:
-        accelerator.state.device = chosen
+        accelerator.state.device = PartialState().device = chosen  # the first is often reset from the second
     return accelerator
 
 

@@ -1,5 +1,6 @@
 """Codes in an `.npz` file: an array per code, with `id` and `path` naming each row."""
 
+import zlib
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -8,8 +9,9 @@ import numpy as np
 
 from studio.atomic import replacing
 from studio.data.collection import Collection
-from studio.errors import StudioError
+from studio.errors import StudioError, check_size
 
+MAX_BYTES = 16_000_000_000
 _NAMES = ("id", "path")
 
 
@@ -24,8 +26,9 @@ def read_codes(path: Path) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]
     """The codes, and whichever of `id` and `path` the file has."""
     try:
         with np.load(path, allow_pickle=False) as file:
+            check_size(path, sum(each.file_size for each in file.zip.infolist()), MAX_BYTES, "unpacked codes")
             arrays = dict(file)
-    except (OSError, ValueError, TypeError, EOFError, BadZipFile) as error:
+    except (OSError, ValueError, TypeError, EOFError, MemoryError, BadZipFile, zlib.error) as error:
         raise StudioError(
             f"{path} is missing, damaged or holds Python objects: save plain arrays with numpy.savez, "
             "and ids as numpy.array(ids, dtype=str)."

@@ -56,4 +56,7 @@ def spline_offsets(source: Tensor, target: Tensor, places: Tensor) -> Tensor:
 def sample(images: Tensor, places: Tensor) -> Tensor:
     """`images` `(N, 3, S, S)` read at `places` `(N, H, W, 2)`."""
     grid = (places * (2 / images.shape[-1])).add_(1 / images.shape[-1] - 1)
+    if images.is_mps:  # most versions of torch have no border mode there; this is the same
+        inner = 1 - 1 / images.shape[-1]
+        return F.grid_sample(images, grid.clamp(-inner, inner), align_corners=False)
     return F.grid_sample(images, grid, padding_mode="border", align_corners=False)

@@ -17,6 +17,8 @@ from studio.web.collection_page import CollectionPage
 from studio.web.offline import offline_map
 from studio.web.page import Reply, State, download
 
+MAX_DRAWN = 200_000  # more would only slow the browser
+
 
 class MapPage(CollectionPage):
     REQUESTS = (*CollectionPage.REQUESTS, "plotly", "describe", "points", "colouring", "csv", "export")
@@ -103,10 +105,15 @@ class MapPage(CollectionPage):
             placed = view.placed(side, made).tolist()
         except StudioError as error:  # the map is still worth showing
             note = f"{note} {error}".strip()
+        places, points = view.explorer(side)._places, made.points
+        if (count := len(self.workspace.collection)) > MAX_DRAWN:  # the same images in both maps
+            drawn = np.random.default_rng(0).permutation(count)[places] < MAX_DRAWN
+            places, points = places[drawn], points[drawn]
+            note = f"{note} A sample of {len(places):,} is drawn, and a lasso selects from those.".strip()
         return {
-            "x": packed(made.points[:, 0]),
-            "y": packed(made.points[:, 1]),
-            "places": packed(view.explorer(side)._places),
+            "x": packed(points[:, 0]),
+            "y": packed(points[:, 1]),
+            "places": packed(places),
             "method": NAMES[made.method],
             "trustworthiness": None if np.isnan(made.trustworthiness) else made.trustworthiness,
             "note": note,

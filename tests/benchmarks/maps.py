@@ -12,21 +12,23 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from sklearn.manifold import TSNE, trustworthiness
+from timing import faster, row
 
 from studio.explore import layouts
 from studio.explore.projection import MapSettings, fitted
 from studio.models.similarity import unit
 
-PEERS = {"umap": "umap-learn", "tsne": "scikit-learn"}
+PEERS = {"umap": ("umap-learn", 5), "tsne": ("scikit-learn", 1.3)}
 
 
-def overlapping_clusters():
+def overlapping_clusters(count=5000):
     rng = np.random.default_rng(0)
-    hidden = 1.2 * rng.normal(size=(50, 16))[rng.integers(50, size=5000)] + rng.normal(size=(5000, 16))
-    return unit((hidden @ rng.normal(size=(16, 256)) + rng.normal(size=(5000, 256))).astype(np.float32))
+    hidden = 1.2 * rng.normal(size=(50, 16))[rng.integers(50, size=count)] + rng.normal(size=(count, 16))
+    codes = hidden.astype("f4") @ rng.normal(size=(16, 256)).astype("f4")
+    return unit(codes + rng.standard_normal((count, 256), "f4"))
 
 
-def measure(method, who):
+def first_map(method, who):
     codes = overlapping_clusters()
     if who == "studio":
         layouts.worker().submit(exec, f"import {'umap' if method == 'umap' else 'openTSNE'}", {}).result()
@@ -47,14 +49,19 @@ def in_new_process(method, who):
         return json.loads(subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": empty}))
 
 
-if len(sys.argv) == 3:
-    measure(*sys.argv[1:])
-else:
-    for method in sys.argv[1:] or PEERS:
+def measure():
+    for method, (peer, target) in PEERS.items():
         (ours, trust), (theirs, their_trust) = (in_new_process(method, who) for who in ("studio", "peer"))
-        print(
-            f"{layouts.NAMES[method]}: {ours:.1f} s, {PEERS[method]} {theirs:.1f} s, "
-            f"{theirs / ours:.2f} times as "
-            f"fast; trustworthiness {trust:.4f} and {their_trust:.4f}",
-            flush=True,
+        yield faster(f"The first {layouts.NAMES[method]} of 5,000 \u00d7 256", ours, peer, theirs, target)
+        yield row(
+            "Its trustworthiness",
+            f"{trust:.4f}",
+            f"{their_trust:.4f}",
+            f"{trust - their_trust:+.4f}",
+            "within 0.01",
+            trust > their_trust - 0.01,
         )
+
+
+if __name__ == "__main__":
+    first_map(*sys.argv[1:])

@@ -1,33 +1,32 @@
 """One query among 100,000 x 256 codes, beside scikit-learn's brute force."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 import numpy as np
 import pandas as pd
 from sklearn.neighbors import NearestNeighbors
-from timing import median_seconds
+from timing import faster, median_seconds, row
 
 import studio
+from studio.locations import cache_dir
 
-COUNT = 100_000
-rng = np.random.default_rng(0)
-codes, ids = rng.normal(size=(COUNT, 256)).astype(np.float32), np.arange(COUNT).astype(str)
-blanks = studio.Collection(
-    "blanks", pd.DataFrame({"id": ids, "path": ""}), "resize", _pixels=np.zeros((COUNT, 16, 16, 3), np.uint8)
-)
-with TemporaryDirectory() as folder:
-    np.savez(Path(folder, "codes.npz"), id=ids, code=codes)
-    explorer = studio.Explorer(Path(folder, "codes.npz"), blanks)
-peer = NearestNeighbors(n_neighbors=7, metric="cosine", algorithm="brute").fit(codes)
-agreed = sum(
-    explorer.neighbours(row)["id"].tolist() == ids[peer.kneighbors(codes[[row]])[1][0, 1:]].tolist()
-    for row in range(100)
-)
-times = median_seconds(
-    {"ours": lambda: explorer.neighbours(5), "peer": lambda: peer.kneighbors(codes[[5]])}, 30
-)
-print(
-    f"Neighbours: {1000 * times['ours']:.1f} ms, scikit-learn {1000 * times['peer']:.1f} ms, "
-    f"{times['peer'] / times['ours']:.1f} times as fast; the same six in {agreed} of 100 queries"
-)
+
+def random_explorer(count):
+    codes, ids = (
+        np.random.default_rng(0).normal(size=(count, 256)).astype(np.float32),
+        np.arange(count).astype(str),
+    )
+    table, blank = pd.DataFrame({"id": ids, "path": ""}), np.zeros((count, 16, 16, 3), np.uint8)
+    np.savez(path := cache_dir() / "codes.npz", id=ids, code=codes)
+    return studio.Explorer(path, studio.Collection("blanks", table, "resize", _pixels=blank))
+
+
+def measure():
+    explorer = random_explorer(100_000)
+    codes = explorer.codes["code"]
+    peer = NearestNeighbors(n_neighbors=7, metric="cosine", algorithm="brute").fit(codes)
+    times = median_seconds(
+        {"ours": lambda: explorer.neighbours(5), "peer": lambda: peer.kneighbors(codes[[5]])}, 30
+    )
+    yield faster("A query among 100,000 \u00d7 256", times["ours"], "scikit-learn", times["peer"], 3)
+    theirs = peer.kneighbors(codes[:100])[1][:, 1:].astype(str).tolist()
+    agreed = sum(explorer.neighbours(at)["id"].tolist() == theirs[at] for at in range(100))
+    yield row("Queries with the same six neighbours", agreed, "of 100", target="all", met=agreed == 100)

@@ -1,5 +1,7 @@
 import io
 import zipfile
+from contextlib import ExitStack
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -214,3 +216,32 @@ def test_the_exported_file_works_offline_and_labels_stay_text(launch, visit, las
     assert str(tmp_path) not in exported.read_text(encoding="utf-8")
     with visit(exported.as_uri()) as page:
         check(page)
+
+
+def test_eight_clients_at_once_each_get_their_own_results(browser, tabs, explorer):
+    paths = explorer.collection.table.set_index("id")["path"]
+    probes = [f"1{k}-neutral.jpg" for k in range(1, 9)]
+    with ExitStack() as opened:
+        pages = [opened.enter_context(browser.new_page()) for _ in range(8)]
+        for page in pages:
+            page.goto(tabs, wait_until="commit")
+        for k, page in enumerate(pages, start=1):  # none waits for its answer
+            page.get_by_label("Neighbours", exact=True).and_(page.locator("input")).fill(
+                str(k), timeout=120_000
+            )
+            page.keyboard.press("Enter")
+            page.locator(".st-neighbours aside input[type=file]").set_input_files(paths[probes[k - 1]])
+        for k, page in enumerate(pages, start=1):
+            probe_is(page, name := probes[k - 1])
+            expected = explorer.neighbours(Path(paths[name]).read_bytes(), "geometry", k)
+            assert names(row(page, "geometry")) == expected["id"].tolist()
+            send(page, page.locator(".st-probe .st-card"), "as face A")
+        for k, page in enumerate(pages, start=1):
+            page.locator("#amount input[type=range]").fill(str(k / 10))
+        donor = studio.load_face(paths["04-smiling.jpg"])
+        for k, (page, name) in enumerate(zip(pages, probes, strict=True), start=1):
+            own = studio.load_face(Path(paths[name]).read_bytes())
+            before, after = (
+                studio.shape_distance(face, donor) for face in (own, studio.swap_geometry(own, donor, k / 10))
+            )
+            expect(page.locator(".phi b").first).to_have_text(f"{before:.3f} → {after:.3f}")

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import studio
+from studio.loop import hardware
 from studio.loop.batches import batch_rows
 from studio.loop.hardware import start_accelerator
 from studio.loop.loop import Loop
@@ -74,3 +75,10 @@ def test_batches_pass_over_every_row_once_before_any_repeats():
     rows = np.concatenate([batch_rows(10, 4, turn, seed=1) for turn in range(5)])
     assert sorted(rows[:10]) == sorted(rows[10:]) == list(range(10))
     assert rows[:10].tolist() != rows[10:].tolist()
+
+
+def test_a_numbered_device_outlasts_accelerates_own_bookkeeping(monkeypatch):
+    monkeypatch.setattr(hardware, "choose_device", torch.device)
+    accelerator = hardware.start_accelerator("cpu:1")
+    accelerator.prepare_optimizer(torch.optim.SGD(torch.nn.Linear(1, 1).parameters()))
+    assert accelerator.device == torch.device("cpu:1")
