@@ -122,6 +122,7 @@ class Shell:
                 return Photo.of(
                     self.uploads[subject["photo"]], not model or model._preprocessing.align == "face"
                 )
+            workspace.explorer(sent["model"])._check_unchanged(subject["place"])
             return member(workspace.collection, subject["place"], model)
 
         try:

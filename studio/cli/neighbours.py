@@ -57,6 +57,9 @@ def neighbours(
             json.dumps({name: json.loads(table.to_json(orient="records")) for name, table in found.items()})
         )
         return
+    if all(table.empty for table in found.values()):
+        say(f"{explorer.collection.name} has no other {'person' if other_people else 'image'} to show.")
+        return
     columns = ["id", *filter(None, [default_target(explorer.collection)])]
     lines = []
     for name, table in found.items():

@@ -41,14 +41,15 @@ def sweep(
     try:
         with progress_bar() as progress:
             for number, (name, settings) in enumerate(runs, start=1):
-                say(f"Run {number} of {len(runs)}: {name}")
+                begun = (out / name / run_folder.RECORD).is_file()
+                say(f"Run {number} of {len(runs)}: {name}{', from where it had got to' * begun}")
                 train(
                     method,
                     data,
                     out / name,
                     preset=preset,
                     settings=settings,
-                    resume=(out / name / run_folder.RECORD).is_file(),
+                    resume=begun,
                     init=init,
                     target=target,
                     attributes=attributes,

@@ -1,6 +1,7 @@
 """MNIST (LeCun et al., 1998) and SVHN (Netzer et al., 2011), alone or together."""
 
 import gzip
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def read_digits(root: Path) -> Collection | None:
     folders = [root, *(path for path in sorted(root.iterdir()) if path.name.upper() in _TERMS)]
     try:
         parts = [part for folder in folders for part in (*_mnist(folder), *_svhn(folder))]
-    except (OSError, EOFError, ValueError, KeyError, MatReadError) as error:
+    except (OSError, EOFError, ValueError, KeyError, MatReadError, zlib.error) as error:
         raise StudioError(
             f"A digits file in {root} is damaged or missing ({error}): fetch it again."
         ) from error

@@ -133,7 +133,7 @@ def _checked(result: Any, count: int, name: str) -> Codes:
         if array.ndim != 2 or len(array) != count or not np.isfinite(array).all():
             raise StudioError(
                 f"The {code} code of {name} is not a table of finite numbers with a row per image: "
-                "make `encode` return one array of that kind, or a dict of them."
+                "give one array of that kind, or a dict of them, with no NaN."
             )
         codes[str(code)] = array
     return codes

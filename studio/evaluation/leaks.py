@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from studio.data.collection import class_numbers
 from studio.data.labels import Labels
 from studio.data.prepared import Prepared
 from studio.evaluation import probes
@@ -36,6 +37,7 @@ class LeakTable:
     ) -> None:
         self.tasks: list[_Task] = []
         self.strata = list(Labels.found(tested, [*columns["y"], *columns["s"]]).numbers(tested).T)
+        self.people = class_numbers(tested[columns["y"][0]]) if len(columns["y"]) == 1 else None
         for letter, names in columns.items():
             if training is not None and (labels := Labels.found(training, names).transferable(tested)).values:
                 self.tasks.append(
@@ -54,7 +56,8 @@ class LeakTable:
         jobs = [(name, task, kind) for name in names for task in self.tasks for kind in probes.KINDS]
         for done, (name, task, kind) in enumerate(jobs, start=1):
             if task.known is None:
-                read = probes.cross_validated(kind, codes[name], task.true, task.labels, self.strata)
+                people = self.people if task.letter == "s" else None
+                read = probes.cross_validated(kind, codes[name], task.true, task.labels, self.strata, people)
             else:
                 read = probes.transferred(kind, training[name], task.known, task.labels, codes[name])
             yield from _balanced(

@@ -6,6 +6,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor, nn
 
@@ -15,6 +16,7 @@ from studio.models.label_losses import balancing_weights, cross_entropy, log_pro
 
 KINDS = ("linear", "MLP")
 FOLDS = 5
+_FEW_IMAGES = 4  # of one class, which is then kept in one fold
 _HIDDEN, _EPOCHS, _MIN_STEPS, _ITERATIONS = 256, 12, 300, 100
 _WIDEST, _COMPONENTS = 1024, 256  # a wider code is read through its principal components
 
@@ -35,15 +37,26 @@ def transferred(
 
 
 def cross_validated(
-    kind: str, codes: np.ndarray, numbers: np.ndarray, labels: Labels, others: Sequence[np.ndarray] = ()
+    kind: str,
+    codes: np.ndarray,
+    numbers: np.ndarray,
+    labels: Labels,
+    others: Sequence[np.ndarray] = (),
+    people: np.ndarray | None = None,
 ) -> np.ndarray:
     """The strict protocol: each image is read by a probe fitted on the other folds.
 
     The folds are even in the `others` labels too. Or a code that clusters by those would teach the probe
     whatever its held-out images are not, which scores below chance and can hide a leak.
+    `people` with too few images for that are each kept in one fold.
     """
     order = np.lexsort([np.random.default_rng(0).random(len(codes)), *others, *numbers.T[::-1]])
-    folds = np.argsort(order) % FOLDS  # dealt in turn, so that each fold gets its share of every class
+    turns = np.arange(len(codes))
+    if people is not None:
+        groups = pd.factorize(np.where(people < 0, -1 - turns, people)[order])[0]
+        if groups.max() + 1 >= FOLDS and np.median(np.bincount(groups)) <= _FEW_IMAGES:
+            turns = groups
+    folds = turns[np.argsort(order)] % FOLDS  # dealt in turn, so that each fold gets its share of every class
     features, predicted = _features(codes, codes)[0], np.empty_like(numbers)  # this step sees no label
     for fold in np.unique(folds):
         held = folds == fold

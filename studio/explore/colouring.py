@@ -1,6 +1,6 @@
 """Colours for the values of a column, the same on screen and in print."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ CATEGORICAL = (
     "#3f90da", "#ffa90e", "#bd1f01", "#832db6", "#92dadd",
     "#a96b59", "#e76300", "#b9ac70", "#717581", "#94a4a2",
 )  # fmt: skip
-MISSING = "#cfd4da"
+MISSING = "#f0c3d4"  # no grey, which is what an image outside the selection has
 RAMP = "viridis"
 _SHADES = 32
 
@@ -35,6 +35,12 @@ class Colouring:
     @property
     def repeats(self) -> bool:
         return self.limits is None and self.classes > len(CATEGORICAL)
+
+    def spread(self, places: np.ndarray, count: int) -> "Colouring":
+        """Over `count` images. Those at other places get a value that no text stands for."""
+        values = np.full(count, len(self.texts))
+        values[places] = self.values
+        return replace(self, values=values)
 
     @classmethod
     def of(cls, column: pd.Series, amounts: bool | None = None) -> "Colouring":

@@ -20,6 +20,7 @@ from studio.errors import StudioError
 from studio.evaluation.bench import preprocessing_for
 from studio.evaluation.encoders import ModelSource, StoredCodes, open_encoders, own_model
 from studio.explore import references
+from studio.explore.digests import digests_of
 from studio.explore.encoding import encode
 from studio.explore.examining import Sight, examine
 from studio.explore.nearest import best
@@ -84,7 +85,11 @@ class Explorer:
             examined = examine(whole, wanted, self._shelf, progress)
         usable = examined.reasons == ""
         if not usable.any():
-            raise StudioError(f"No image of {whole.name} suits {encoder.name}. {examined.reasons[0]}")
+            hint = " For images that are no faces, use an FLF model that resizes them, such as flf-digits."
+            raise StudioError(
+                f"No image of {whole.name} suits {encoder.name}. {examined.reasons[0]}"
+                + hint * (wanted.align == "face")
+            )
         self._places = np.flatnonzero(usable)  # in the whole collection
         self._examined = examined if usable.all() else examined.select(self._places)
         self.collection: Collection = whole.select(self._places)
@@ -325,6 +330,13 @@ class Explorer:
 
     def _pictures(self, rows: Sequence[int] | np.ndarray) -> list[np.ndarray]:
         return [load_photo(thumbnail) for thumbnail in self._examined.thumbnails(list(rows))]
+
+    def _check_unchanged(self, place: int) -> None:
+        """Before a member is read anew, as it might no longer be what a page shows."""
+        one = self.collection.select([row := self._row_at(place)])
+        if digests_of(one, self._shelf, silent)[0] != self._examined.digests[row]:
+            path = one.table["path"].iloc[0]
+            raise StudioError(f"{path} has changed or gone since it was opened: start the studio again.")
 
     def _row_at(self, place: int) -> int:
         """The row of the image at this place of the whole collection."""

@@ -24,6 +24,7 @@ _workers: list[Any] = []
 def lay_out(method: str, progress: Progress, **arguments: Any) -> np.ndarray:
     """`progress` is called while this waits, and may raise to stop it."""
     from joblib.externals.loky import BrokenProcessPool
+    from joblib.externals.loky.process_executor import ShutdownExecutorError
 
     job = f"Fitting {NAMES[method]}"
     progress(waiting := f"Waiting to fit {NAMES[method]}", 0, 1)
@@ -37,7 +38,7 @@ def lay_out(method: str, progress: Progress, **arguments: Any) -> np.ndarray:
         points = fitting.result()
     except BaseException as error:
         stop_worker()
-        if isinstance(error, BrokenProcessPool):
+        if isinstance(error, BrokenProcessPool | ShutdownExecutorError):
             raise StudioError(
                 f"{NAMES[method]} was ended, perhaps for want of memory: try again, or map fewer images."
             ) from error
@@ -58,7 +59,7 @@ def worker() -> Any:
 
 def stop_worker() -> None:
     while _workers:
-        _workers.pop().shutdown(wait=False, kill_workers=True)
+        _workers.pop().shutdown(kill_workers=True)
 
 
 def umap_layout(

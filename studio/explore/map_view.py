@@ -56,7 +56,16 @@ class MapView:
                 wanted.insert(1, sides[0].code if not same else second if sides[0].code != second else first)
             sides.append(replace(side, code=next(code for code in wanted if code in names)))
         known = self.colour == NO_COLOUR or self.colour in view.colour_names()
-        return replace(view, sides=tuple(sides), colour=self.colour if known else view._first_colour())
+        colour, mapped = self.colour if known else view._first_colour(), view.mapped()
+        selection = tuple(mapped[np.isin(mapped, self.selection)].tolist())
+        return replace(view, sides=tuple(sides), colour=colour, selection=selection)
+
+    def mapped(self) -> np.ndarray:
+        """The places that either map shows: all but the skipped images."""
+        shown = np.zeros(len(self.workspace.collection), bool)
+        for side in range(len(self.sides)):
+            shown[self.explorer(side)._places] = True
+        return np.flatnonzero(shown)
 
     def projection(self, side: int, progress: Progress = silent) -> Projection:
         return self.explorer(side)._project(str(self.sides[side].code), self.settings, progress)
@@ -79,8 +88,10 @@ class MapView:
         if not name:
             return Colouring(np.zeros(len(collection), int), ["", ""], [CATEGORICAL[0]] * 2)
         if name in self._labels:  # people may be numbered, and still are no amounts
-            return Colouring.of(collection.table[name], False if name == default_target(collection) else None)
-        return Colouring.of(self._measures()[name], True)
+            column, amounts = collection.table[name], False if name == default_target(collection) else None
+        else:
+            column, amounts = self._measures()[name], True
+        return Colouring.of(column.iloc[places := self.mapped()], amounts).spread(places, len(collection))
 
     def selected(self) -> pd.DataFrame:
         return self.workspace.collection.table.iloc[list(self.selection)].reset_index(drop=True)

@@ -52,6 +52,12 @@ class NeighboursView:
     def explorer(self) -> Explorer:
         return self.workspace.explorer(self.model)
 
+    @property
+    def knows_person(self) -> bool:
+        """Whether `other_people` has anyone to leave out."""
+        people, probe = self.explorer._people, self.probed(self.probe)
+        return people is not None and isinstance(probe, int) and bool(people[probe] >= 0)
+
     def settled(self) -> "NeighboursView":
         """With a default for each setting that this model or collection cannot follow."""
         explorer, table = self.explorer, self.workspace.collection.table

@@ -5,6 +5,7 @@ from studio.figures.scoring import scored
 from studio.figures.tables import Table, table_of
 
 _KEPT = ["value", "spread", "seeds", "count"]
+_FOLDS = "Accuracy is the mean over the folds."
 
 
 def verification(brief: Brief) -> Table:
@@ -14,7 +15,7 @@ def verification(brief: Brief) -> Table:
     main = rows["code"].isin(["identity", "d"])
     rows = rows[main | ~main.groupby(rows["model"]).transform("any")]
     rows = rows.assign(measure=rows["measure"].replace("verification accuracy", "Accuracy"))
-    caption = f"Verification (%), on {rows['count'].iloc[0]:,} pairs. {result.basis}"
+    caption = f"Verification (%), on {rows['count'].iloc[0]:,} pairs. {_FOLDS} {result.basis}"
     return table_of(rows[["model", "code", "measure", *_KEPT]], ["model", "code"], "measure", caption)
 
 
@@ -23,7 +24,7 @@ def per_code(brief: Brief) -> Table:
     rows = result.of("verification accuracy")
     caption = (
         f"Verification accuracy (%) of each code by itself, on {rows['count'].iloc[0]:,} pairs. "
-        f"{result.basis}"
+        f"{_FOLDS} {result.basis}"
     )
     return table_of(rows[["model", "code", *_KEPT]], ["model"], "code", caption)
 

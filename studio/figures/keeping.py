@@ -1,5 +1,6 @@
 """Writing a figure or table, with its view beside it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from studio.atomic import replacing
 from studio.errors import StudioError
+from studio.explore.saved_view import SavedView
 from studio.figures import printed, tables
 from studio.figures.printed import Printed
 from studio.figures.tables import Table
@@ -36,10 +38,22 @@ def write(made: Printed | Table, path: Path, dpi: float | None = None, with_view
         if not (isinstance(dpi, int | float) and 30 <= dpi <= most):
             raise StudioError(f"{dpi!r} dots per inch is not allowed at this size: give 30 to {most:,}.")
         content, view = made.file(path.suffix.lower(), dpi), replace(view, figure=view.figure | {"dpi": dpi})
+    if with_view:
+        _spare_other_kind(path, isinstance(made, Table), view.figure["name"])
     with replacing(path) as draft:
         draft.write_bytes(content)
         if with_view:  # first, so that no figure is ever without its view
             view.write(path.with_suffix(".view"))
+
+
+def _spare_other_kind(path: Path, is_table: bool, name: str) -> None:
+    """A table and a figure of one name would share a view, and the first would lose its record."""
+    others = (path.with_suffix(suffix) for suffix in (printed.SUFFIXES if is_table else tables.SUFFIXES))
+    if (other := next(filter(Path.is_file, others), None)) and (view := path.with_suffix(".view")).is_file():
+        with suppress(StudioError):
+            if SavedView.read(view).figure.get("name") == name:
+                return
+        raise StudioError(f"{view} is the view of {other.name}: choose another name than {path.name}.")
 
 
 def keep_page(view: Any, folder: Path, figure: bool) -> list[Path]:

@@ -16,19 +16,21 @@ _MEASURE = r"(?P<letter>[ys]), (?P<probe>\w+) probe, (?P<protocol>\w+)(?:: (?P<c
 
 def probes(brief: Brief) -> Table:
     result, rows = _probed(brief)
+    several = bool(rows["column"].notna().any())
     rows = rows[rows["column"].isna()].sort_values("letter", ascending=False, kind="stable")
     rows = rows.assign(reads=rows["letter"], **{"from": rows["source"]})
     cells = rows.assign(probe=rows["protocol"].str.capitalize() + ", " + rows["probe"])
     chances = rows.drop_duplicates(["reads", "from"], keep="last")
     chances = chances.assign(probe="Chance", value=chances["chance"], spread=float("nan"))
     data = pd.concat([chances, cells])[["reads", "from", "probe", "value", "spread", "seeds", "count"]]
-    return table_of(
-        data,
-        ["reads", "from"],
-        "probe",
-        "Balanced accuracy (%) of freshly trained probes. Paper: fitted on the training split. "
-        f"Strict: cross-validated on the scored images. {result.basis}",
-    )
+    notes = [
+        "Balanced accuracy (%) of freshly trained probes.",
+        "Several labels give their mean." * several,
+        "Paper: fitted on the training split." * bool((rows["protocol"] == "paper").any()),
+        "Strict: cross-validated on the scored images.",
+        result.basis,
+    ]
+    return table_of(data, ["reads", "from"], "probe", " ".join(filter(None, notes)))
 
 
 def leaks(brief: Brief) -> Printed:

@@ -1,6 +1,8 @@
 """Lines with a band for their spread over seeds, and their legend."""
 
+import re
 from collections.abc import Mapping
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -33,9 +35,13 @@ def draw_mean(
 
 def legend_below(figure: Printed, entries: Mapping[str, Any]) -> None:
     """The figure grows by the room that it takes."""
-    labels = [shortened(name, int(figure.get_figwidth() * 15)) for name in entries]
-    columns = max(1, min(len(labels), int(figure.get_figwidth() / (0.42 + 0.054 * max(map(len, labels))))))
-    figure.set_figheight(figure.get_figheight() + 0.1 + 0.135 * -(-len(labels) // columns))
+    width = figure.get_figwidth()
+    room = int(width * 15)
+    wrapped = [wrap(shortened(re.sub(", ?", ", ", name), 3 * room), room) for name in entries]
+    longest = max((len(line) for lines in wrapped for line in lines), default=0)
+    columns = max(1, min(len(wrapped), int(width / (0.42 + 0.054 * longest))))
+    figure.set_figheight(figure.get_figheight() + 0.1 + 0.135 * -(-sum(map(len, wrapped)) // columns))
+    labels = list(map("\n".join, wrapped))
     figure.legend(
         list(entries.values()), labels, loc="outside lower center", ncols=columns, columnspacing=1.2
     )

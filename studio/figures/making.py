@@ -83,8 +83,13 @@ class Maker:
         if not places:
             raise StudioError(f"The figure {name} needs {takes.wanted}: give that with --model.")
         if among is None and (takes.most == 1 or not self.workspace.chosen):
-            return [max(places, key=lambda place: bool(flf_model(encoders[place])) == takes.flf)]
-        return places[: takes.most]
+            used = [max(places, key=lambda place: bool(flf_model(encoders[place])) == takes.flf)]
+        else:
+            used = places[: takes.most]
+        if self.workspace.chosen and among is None and len(used) < len(encoders):
+            names = ", ".join(encoders[place].name for place in used)
+            self.notify(f"Of the {len(encoders)} models, {name} shows {names}.")
+        return used
 
 
 def entry_of(name: str) -> tuple[str, Entry]:

@@ -13,14 +13,14 @@ from matplotlib.patches import Rectangle
 from studio.errors import StudioError
 from studio.evaluation.encoders import own_model
 from studio.evaluation.held_out import scored_rows, splits_of
-from studio.explore.colouring import MISSING, RAMP, Colouring
+from studio.explore.colouring import RAMP, Colouring
 from studio.explore.layouts import NAMES
 from studio.explore.map_view import THUMBNAILS, MapView, Side, settings_of
 from studio.explore.projection import MapSettings, Projection
 from studio.explore.references import PIXELS
 from studio.explore.workspace import Workspace
 from studio.figures.brief import Brief
-from studio.figures.printed import GREY, SMALL, Printed, new_figure, shortened
+from studio.figures.printed import FAINT, GREY, SMALL, Printed, counted, new_figure, shortened
 from studio.figures.scoring import label_options
 from studio.progress import Progress, silent
 
@@ -103,9 +103,11 @@ def _maps(view: MapView, colours: list[str], width: float, progress: Progress) -
     )
     settings = ", ".join(f"{name} {value:g}" for name, value in view.settings.used.items())
     models = " and ".join(dict.fromkeys(view.workspace.names[side.model] for side in view.sides))
+    skipped = len(view.explorer(0).skipped)
     caption = [
-        f"{NAMES[made[0].method]}{f' ({settings})' * bool(settings)} of {len(made[0].points):,} images of "
-        f"{view.workspace.collection.name}, by {models}.",
+        f"{NAMES[made[0].method]}{f' ({settings})' * bool(settings)} of "
+        f"{counted(len(made[0].points), 'image')} of {view.workspace.collection.name}, by {models}.",
+        f"{skipped:,} more could not be used." * bool(skipped),
         f"Trustworthiness {scores}." * bool(scores),
         *dict.fromkeys(each.note for each in made),
         f"{len(view.selection):,} are selected." * bool(view.selection),
@@ -134,7 +136,7 @@ def _draw(
     low, high = (low + high) / 2 - half, (low + high) / 2 + half
     chosen = np.isin(explorer._places, view.selection) if view.selection else np.ones(len(points), bool)
     colours = to_rgba_array(colouring.colours)[colouring.values[explorer._places]]
-    colours[~chosen] = to_rgba_array(MISSING, 0.6)
+    colours[~chosen] = to_rgba_array(FAINT, 0.6)
     # Shuffled, so that no class hides the others for coming last; the selection lies on top.
     order = np.random.default_rng(0).permutation(len(points))
     order = order[np.argsort(chosen[order], kind="stable")]
@@ -161,7 +163,7 @@ def _draw(
         sight: Any = explorer._probe(photo)
         _thumbnail(axes, sight.thumbnail, point, _OWN_PHOTO * unit, _YOURS, 1)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xticks=[], yticks=[], aspect="equal")
-    axes.spines[:].set(visible=True, color=MISSING)
+    axes.spines[:].set(visible=True, color=FAINT)
 
 
 def _spaced(points: np.ndarray, rows: np.ndarray, gap: float) -> list[int]:
@@ -192,15 +194,21 @@ def _entries(colouring: Colouring) -> list[tuple[str, str]]:
     ]
 
 
-def _columns(name: str, colouring: Colouring, width: float) -> int:
-    longest = max(len(text) for text in [shortened(name, 22), *(text for text, _ in _entries(colouring))])
-    return max(1, min(len(_entries(colouring)) + 1, int(width / (0.25 + 0.055 * longest))))
+def _columns(colouring: Colouring, width: float, name: str = "") -> int:
+    texts = [text for text, _ in _entries(colouring)] + [shortened(name, 22)] * bool(name)
+    return max(1, min(len(texts), int(width / (0.25 + 0.055 * max(map(len, texts))))))
+
+
+def _fits_a_line(name: str, colouring: Colouring, width: float) -> bool:
+    """If not, the name goes above the values."""
+    return _columns(colouring, width, name) > len(_entries(colouring))
 
 
 def _key_height(name: str, colouring: Colouring, width: float) -> float:
     if not name or colouring.limits or colouring.repeats:
         return 0.42 if colouring.limits else 0.17 * bool(name)
-    return 0.08 + 0.13 * -(-(len(_entries(colouring)) + 1) // _columns(name, colouring, width))
+    lines = -(-len(_entries(colouring)) // _columns(colouring, width))
+    return 0.08 + 0.13 * (1 if _fits_a_line(name, colouring, width) else 1 + lines)
 
 
 def _key(part: Any, panels: np.ndarray, name: str, colouring: Colouring, width: float) -> None:
@@ -217,13 +225,15 @@ def _key(part: Any, panels: np.ndarray, name: str, colouring: Colouring, width: 
             color=GREY,
         )
     else:
-        entries = [(f"{shortened(name, 22)}:", "none"), *_entries(colouring)]
+        one_line = _fits_a_line(name, colouring, width)
+        entries = [(f"{shortened(name, 22)}:", "none")] * one_line + _entries(colouring)
         dots = [Line2D([], [], marker="o", markersize=4, linestyle="", color=colour) for _, colour in entries]
         part.legend(
             dots,
             [text for text, _ in entries],
             loc="outside lower center",
-            ncols=_columns(name, colouring, width),
+            title=None if one_line else shortened(name, 40),
+            ncols=len(entries) if one_line else _columns(colouring, width),
             handletextpad=0,
             columnspacing=0.6,
             borderpad=0,

@@ -5,13 +5,11 @@ from studio.explore.explorer import Explorer, Found
 from studio.explore.neighbours_view import NeighboursView, similarity_texts
 from studio.figures.brief import Brief
 from studio.figures.picture_grid import GIVEN, OTHER, Cell, picture_grid
-from studio.figures.printed import Printed
+from studio.figures.printed import Printed, counted
 
 
 def neighbours(brief: Brief) -> Printed:
     explorer, k = brief.workspace.explorer(brief.models[0], brief.progress), brief.options["k"]
-    if len(explorer.collection) < 2:
-        raise StudioError(f"{brief.collection.name} has one usable image, and so no neighbours: give more.")
     paper = ["geometry", "appearance"] if explorer._pair == ("appearance", "geometry") else explorer._pair
     codes = [explorer._named(code) for code in brief.options["codes"] or paper]
     faces = explorer._examined.preprocessing.align == "face"
@@ -21,7 +19,12 @@ def neighbours(brief: Brief) -> Printed:
     for view in views:
         probe = view.probed(view.probe)
         found.append([explorer._search({code: probe}, {code: 1}, k, strangers) for code in codes])
-    k = max(1, *(len(each.rows) for row in found for each in row))
+    if not (k := max(len(each.rows) for row in found for each in row)):
+        remedy = (
+            "set other_people=false" if strangers and len(explorer.collection) > 1 else "give more images"
+        )
+        raise StudioError(f"{brief.collection.name} has no neighbours to show: {remedy}.")
+    others = " among other people" * (strangers and all(view.knows_person for view in views))
     rows, numbers = [], []
     for view, blocks in zip(views, found, strict=True):
         given = Cell(view.picture_of(view.probe), frame=GIVEN)
@@ -32,8 +35,7 @@ def neighbours(brief: Brief) -> Printed:
     headings = [(start, start + k, f"Nearest by {code}") for start, code in zip(starts, codes, strict=True)]
     return picture_grid(brief.width, rows, headings, gaps={start + k for start in starts}).described(
         f"For each probe (framed), its {k} nearest of {len(explorer.collection):,} images of "
-        f"{brief.collection.name}"
-        f"{' among other people' * strangers}, by the cosine in each code of {explorer._encoder.name}.",
+        f"{brief.collection.name}{others}, by the cosine in each code of {explorer._encoder.name}.",
         probes=numbers,
     )
 
@@ -50,8 +52,8 @@ def neighbours_page(view: NeighboursView, width: float) -> Printed:
     headings = [(0, len(second), "Probe"), (len(second) + 1, len(second) + k, "Nearest, with the cosine")]
     labels = [row.title.replace(" + ", " +\n") for row in found]
     return picture_grid(width, rows, headings, labels, gaps={len(second)}).described(
-        f"The nearest of {len(explorer.collection):,} images of {view.workspace.collection.name} to "
-        f"{view.name_of(view.probe)}{' among other people' * view.other_people}, by "
+        f"The nearest of {counted(len(explorer.collection), 'image')} of {view.workspace.collection.name} to "
+        f"{view.name_of(view.probe)}{' among other people' * (view.other_people and view.knows_person)}, by "
         f"{explorer._encoder.name}.",
         neighbours={row.title: _numbers(explorer, row.found) for row in found},
     )

@@ -19,7 +19,7 @@ from studio.explore.saved_view import SavedView
 
 WIDTHS = {"single": 3.25, "double": 6.875}  # inches, as at CVPR and WACV
 TEXT, SMALL = 7.5, 6.5  # points
-GREY = "#555b63"
+GREY, FAINT = "#555b63", "#cfd4da"
 SUFFIXES = (".pdf", ".svg", ".png")
 _FONT = "DejaVu Sans"  # it ships with Matplotlib, so every computer draws the same
 _STYLE: Any = {
@@ -103,6 +103,10 @@ def new_figure(width: float, height: float) -> Printed:
     figure = Printed(figsize=(width, height), layout="constrained")
     figure.get_layout_engine().set(w_pad=0.03, h_pad=0.03)  # type: ignore[union-attr, call-arg]
     return figure
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def shortened(text: str, most: int) -> str:

@@ -5,10 +5,10 @@ from collections import defaultdict
 import numpy as np
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from studio.explore.colouring import CATEGORICAL, MISSING
+from studio.explore.colouring import CATEGORICAL
 from studio.figures.brief import Brief
 from studio.figures.lines import DASHES, draw_mean, legend_below
-from studio.figures.printed import Printed, new_figure, shortened
+from studio.figures.printed import FAINT, Printed, new_figure, shortened
 from studio.figures.scoring import scored
 
 
@@ -38,7 +38,7 @@ def roc(brief: Brief) -> Printed:
         numbers.append({"model": model, "code": code, **plotted})
     for place, (title, axes) in enumerate(panels.items()):
         chance = np.geomspace(max(lowest, 1e-6), 1)
-        axes.plot(chance, chance, color=MISSING, linewidth=0.6, zorder=0)
+        axes.plot(chance, chance, color=FAINT, linewidth=0.6, zorder=0)
         axes.set(xscale="log" if log else "linear", xlim=(lowest or -0.01, 1), ylim=(0, 1.01))
         axes.set(
             title=shortened(title, 24),

@@ -103,7 +103,8 @@ def _summarised(brief: Brief, table: pd.DataFrame, said: list[str]) -> Scored:
         .reset_index()
     )
     # What evaluate says of the images: which they are, and anything that flatters a model.
-    basis = [line.replace("Scoring", "Measured on") for line in said if " are ready" not in line]
+    told = (line.replace("Scoring", "Measured on") for line in said if " are ready" not in line)
+    basis = [line.replace("--split all", "split=all") for line in told]
     basis += ["\u00b1 is the standard deviation over seeds."] * bool((rows["seeds"] > 1).any())
     roc = [curve | {"model": label_of[curve["model"]]} for curve in table.attrs["roc"]]
     return Scored(rows, roc, " ".join(basis))

@@ -2,6 +2,7 @@
 
 from studio.explore.portrait import Portrait
 from studio.explore.swap_view import SwapView
+from studio.faces.shape import REGIONS
 from studio.figures.brief import Brief
 from studio.figures.picture_grid import GIVEN, OTHER, Cell, picture_grid
 from studio.figures.printed import Printed
@@ -32,7 +33,9 @@ def swap_page(view: SwapView, width: float) -> Printed:
         Cell(each.picture, f"\u03c6 {each.phi_before:.3f} \u2192 {each.phi_after:.3f}")
         for each in previews.values()
     ]
-    titles = ["A", "A's appearance,\nB's geometry", "B's appearance,\nA's geometry", "B"]
+    taken = "geometry" if len(view.regions) == len(REGIONS) else ", ".join(view.regions) or "nothing"
+    share = f"{view.amount:.0%} of " * (view.amount != 1)
+    titles = ["A", f"A's appearance,\n{share}B's {taken}", f"B's appearance,\n{share}A's {taken}", "B"]
     row = [_given(view.appearance, GIVEN), *made, _given(view.geometry, OTHER)]
     return picture_grid(
         width, [row], [(at, at, title) for at, title in enumerate(titles)], gaps={0, 2}

@@ -91,4 +91,5 @@ def _line(rows: pd.DataFrame, keys: list[str], width: float) -> Printed:
     )
     axes.set_xticks(places, _texts(rows[keys[0]]))
     axes.set_xlim(-0.5, len(rows) - 0.5)
+    axes.set_ylim(top=min(axes.get_ylim()[1], 100.5))
     return figure

@@ -90,7 +90,7 @@ class Model:
         return f"Model({self.name!r}, codes: {', '.join(self.codes)}, on {self._device})"
 
     def _repr_html_(self) -> str:
-        training, size = self._config["training"], self._preprocessing.size
+        training, size = self._config["training"], self._network.shape.crop[2]
         facts = {
             "Codes": ", ".join(f"{name} ({width})" for name, width in self._network.code_sizes.items()),
             "Attributes in s": ", ".join(self.attributes[:40]),
@@ -99,7 +99,7 @@ class Model:
                 f"{size} pixels"
             ),
             "Trained on": f"{training['data']}, for {training['steps_done']:,} steps",
-            **{name: f"{value:.1%}" for name, value in self._config["scores"].items()},
+            **{name: f"{value:.2%}" for name, value in self._config["scores"].items()},
             "Runs on": str(self._device),
         }
         table = html_table([["", ""], *(fact for fact in facts.items() if fact[1])], 2)

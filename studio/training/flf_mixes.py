@@ -68,6 +68,8 @@ def mix_losses(
 
 
 def _softened(images: Tensor, scale: float) -> Tensor:
+    if images.is_mps:  # which has no gradient for an antialiased resize
+        return _softened(images.cpu(), scale).to(images.device)
     with torch.autocast(images.device.type, enabled=False):
         small = F.interpolate(images, round(scale * images.shape[-1]), mode="bilinear", antialias=True)
         return F.interpolate(small, images.shape[-1], mode="bilinear")

@@ -34,8 +34,9 @@ def quick_scores(model: Model, validation: Prepared) -> dict[str, float]:
         scores["open-set rank-1"] = folds[0].mean()
     if (labels := Labels.found(table, network.s.columns, fewest=2)).values:
         true, classes = labels.numbers(table), Labels.found(table, network.y.columns).numbers(table)
+        people = classes[:, 0] if classes.shape[1] == 1 else None
         for code in [name for name in codes if name != "s"]:
-            read = probes.cross_validated("linear", codes[code], true, labels, list(classes.T))
+            read = probes.cross_validated("linear", codes[code], true, labels, list(classes.T), people)
             leak, chance, _ = np.mean(list(map(probes.balanced_accuracy, read.T, true.T)), axis=0)
             scores[f"s from {code} (chance {chance:.0%})"] = leak
     return {f"validation: {name}": float(value) for name, value in scores.items()}

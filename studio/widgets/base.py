@@ -135,17 +135,6 @@ def progress_bar() -> Iterator[Progress]:
             part.close()
 
 
-def among(name: str, chosen: Any, known: Any) -> tuple[str, ...]:
-    """One or several of the `known` words, in any letter case."""
-    spelling = {str(word).lower(): word for word in known}
-    words = [str(word).lower() for word in ([chosen] if isinstance(chosen, str) else chosen)]
-    if unknown := [word for word in words if word not in spelling]:
-        raise StudioError(
-            f"{name} cannot be {unknown[0]!r}: choose from {', '.join(map(repr, spelling.values()))}."
-        )
-    return tuple(spelling[word] for word in words)
-
-
 def _same(one: Any, other: Any) -> bool:
     if isinstance(one, tuple) and isinstance(other, tuple):
         return len(one) == len(other) and all(map(_same, one, other))

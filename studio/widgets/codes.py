@@ -15,8 +15,9 @@ from studio.models.checkpoint import load_model
 from studio.models.model import Model, as_many
 from studio.web import bundle
 from studio.web.codes_page import CodesPage
-from studio.widgets.base import PageWidget, among, keep_beside_notebook, progress_bar
+from studio.widgets.base import PageWidget, keep_beside_notebook, progress_bar
 from studio.widgets.subjects import photo_of
+from studio.widgets.traits import Amount, Anything, among
 
 _DONORS = {f"{code}_from": code for code in CODES}
 
@@ -32,15 +33,15 @@ class Codes(PageWidget):
     _esm = bundle.script("samples", "codes", "notebook")
     _page: CodesPage
 
-    images = traitlets.Any()
+    images = Anything()
     d_from = traitlets.Int(min=0)
     s_from = traitlets.Int(min=0)
     l_from = traitlets.Int(min=0)
     attributes = traitlets.Dict()
     blended = traitlets.CaselessStrEnum(CODES, "d")
     towards = traitlets.Int(min=0)
-    amount = traitlets.Float(min=0, max=1)
-    zeroed = traitlets.Any()
+    amount = Amount(min=0, max=1)
+    zeroed = Anything()
     with_photo = traitlets.Bool()
     showing = traitlets.CaselessStrEnum(["mix", "grid", "leaks"], "mix")
 
@@ -78,7 +79,7 @@ class Codes(PageWidget):
     def _with(self, name: str, value: Any) -> CodesView:
         view: CodesView = self._view
         if name == "images":
-            return self._with_images(list(as_many(value)))
+            return self._with_images([] if value is None else list(as_many(value)))
         if name == "attributes":
             return self._with_attributes(value)
         if name in (*_DONORS, "towards") and value >= len(view.images):

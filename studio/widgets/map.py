@@ -18,8 +18,9 @@ from studio.explore.workspace import Workspace
 from studio.models.model import as_many
 from studio.web import bundle
 from studio.web.map_page import MapPage
-from studio.widgets.base import PageWidget, among, keep_beside_notebook, progress_bar
+from studio.widgets.base import PageWidget, keep_beside_notebook, progress_bar
 from studio.widgets.subjects import subject_of, value_of
+from studio.widgets.traits import Amount, Anything, among, listed
 
 
 class Map(PageWidget):
@@ -34,19 +35,19 @@ class Map(PageWidget):
     _esm = bundle.script("map", "notebook")
     _page: MapPage
 
-    model_names = traitlets.Any()
-    codes = traitlets.Any()
+    model_names = Anything()
+    codes = Anything()
     method = traitlets.Unicode()
     seed = traitlets.Int()
     n_neighbors = traitlets.Int()
-    min_dist = traitlets.Float()
-    perplexity = traitlets.Float()
-    colour = traitlets.Unicode(allow_none=True)
+    min_dist = Amount()
+    perplexity = Amount()
+    colour = Anything()
     thumbnails = traitlets.CaselessStrEnum(THUMBNAILS, THUMBNAILS[0])
-    selection = traitlets.Any()
-    selected_ids = traitlets.Any()
-    photos = traitlets.Any()
-    probe = traitlets.Any()
+    selection = Anything()
+    selected_ids = Anything()
+    photos = Anything()
+    probe = Anything()
 
     def __init__(
         self, model: Any = None, collection: CollectionSource = None, *, device: Any = None, **traits: Any
@@ -88,7 +89,7 @@ class Map(PageWidget):
         view: MapView = self._view
         unzoomed = tuple(replace(side, window=None) for side in view.sides)
         if name in ("model_names", "codes"):
-            if len(value := [value] * 2 if isinstance(value, str) else list(value)) != 2:
+            if len(value := [value] * 2 if isinstance(value, str) else listed(value)) != 2:
                 raise StudioError(f"{name} takes one for the left map and one for the right: give two.")
             if name == "codes":
                 changes: list[dict[str, Any]] = [
@@ -104,7 +105,7 @@ class Map(PageWidget):
         if name in asdict(view.settings):
             return replace(view, settings=replace(view.settings, **{name: value}), sides=unzoomed)
         if name in ("selection", "selected_ids"):
-            return replace(view, selection=self._places(value))
+            return replace(view, selection=self._places(value)).settled()
         if name == "colour":
             (value,) = among(name, value or NO_COLOUR, [NO_COLOUR, *view.colour_names()])
         elif name == "probe" and value is not None:
@@ -129,7 +130,9 @@ class Map(PageWidget):
             if "id" not in chosen:
                 raise StudioError("That table does not say which images it means: keep its id column.")
             chosen = chosen["id"]
-        values = np.array([] if chosen is None else [chosen] if isinstance(chosen, str) else list(chosen))
+        if str(getattr(chosen, "dtype", "")) == "boolean":  # from a column with empty cells
+            chosen = chosen.fillna(False)
+        values = np.array(listed(chosen))
         if values.dtype == bool:
             if len(values) != len(workspace.ids):
                 raise StudioError(

@@ -12,8 +12,9 @@ from studio.explore.neighbours_view import MAX_K, PLAIN_SETTINGS, NeighboursView
 from studio.explore.workspace import Workspace
 from studio.web import bundle
 from studio.web.neighbours_page import NeighboursPage
-from studio.widgets.base import PageWidget, among, keep_beside_notebook, progress_bar
+from studio.widgets.base import PageWidget, keep_beside_notebook, progress_bar
 from studio.widgets.subjects import subject_of, value_of
+from studio.widgets.traits import Amount, Anything, among
 
 
 class Neighbours(PageWidget):
@@ -26,10 +27,10 @@ class Neighbours(PageWidget):
     _esm = bundle.script("neighbours", "notebook")
 
     model_name = traitlets.Unicode()
-    probe = traitlets.Any()
-    second = traitlets.Any()
-    blended = traitlets.Any()
-    blend = traitlets.Float(0.5, min=0, max=1)
+    probe = Anything()
+    second = Anything()
+    blended = Anything()
+    blend = Amount(0.5, min=0, max=1)
     k = traitlets.Int(8, min=1, max=MAX_K)
     other_people = traitlets.Bool()
     references = traitlets.Bool()

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import traitlets
-
 from studio.data.opening import CollectionSource, open_collection
 from studio.errors import StudioError
 from studio.explore.samples import faces_to_swap
@@ -16,8 +14,9 @@ from studio.models.checkpoint import load_model
 from studio.models.model import Model
 from studio.web import bundle
 from studio.web.swap_page import SLOTS, SwapPage
-from studio.widgets.base import PageWidget, among, keep_beside_notebook, progress_bar
+from studio.widgets.base import PageWidget, keep_beside_notebook, progress_bar
 from studio.widgets.subjects import photo_of
+from studio.widgets.traits import Amount, Anything, among
 
 
 class Swap(PageWidget):
@@ -28,11 +27,11 @@ class Swap(PageWidget):
 
     _esm = bundle.script("samples", "swap", "notebook")
 
-    appearance = traitlets.Any()
-    geometry = traitlets.Any()
-    amount = traitlets.Float(1.0, min=MIN_AMOUNT, max=MAX_AMOUNT)
-    regions = traitlets.Any()
-    overlays = traitlets.Any()
+    appearance = Anything()
+    geometry = Anything()
+    amount = Amount(1.0, min=MIN_AMOUNT, max=MAX_AMOUNT)
+    regions = Anything()
+    overlays = Anything()
 
     def __init__(
         self, model: Any = None, collection: CollectionSource = None, *, device: Any = None, **traits: Any

@@ -10,9 +10,11 @@ import studio
 from studio.data.labels import Labels
 from studio.evaluation import probes
 from studio.evaluation.identification import open_set_rank_one
+from studio.evaluation.leaks import LeakTable
 from studio.faces.resample import resize
 from studio.models.model import Model
 from studio.models.report import edit_success
+from studio.progress import silent
 
 THREE, YES_NO = Labels({"a": ["x", "y", "z"]}), Labels({"a": []})
 
@@ -46,6 +48,16 @@ def test_noise_that_a_probe_could_learn_by_heart_reads_as_chance(kind, width):
     assert strict(kind, rng.normal(size=(300, width)), rng.integers(2, size=300)) == pytest.approx(
         0.5, abs=0.09
     )
+
+
+def test_two_photos_of_each_person_with_opposite_labels_do_not_score_below_chance():
+    people, smiling = np.repeat(np.arange(60), 2), np.tile([0, 1], 60)
+    table = pd.DataFrame({"person": people.astype(str), "smiling": smiling})
+    only_identity = np.random.default_rng(0).normal(size=(60, 200))[people]
+    leaks = LeakTable({"y": ["person"], "s": ["smiling"]}, table, None)
+    scores = {each.measure: each.value for each in leaks.scores("", {"d": only_identity}, {}, silent)}
+    assert scores["s, linear probe, strict"] == scores["s, MLP probe, strict"] == 0.5
+    assert scores["y, linear probe, strict"] > 0.9
 
 
 def test_open_set_rank_one_by_hand():

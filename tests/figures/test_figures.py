@@ -201,3 +201,17 @@ def test_all_makes_what_it_can_and_says_why_not_the_rest(shapes_run, shapes, tmp
 def test_a_wrong_request_is_explained(name, given, message):
     with pytest.raises(studio.StudioError, match=message):
         figures.draw(name, **given)
+
+
+def test_a_table_does_not_take_the_view_of_a_figure_with_its_name(tmp_path):
+    figures.save(figures.draw("roc"), tmp_path / "results.png")
+    with pytest.raises(studio.StudioError, match=r"is the view of results\.png"):
+        figures.save(figures.table("per-code"), tmp_path / "results.tex")
+    assert SavedView.read(tmp_path / "results.view").figure["name"] == "roc"
+
+
+def test_a_caption_claims_other_people_only_if_the_probes_person_is_known(face):
+    assert "other people" in figures.draw("neighbours", count=1).caption
+    assert "other people" not in figures.draw("neighbours", images=[face]).caption
+    with pytest.raises(studio.StudioError, match="set other_people=false"):
+        figures.draw("neighbours", data=studio.open_collection().select([0, 1]))

@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import traitlets
+from PIL import Image
 
 import studio
 from studio import widgets
@@ -43,11 +44,28 @@ def test_a_selection_is_a_table_however_it_is_given(explorer):
     maps, table = widgets.Map(explorer), explorer.collection.table
     mask = table["person"] == "composite 03"
     assert maps.selection.empty and list(maps.selection) == list(table)
-    for chosen in (mask, table[mask], ["03-smiling.jpg", "03-neutral.jpg"], explorer.collection.select(mask)):
+    gappy = mask.astype("boolean").mask(table["person"] == "composite 04")
+    for chosen in (
+        mask,
+        gappy,
+        table[mask],
+        ["03-smiling.jpg", "03-neutral.jpg"],
+        explorer.collection.select(mask),
+    ):
         maps.selection = None
+        assert maps.selection.empty and maps.selected_ids == ()
         maps.selection = chosen
         assert maps.selection["person"].tolist() == ["composite 03"] * 2
         assert maps.selected_ids == ("03-neutral.jpg", "03-smiling.jpg")
+
+
+def test_a_skipped_image_is_neither_selected_nor_in_the_legend(album, dag):
+    (album / "nobody").mkdir()
+    Image.new("RGB", (80, 80)).save(album / "nobody" / "wall.png")
+    maps = widgets.Map(dag, album, colour="person", selection=["nobody/wall.png", "ben/1.jpg"])
+    assert maps.selected_ids == ("ben/1.jpg",)
+    assert sorted(maps._view.colouring().texts[:-1]) == ["Zoë Lee", "anna", "ben"]
+    assert not maps._view.colouring().any_missing
 
 
 def test_maps_and_neighbours_link_both_ways(explorer, flf, face):
@@ -66,6 +84,10 @@ def test_maps_and_neighbours_link_both_ways(explorer, flf, face):
     ("kind", "name", "value", "message"),
     [
         ("Swap", "amount", 9, "greater than"),
+        ("Swap", "amount", float("nan"), "expected a float"),
+        ("Swap", "appearance", None, "photo"),
+        ("Codes", "images", None, "room for 1 to"),
+        ("Map", "codes", None, "give two"),
         ("Swap", "geometry", "nobody.jpg", "nobody.jpg does not exist"),
         ("Swap", "regions", ["ears"], "choose from 'jaw'"),
         ("Codes", "d_from", 7, "names no image"),

@@ -22,7 +22,7 @@ function cardOf(card, { onclick, hint = "", actions = [] } = {}) {
     {},
     el("button.st-picture", { type: "button", title, onclick: onclick ?? (actions.length ? more : null) }, pictureOf(card)),
     actions.length > 0 && el("button.st-more", { type: "button", ariaLabel: `More for ${card.name}`, onclick: more }, "⋯"),
-    el("figcaption", { title }, card.similarity && el("b", {}, card.similarity), shortenable(card.label || card.name)),
+    el("figcaption", { title }, card.similarity && el("b", {}, card.similarity), shortenable(card.label || card.name.split("/").at(-1))),
   );
   figure.dataset.name = card.name;
   return figure;

@@ -5,12 +5,7 @@ function mount(root, host) {
   let state = {}, acts = [], sliders = null;
   const act = (...what) => (acts.push(what), line.clear(), draw());
   const setter = (name) => (value) => act("set", name, value);
-  const addFiles = async (files) => {
-    for (const file of files.slice(0, 10)) {
-      const reply = await line.upload(file);
-      if (reply) act("add", reply.photo);
-    }
-  };
+  const addFiles = (files) => line.uploadAll(files.slice(0, 10), 0, (photos) => photos.forEach((photo) => act("add", photo)));
   const saver = (text, name) => line.fileButton(text, "picture", () => ({ state, name }));
 
   const tray = el("div", { onclick: ({ target }) => target.dataset.act && act(target.dataset.act, Number(target.dataset.place)) });

@@ -1,5 +1,7 @@
 // The key to the maps' colours. A click on a value selects its images.
 
+const MOST_IN_LEGEND = 24;
+
 function legendOf({ texts, shades, palette, limits, ramp, missing, repeats }, onpick) {
   const last = texts.length - 1;
   const entry = (value) => {
@@ -14,10 +16,10 @@ function legendOf({ texts, shades, palette, limits, ramp, missing, repeats }, on
     bar.style.background = `linear-gradient(to right, ${ramp})`;
     const [low, high] = limits.map((limit) => String(Number(limit.toPrecision(3))));
     keys = el("span.st-key", { title: "From the 1st to the 99th percentile" }, low, bar, high);
-  } else if (repeats) {
+  } else if (last > MOST_IN_LEGEND) {
     keys = el("span.st-quiet", {}, `${counted(last, "value")}, so colours repeat: hover to read one.`);
   } else {
-    keys = texts.slice(0, last).map((text, value) => text && entry(value));
+    keys = [...texts.slice(0, last).map((text, value) => text && entry(value)), repeats && el("span.st-quiet", {}, "(colours repeat)")];
   }
   return [keys, missing && entry(last)];
 }

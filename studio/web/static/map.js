@@ -48,12 +48,7 @@ function mount(root, host) {
   const colour = choice("Colour", (name) => change({ colour: name }));
   const thumbnails = choice("Thumbnails", (value) => (report({ thumbnails: value }), restyle()));
   const tools = choice("Drag", (value) => ((tool = value), restyle()));
-  const addPhotos = async (files) => {
-    for (const file of files.slice(0, 8)) {
-      const reply = await line.upload(file, state.sides[0].model);
-      if (reply) change({ photos: [...state.photos, reply.photo] });
-    }
-  };
+  const addPhotos = (files) => line.uploadAll(files.slice(0, 8), state.sides[0].model, (photos) => change({ photos: [...state.photos, ...photos] }));
   const forget = button("Remove photos", () => change({ photos: [] }));
   const summary = el("p.st-summary"), legend = el(".st-legend"), tooltip = el(".st-tooltip", { popover: "manual" });
   const listHead = el(".st-line"), list = el(".st-cards.st-list");
@@ -105,11 +100,11 @@ function mount(root, host) {
     tooltip.style.top = beside(event.clientY, tooltip.offsetHeight, innerHeight);
   }
 
-  function select(places, adding) {
+  function select(places, adding, clicked = places.length === 1) {
     const selection = [...new Set(adding ? [...state.selection, ...places] : places)].sort((a, b) => a - b);
     const placed = state.probe?.photo;
-    report({ selection, ...(places.length === 1 && { probe: { place: places[0] } }), ...(!places.length && !placed && host.targets && { probe: null }) });
-    if (placed && places.length === 1) refresh();
+    report({ selection, ...(clicked && { probe: { place: places[0] } }), ...(!places.length && !placed && host.targets && { probe: null }) });
+    if (placed && clicked) refresh();
     else restyle();
   }
 

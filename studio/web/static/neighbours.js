@@ -128,7 +128,9 @@ function mount(root, host) {
     fill(above, of("code").map(rowOf));
     fill(blendTitle, of("blend")[0].title);
     fill(blendCards, cardsOf(of("blend")[0]));
+    const justTicked = document.activeElement === references.box && !below.childElementCount;
     fill(below, of("reference").map(rowOf));
+    if (justTicked) below.scrollIntoView({ block: "nearest", behavior: "smooth" });
   }
 
   return {

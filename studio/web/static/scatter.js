@@ -129,7 +129,10 @@ function scatterIn(plot, Plotly, { cards, onhover, onselect, onwindow }) {
     const placeOf = (point) => points.places[point.pointIndex];
     plot.on("plotly_hover", ({ points: [point], event }) => onhover(placeOf(point), event));
     plot.on("plotly_unhover", () => onhover(null));
-    plot.on("plotly_click", ({ points: [point], event }) => onselect([placeOf(point)], event.shiftKey));
+    plot.on("plotly_click", ({ points: [{ pointIndex: at }], event }) => {
+      const { x, y, places } = points, copies = places.filter((_, row) => x[row] === x[at] && y[row] === y[at]);
+      onselect([...copies], event.shiftKey, true);
+    });
     let adding = false;
     plot.addEventListener("pointerup", ({ shiftKey }) => (adding = shiftKey), { capture: true });
     plot.addEventListener("pointerdown", ({ shiftKey }) => (adding = shiftKey), { capture: true });

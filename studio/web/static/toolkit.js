@@ -153,6 +153,17 @@ function lineTo(host) {
     return reply;
   };
 
+  // A refusal is told last, or the next file's progress would wipe it.
+  line.uploadAll = async (files, model, took) => {
+    const replies = [], refusals = [];
+    for (const file of files) {
+      const reply = await line.upload(file, model);
+      reply ? replies.push(reply.photo) : refusals.push(strip.firstChild?.textContent);
+    }
+    if (replies.length) took(replies);
+    if (refusals.length) say("problem", refusals.join(" "));
+  };
+
   line.fileButton = (text, ask, details) =>
     button(text, async ({ currentTarget }) => {
       currentTarget.disabled = true;
