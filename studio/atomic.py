@@ -44,6 +44,12 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink()
 
 
+def clear_drafts(folder: Path) -> None:
+    """Those that a killed process left. Only for a folder in which no other process is writing."""
+    for draft in folder.rglob(f".{'[0-9a-f]' * 32}.part*"):
+        draft.unlink(missing_ok=True)
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import studio
+from studio.explore.saved_view import SavedView
 from studio.tensor_file import read_tensors
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it forks, and limits the size of files")
@@ -46,9 +46,10 @@ def test_killed_and_starved_commands_end_as_undisturbed_ones_do(tmp_path, album,
     )
     for name, endings in json.loads(run(["mishaps.py"], rough)).items():
         assert set(endings) == {0, 1, -9} and endings[-1] == 0, (name, endings)  # done, refused or killed
+    assert not list(rough.glob("run/**/.*.part.*"))
     for file in ("set/images.npy", "set/landmarks.npy", "near.png", "run/metrics.jsonl"):
         assert (rough / file).read_bytes() == (calm / file).read_bytes(), file
     np.testing.assert_array_equal(*(np.load(out / "codes.npz")["identity"] for out in (calm, rough)))
     first, second = (read_tensors(out / "run/model/model.safetensors")[0] for out in (calm, rough))
     assert all(first[name].equal(second[name]) for name in first)
-    assert studio.figures.draw(rough / "near.view").axes
+    assert SavedView.read(rough / "near.view").numbers == SavedView.read(calm / "near.view").numbers != {}

@@ -3,6 +3,7 @@
 import gzip
 import shutil
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 import studio
 from studio.data.gallery import GALLERY_DIR
 from studio.evaluation.pairs_file import read_pairs
+from studio.explore.saved_view import SavedView
 from studio.faces.pts import read_pts
 from studio.models.code_file import read_codes
 from studio.training.settings import PRESETS, checked, parse_change, read_preset
@@ -73,7 +75,9 @@ def samples(tmp_path_factory, tiny_run):
         (root / name).write_bytes(content)
     np.savez_compressed(root / "a.npz", id=np.array(["a", "b"]), code=np.eye(2))
     shutil.copytree(tiny_run / "model", root / "model")
+    shutil.copy(next(Path(__file__).parent.glob("fixtures/view-version-1/neighbours*.view")), root / "a.view")
     readers = {
+        "a.view": SavedView.read,
         "a.pts": read_pts,
         "a.toml": read_preset,
         "a.npz": read_codes,

@@ -30,7 +30,7 @@ def read_celeba(root: Path) -> Collection | None:
         images /= images.name
     try:
         table = _table(root, identities, images)
-    except (ValueError, TypeError, OverflowError) as error:
+    except (ValueError, TypeError, LookupError, OverflowError) as error:
         raise StudioError(
             f"A list of labels in {root} is damaged: download CelebA's .txt files again."
         ) from error

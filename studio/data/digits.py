@@ -24,6 +24,8 @@ def read_digits(root: Path) -> Collection | None:
     folders = [root, *(path for path in sorted(root.iterdir()) if path.name.upper() in _TERMS)]
     try:
         parts = [part for folder in folders for part in (*_mnist(folder), *_svhn(folder))]
+        if any(images.ndim < 3 or digits.shape != images.shape[:1] for _, _, images, digits in parts):
+            raise ValueError("the images and their labels do not match")
     except (OSError, EOFError, ValueError, KeyError, MatReadError, zlib.error) as error:
         raise StudioError(
             f"A digits file in {root} is damaged or missing ({error}): fetch it again."

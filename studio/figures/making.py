@@ -29,6 +29,7 @@ from studio.models.catalogue import runs_in
 from studio.progress import Progress
 
 Made = Printed | Table
+_ROUNDING = 2e-4  # another processor may differ by this much
 _PAGES: dict[type, Callable[[Any, float], Printed]] = {
     SwapView: swap_matrix.swap_page,
     CodesView: swap_grid.codes_page,
@@ -157,8 +158,10 @@ def rebuilt(
         made = Maker(workspace, progress, notify).make(name, width, own_seed, options, places)
     assert made._view is not None
     made._view = replace(made._view, figure=saved.figure | made._view.figure)
-    if saved.numbers and not given and seed is None and not _close(saved.numbers, made._view.numbers):
-        notify("The numbers differ from those that the view holds.")
+    gap = _gap(saved.numbers, made._view.numbers)
+    if saved.numbers and not given and seed is None and gap > _ROUNDING:
+        amount = f", by up to {gap:.2g}" if gap < math.inf else ""
+        notify(f"The numbers differ from those that the view holds{amount}.")
     return made
 
 
@@ -169,12 +172,12 @@ def _finished(made: Made, view: SavedView, figure: dict[str, Any]) -> Made:
     return made
 
 
-def _close(then: Any, now: Any) -> bool:
-    """Another processor may round a little differently."""
-    if isinstance(then, dict) and isinstance(now, dict):
-        return then.keys() == now.keys() and all(_close(then[key], now[key]) for key in then)
-    if isinstance(then, list) and isinstance(now, list):
-        return len(then) == len(now) and all(map(_close, then, now))
+def _gap(then: Any, now: Any) -> float:
+    """The largest difference between two numbers; infinite if anything else differs."""
+    if isinstance(then, dict) and isinstance(now, dict) and then.keys() == now.keys():
+        return max((_gap(then[key], now[key]) for key in then), default=0)
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        return max(map(_gap, then, now), default=0)
     if isinstance(then, float) and isinstance(now, float):
-        return math.isclose(then, now, abs_tol=2e-4)
-    return bool(then == now)
+        return abs(then - now)
+    return 0 if then == now else math.inf

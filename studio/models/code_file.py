@@ -13,6 +13,7 @@ from studio.errors import StudioError, check_size
 
 MAX_BYTES = 16_000_000_000
 _NAMES = ("id", "path")
+_DAMAGE = (OSError, ValueError, TypeError, EOFError, MemoryError, RuntimeError, BadZipFile, zlib.error)
 
 
 def write_codes(path: Path, codes: dict[str, np.ndarray], collection: Collection) -> None:
@@ -28,7 +29,7 @@ def read_codes(path: Path) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]
         with np.load(path, allow_pickle=False) as file:
             check_size(path, sum(each.file_size for each in file.zip.infolist()), MAX_BYTES, "unpacked codes")
             arrays = dict(file)
-    except (OSError, ValueError, TypeError, EOFError, MemoryError, BadZipFile, zlib.error) as error:
+    except _DAMAGE as error:
         raise StudioError(
             f"{path} is missing, damaged or holds Python objects: save plain arrays with numpy.savez, "
             "and ids as numpy.array(ids, dtype=str)."

@@ -7,7 +7,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from studio.atomic import write_text, writing_to
+from studio.atomic import clear_drafts, write_text, writing_to
 from studio.errors import StudioError
 from studio.loop.loop import STATE
 from studio.models.catalogue import SPLIT
@@ -37,9 +37,11 @@ def claimed(folder: Path) -> Any:
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
-            return FileLock(folder / ".lock").acquire(timeout=0)
+            lock = FileLock(folder / ".lock").acquire(timeout=0)
         except Timeout:
             raise StudioError(f"Another process is training in {folder}: wait for it, or stop it.") from None
+        clear_drafts(folder)
+    return lock
 
 
 def check_unchanged(folder: Path, before: Mapping[str, Any], now: Mapping[str, Any]) -> None:
