@@ -1,7 +1,7 @@
 """Which pages `studio launch` shows, and with which models and images."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -30,6 +30,7 @@ class Lineup:
     codes: "list[tuple[Model, Samples]]" = field(default_factory=list)
     workspace: "Workspace | None" = None
     view: SavedView | None = None
+    meanwhile: Callable[[], None] = lambda: None  # runs once the page is served, while the browser starts
 
 
 def line_up(
@@ -50,8 +51,9 @@ def line_up(
     names = [fitting for asked in models or [None] for fitting in models_for(name, asked)]  # type: ignore[list-item]
     collection = open_collection(data) if data else None
     if name == "swap":
-        loading = ThreadPoolExecutor(max_workers=1).submit(_load, names[-1 if models else 0], device)
-        return Lineup(name, swap=(loading, faces_to_swap(collection, progress)))
+        loading: Future[Model] = Future()
+        load = partial(_load_into, loading, names[-1 if models else 0], device)
+        return Lineup(name, swap=(loading, faces_to_swap(collection, progress)), meanwhile=load)
     if collection is not None and not models:
         names = [each for each in names if each in models_suiting(collection)][:1] or names[:1]
     loaded = [_load(each, device) for each in names]
@@ -100,3 +102,10 @@ def _load(model: str, device: "str | torch.device | None") -> "Model":
     from studio.models.checkpoint import load_model
 
     return load_model(model, device)
+
+
+def _load_into(loading: "Future[Model]", model: str, device: str | None) -> None:
+    try:
+        loading.set_result(_load(model, device))
+    except Exception as error:  # the page shows it
+        loading.set_exception(error)

@@ -37,7 +37,9 @@ async def _confine(request: Request, respond: Callable[[Request], Awaitable[Resp
     return response
 
 
-def serve(build: Callable[[gr.Blocks], object], port: int | None, open_browser: bool) -> None:
+def serve(
+    build: Callable[[gr.Blocks], object], port: int | None, open_browser: bool, meanwhile: Callable[[], None]
+) -> None:
     """Build a page and serve it until Ctrl-C. Without a port, the first free one from 7860 is used."""
     for name in ("SIGTERM", "SIGHUP"):  # closing the terminal must clear the uploads too
         if hasattr(signal, name):
@@ -57,10 +59,12 @@ def serve(build: Callable[[gr.Blocks], object], port: int | None, open_browser: 
             webbrowser.open(url)
         try:
             with suppress(KeyboardInterrupt):
+                meanwhile()
                 while True:
                     time.sleep(1)
         finally:
             stop_worker()  # or Python would wait for a map that nobody will see
+            page.close(verbose=False)  # before the files go, which a browser may still be asking for
 
 
 def _launch(page: gr.Blocks, port: int | None) -> str:

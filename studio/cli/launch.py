@@ -48,4 +48,4 @@ def _launch(
 
     from studio_apps import server, shell
 
-    server.serve(partial(shell.Shell, lineup), port, open_browser)
+    server.serve(partial(shell.Shell, lineup), port, open_browser, lineup.meanwhile)

@@ -103,6 +103,10 @@ def test_mnist_and_svhn_are_read_in_their_authors_formats(tmp_path):
     assert collection.table["digit"].tolist() == [7, 2, 0, 3]
     assert np.array_equal(collection.image(1)[..., 0], digits[1])
     assert np.array_equal(collection.image(3), houses[..., 1])
+    endless = struct.pack(">3I", 2050, 2**31, 0)  # two billion rows of nothing
+    (tmp_path / "t10k-labels-idx1-ubyte.gz").write_bytes(gzip.compress(endless))
+    with pytest.raises(studio.StudioError, match="labels do not match"):
+        studio.open_collection(tmp_path)
 
 
 @pytest.mark.parametrize(
