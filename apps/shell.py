@@ -59,9 +59,7 @@ class Shell:
             self._restored(view, lambda news: None)  # a view that does not fit is refused before serving
             self._connect(blocks.load, lambda: self._restored(view), [])
         if lineup.first in _BLURBS:  # it can begin while the browser starts
-            Thread(
-                target=self.pages["map"].answer, args=[{"ask": "skipped", "with": {"model": 0}}], daemon=True
-            ).start()
+            lineup.meanwhile = Thread(target=self.pages["map"].warm_up, daemon=True).start
 
     def _lay_out(self, name: str, blocks: gr.Blocks) -> None:
         if name == "swap" and self.lineup.swap:

@@ -20,7 +20,7 @@ from studio.errors import StudioError
 from studio.evaluation.bench import preprocessing_for
 from studio.evaluation.encoders import ModelSource, StoredCodes, open_encoders, own_model
 from studio.explore import references
-from studio.explore.digests import digests_of
+from studio.explore.digests import array_digest, digests_of
 from studio.explore.encoding import encode
 from studio.explore.examining import Sight, examine
 from studio.explore.nearest import best
@@ -70,6 +70,7 @@ class Explorer:
         self._encoder = encoder
         self._whole, self._progress, self._shelf = whole, progress, Shelf()
         self._units: dict[str, np.ndarray] = {}
+        self._digests: dict[str, str] = {}
         self._lock = threading.Lock()
         wanted = preprocessing_for(encoder, whole)
         if isinstance(encoder, StoredCodes):
@@ -205,6 +206,11 @@ class Explorer:
                 self._units[code] = self._pixel_units() if self._is_pixels(code) else unit(self._raw(code))
             return self._units[code]
 
+    def _digest(self, code: str) -> str:
+        if code not in self._digests:
+            self._digests[code] = array_digest(self._unit(code))
+        return self._digests[code]
+
     def _is_pixels(self, code: str) -> bool:
         return code == PIXELS and code not in self.codes
 
@@ -313,7 +319,7 @@ class Explorer:
         return Found(rows, similarities[rows].clip(-1, 1))
 
     def _project(self, code: str, settings: MapSettings, progress: Progress) -> Projection:
-        return project(self._unit(code), settings, self._shelf, progress)
+        return project(self._unit(code), self._digest(code), settings, self._shelf, progress)
 
     def _placed(self, probe: int | Sight, code: str, made: Projection) -> np.ndarray:
         if isinstance(probe, int):

@@ -65,8 +65,10 @@ def stop_worker() -> None:
 def umap_layout(
     rows: np.ndarray, cosines: np.ndarray, start: np.ndarray, seed: int, min_dist: float
 ) -> np.ndarray:
+    from tqdm import tqdm
     from umap import UMAP
 
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a stopped worker would leak
     # umap-learn counts each point as its own first neighbour.
     rows = np.column_stack([np.arange(len(rows), dtype=rows.dtype), rows])
     distances = np.column_stack([np.zeros(len(rows), np.float32), (1 - cosines).clip(0)])

@@ -7,7 +7,6 @@ from numbers import Real
 import numpy as np
 
 from studio.errors import StudioError
-from studio.explore.digests import array_digest
 from studio.explore.layouts import NAMES, lay_out
 from studio.explore.nearest import near_enough, nearest_of_each, neighbour_graph
 from studio.explore.shelf import Shelf, key_of
@@ -65,17 +64,19 @@ class Projection:
         return _among(self.points[anchors], cosines)
 
 
-def is_kept(codes: np.ndarray, settings: MapSettings, shelf: Shelf) -> bool:
-    return next(shelf.get("map", [_key(codes, settings)])) is not None
+def is_kept(digest: str, settings: MapSettings, shelf: Shelf) -> bool:
+    return next(shelf.get("map", [_key(digest, settings)])) is not None
 
 
-def _key(codes: np.ndarray, settings: MapSettings) -> str:
-    return key_of(array_digest(codes), settings.method, settings.used)
+def _key(digest: str, settings: MapSettings) -> str:
+    return key_of(digest, settings.method, settings.used)
 
 
-def project(codes: np.ndarray, settings: MapSettings, shelf: Shelf, progress: Progress) -> Projection:
-    """`codes` have unit length."""
-    key = _key(codes, settings)
+def project(
+    codes: np.ndarray, digest: str, settings: MapSettings, shelf: Shelf, progress: Progress
+) -> Projection:
+    """`codes` have unit length, and `digest` is their checksum."""
+    key = _key(digest, settings)
     if stored := next(shelf.get("map", [key])):
         with np.load(io.BytesIO(stored)) as arrays:
             return Projection(**{name: a if a.ndim else a.item() for name, a in arrays.items()})

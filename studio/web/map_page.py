@@ -1,5 +1,6 @@
 """The answers to the map page."""
 
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from studio.explore.projection import Projection
 from studio.markup import packed
 from studio.web import bundle
 from studio.web.collection_page import CollectionPage
+from studio.web.jobs import PendingError
 from studio.web.offline import offline_map
 from studio.web.page import Reply, State, download
 
@@ -49,6 +51,16 @@ class MapPage(CollectionPage):
             "photos": list(map(self.uploads.token, view.photos)),
             "probe": self.named(view.probe),
         }
+
+    def warm_up(self) -> None:
+        """Do what the first requests will need. They report any refusal."""
+        with suppress(StudioError):
+            while True:
+                with suppress(PendingError):
+                    view = self.view({})
+                    break
+            for side in range(len(view.sides)):
+                view.is_ready(side)
 
     def plotly(self) -> Reply:
         return {"source": bundle.plotly()}

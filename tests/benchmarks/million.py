@@ -4,6 +4,7 @@ import numpy as np
 from maps import overlapping_clusters
 from timing import row, seconds, span
 
+from studio.explore.digests import array_digest
 from studio.explore.projection import MAX_FITTED, MapSettings, project, trustworthiness
 from studio.explore.shelf import Shelf
 from studio.progress import silent
@@ -13,8 +14,11 @@ def measure():
     codes = overlapping_clusters(1_000_000)
     for method in ("pca", "umap"):
         settings = MapSettings(method)
-        first, again = (seconds(lambda s=settings: project(codes, s, Shelf(), silent)) for _ in range(2))
-        made = project(codes, settings, Shelf(), silent)
+        first, again = (
+            seconds(lambda s=settings: project(codes, array_digest(codes), s, Shelf(), silent))
+            for _ in range(2)
+        )
+        made = project(codes, array_digest(codes), settings, Shelf(), silent)
         fitted = np.random.default_rng(0).permutation(len(codes))[:MAX_FITTED]
         scores = (
             f"trustworthiness {made.trustworthiness:.3f}; of the sample "
