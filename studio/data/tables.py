@@ -14,6 +14,7 @@ from studio.errors import StudioError
 from studio.faces.photo import SUFFIXES
 
 _NAMING_COLUMNS = ("id", "path", "person", "identity", "subject", "name", "split")  # "007" is not 7
+_IN_THOUSANDS = r"[+-]?[1-9]\d{0,2}(?:[,. ]\d{3})+(?:[.,]\d+)?"
 
 
 def read_table(path: Path) -> Collection:
@@ -85,11 +86,22 @@ def _labels(cells: pd.Series, name: str) -> pd.Series:
         values = set(known.dropna())
         if values <= YES | NO and not values >= {"0", "-1"} and values != {"f"}:
             return known.isin(YES).astype("Int64").mask(known.isna())
-        numbers = pd.to_numeric(known.str.replace(",", "."), errors="coerce")
+        numbers = _numbers(known.str.normalize("NFKC"))
         if numbers.count() == known.count():
             return numbers
     # "Anna" and "anna" are one label, spelt as it first appears.
     return cells if name == "id" else cells.groupby(lower).transform("first")
+
+
+def _numbers(cells: pd.Series) -> pd.Series:
+    """The column's other cells say what the mark in 1,200 means. If none does, that is no number."""
+    grouped = cells.str.fullmatch(_IN_THOUSANDS, na=False)
+    plain = cells.mask(grouped)
+    comma, point = (plain.str.contains(mark, regex=False).any() for mark in ",.")
+    thousands = "[ ]" if comma == point else "[. ]" if comma else "[, ]"
+    cells = cells.mask(grouped, cells.str.replace(thousands, "", regex=True))
+    unclear = grouped & cells.str.contains(",", regex=False, na=False) & (comma == point)
+    return pd.to_numeric(cells.mask(unclear).str.replace(",", "."), errors="coerce")
 
 
 class _PhotoFinder:

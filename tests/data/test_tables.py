@@ -41,6 +41,22 @@ def test_a_table_reads_the_same_however_it_was_saved(
     assert list(table[["id", "person", "glasses", "age"]].itertuples(index=False, name=None)) == ROWS
 
 
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["31.5", "1,200"], [31.5, 1200]),
+        (["31,5", "1.200"], [31.5, 1200]),
+        (["31,5", "1\u00a0200,25"], [31.5, 1200.25]),
+        (["0,125", "1,200"], [0.125, 1.2]),
+        (["31", "1.200"], [31, 1.2]),
+        (["31", "1,200"], ["31", "1,200"]),
+    ],
+)
+def test_a_thousands_mark_is_not_taken_for_a_decimal_one(album, cells, values):
+    table = opened(album, f"path;size\nanna/1.jpg;{cells[0]}\nben/1.jpg;{cells[1]}\n")
+    assert table["size"].tolist() == values
+
+
 def test_names_stay_text_and_letter_case_does_not_make_new_people(album):
     table = opened(album, "path,person\nanna/1.jpg,007\nanna/2.jpg,7\nben/1.jpg,Ben\nben/2.jpg,ben\n")
     assert table["person"].tolist() == ["007", "7", "Ben", "Ben"]
