@@ -1,7 +1,6 @@
 """`studio.Explorer`: a collection as one model sees it."""
 
 import os
-import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,9 +17,9 @@ from studio.data.opening import CollectionSource, open_collection
 from studio.data.preprocessing import Preprocessing
 from studio.errors import StudioError
 from studio.evaluation.bench import preprocessing_for
-from studio.evaluation.encoders import ModelSource, StoredCodes, open_encoders, own_model
+from studio.evaluation.encoders import ModelSource, StoredCodes, open_encoders
 from studio.explore import references
-from studio.explore.digests import array_digest, digests_of
+from studio.explore.digests import digests_of
 from studio.explore.encoding import encode
 from studio.explore.examining import Sight, examine
 from studio.explore.nearest import best
@@ -28,10 +27,10 @@ from studio.explore.photo import Photo
 from studio.explore.projection import MapSettings, Projection, project
 from studio.explore.references import LANDMARKS, PIXELS
 from studio.explore.shelf import Shelf
+from studio.explore.spaces import Spaces
 from studio.faces.face import FaceSource
 from studio.faces.photo import load_photo
 from studio.models.model import as_many
-from studio.models.similarity import unit
 from studio.progress import Progress, silent
 
 Probe = FaceSource | int
@@ -69,9 +68,6 @@ class Explorer:
             raise StudioError("An Explorer takes one model: make one for each.")
         self._encoder = encoder
         self._whole, self._progress, self._shelf = whole, progress, Shelf()
-        self._units: dict[str, np.ndarray] = {}
-        self._digests: dict[str, str] = {}
-        self._lock = threading.Lock()
         wanted = preprocessing_for(encoder, whole)
         if isinstance(encoder, StoredCodes):
             if (lacking := encoder.rows(whole.table) < 0).all():
@@ -102,6 +98,7 @@ class Explorer:
             if isinstance(encoder, StoredCodes)
             else encode(encoder, self._examined, self._shelf, progress)
         )
+        self._spaces = Spaces(encoder, self._examined, self.codes)
 
     def __repr__(self) -> str:
         skipped = f", {len(self.skipped):,} skipped" * bool(len(self.skipped))
@@ -200,36 +197,6 @@ class Explorer:
                 return name
         raise StudioError(f"{self._encoder.name} has no code {code!r}: choose {', '.join(self._names)}.")
 
-    def _unit(self, code: str) -> np.ndarray:
-        with self._lock:
-            if code not in self._units:
-                self._units[code] = self._pixel_units() if self._is_pixels(code) else unit(self._raw(code))
-            return self._units[code]
-
-    def _digest(self, code: str) -> str:
-        if code not in self._digests:
-            self._digests[code] = array_digest(self._unit(code))
-        return self._digests[code]
-
-    def _is_pixels(self, code: str) -> bool:
-        return code == PIXELS and code not in self.codes
-
-    def _raw(self, code: str) -> np.ndarray:
-        return self.codes[code] if code in self.codes else references.landmark_codes(self._examined.landmarks)
-
-    def _pixel_units(self) -> np.ndarray:
-        count, units = len(self.collection), np.empty((0, 0), np.float32)
-        for start in range(0, count, 1024):
-            rows = np.arange(start, min(start + 1024, count))
-            part = unit(self._pixel_codes(self._examined.squares(rows)))
-            units = units if start else np.empty((count, part.shape[1]), np.float32)
-            units[rows] = part
-        return units
-
-    def _pixel_codes(self, squares: np.ndarray) -> np.ndarray:
-        model = own_model(self._encoder)
-        return references.pixel_codes(model._seen(squares) if model else squares)
-
     @cached_property
     def _row_of(self) -> dict[str, int]:
         table = self.collection.table
@@ -275,20 +242,6 @@ class Explorer:
             probe.cache[preprocessing] = Sight.of(preprocessing, source)
         return probe.cache[preprocessing]
 
-    def _vector(self, probe: int | Sight, code: str) -> np.ndarray:
-        if isinstance(probe, int):
-            return self._unit(code)[probe]
-        if self._is_pixels(code):
-            return unit(self._pixel_codes(probe.square[None])[0])
-        if code not in self.codes:
-            return unit(references.landmark_codes(probe.landmarks[None])[0])
-        if isinstance(self._encoder, StoredCodes):
-            raise StudioError(
-                f"{self._encoder.name} is a file of codes, which cannot encode a new photo: "
-                f"choose an image of {self.collection.name}."
-            )
-        return unit(self._encoder.of_squares(probe.square[None], probe.landmarks[None])[code][0])
-
     def _search(
         self, probes: Mapping[str, int | Sight], weights: Mapping[str, float], k: int, other_people: bool
     ) -> Found:
@@ -308,8 +261,8 @@ class Explorer:
         similarities = np.zeros(len(self.collection), np.float32)
         for code, weight in weights.items():
             if weight:
-                similarities += self._unit(code) @ (
-                    self._vector(probes[code], code) * np.float32(weight / total)
+                similarities += self._spaces.members(code) @ (
+                    self._spaces.vector(probes[code], code) * np.float32(weight / total)
                 )
         for row in {probe for probe in probes.values() if isinstance(probe, int)}:
             similarities[row] = -np.inf
@@ -319,12 +272,12 @@ class Explorer:
         return Found(rows, similarities[rows].clip(-1, 1))
 
     def _project(self, code: str, settings: MapSettings, progress: Progress) -> Projection:
-        return project(self._unit(code), self._digest(code), settings, self._shelf, progress)
+        return project(self._spaces.members(code), self._spaces.digest(code), settings, self._shelf, progress)
 
     def _placed(self, probe: int | Sight, code: str, made: Projection) -> np.ndarray:
         if isinstance(probe, int):
             return made.points[probe]
-        return made.place(self._vector(probe, code)[None], self._unit(code))[0]
+        return made.place(self._spaces.vector(probe, code)[None], self._spaces.members(code))[0]
 
     def _rows_with(self, rows: np.ndarray | slice, results: Mapping[str, Any]) -> pd.DataFrame:
         """A label that has the name of a result steps aside, as `similarity (label)`."""

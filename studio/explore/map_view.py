@@ -72,7 +72,7 @@ class MapView:
 
     def is_ready(self, side: int) -> bool:
         explorer = self.explorer(side)
-        return is_kept(explorer._digest(str(self.sides[side].code)), self.settings, explorer._shelf)
+        return is_kept(explorer._spaces.digest(str(self.sides[side].code)), self.settings, explorer._shelf)
 
     def placed(self, side: int, made: Projection) -> np.ndarray:
         explorer, code = self.explorer(side), str(self.sides[side].code)

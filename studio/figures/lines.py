@@ -37,7 +37,8 @@ def legend_below(figure: Printed, entries: Mapping[str, Any]) -> None:
     """The figure grows by the room that it takes."""
     width = figure.get_figwidth()
     room = int(width * 15)
-    wrapped = [wrap(shortened(re.sub(", ?", ", ", name), 3 * room), room) for name in entries]
+    spaced = (shortened(re.sub(", ?", ", ", name), 3 * room) for name in entries)
+    wrapped = [wrap(name.replace(" seeds)", "\u00a0seeds)"), room) for name in spaced]
     longest = max((len(line) for lines in wrapped for line in lines), default=0)
     columns = max(1, min(len(wrapped), int(width / (0.42 + 0.054 * longest))))
     figure.set_figheight(figure.get_figheight() + 0.1 + 0.135 * -(-sum(map(len, wrapped)) // columns))
