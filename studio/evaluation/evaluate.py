@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from studio.data.collection import class_numbers, column, default_target
+from studio.data.collection import Collection, class_numbers, column, default_target
 from studio.data.opening import CollectionSource, open_collection
 from studio.errors import StudioError
 from studio.evaluation.attributes import PAPER_EPOCHS
@@ -29,6 +29,8 @@ from studio.evaluation.pairs_file import read_pairs
 from studio.evaluation.scores import Score, table_of
 from studio.evaluation.summary import show_as_summary
 from studio.progress import Progress, silent
+
+_FEW_PEOPLE = 10
 
 
 def evaluate(
@@ -71,7 +73,7 @@ def evaluate(
 
     splits = splits_of(collection, ours, for_flf=any(map(flf_model, encoders)) or "probes" in asked)
     split, rows = scored_rows(collection, splits, split or ("all" if pairs_file else None))
-    bench = Bench(collection.select(rows), encoders, progress, notify)
+    bench = Bench(_in_order(collection, rows), encoders, progress, notify)
     scored = bench.collection
     notify(f"Scoring {len(scored):,} images of {collection.name} (split: {split}).")
     for caution in cautions(collection, scored, split, encoders):
@@ -83,7 +85,7 @@ def evaluate(
             raise UnmeasurableError(
                 "it needs a train split to learn from and another to score, which a `split` column gives"
             )
-        training = collection.select(np.flatnonzero(splits == "train"))
+        training = _in_order(collection, np.flatnonzero(splits == "train"))
         return Bench(training, encoders, progress, lambda message: notify(f"To learn from: {message}"))
 
     # Several columns of y describe an image, and so do not say who it shows.
@@ -92,6 +94,8 @@ def evaluate(
     unseen = True
     if person and splits is not None:
         unseen = not column(scored, person).isin(column(collection, person)[splits == "train"].dropna()).any()
+    if splits is not None and unseen and 0 < (count := len(set(people[people >= 0]))) < _FEW_PEOPLE:
+        notify(f"With so few people or classes among them ({count}), the scores are rough.")
     flf = FlfMeasures(bench, people, columns, open_training, unseen, flip, notify)
     dag = Measures(
         bench,
@@ -118,3 +122,11 @@ def evaluate(
     table.attrs = {"data": collection.name, "split": split, "flip": flip, "roc": dag.curves}
     show_as_summary(table)
     return table
+
+
+def _in_order(collection: Collection, rows: np.ndarray) -> Collection:
+    """As a folder lists them, so that seeded draws do not depend on how a table was sorted."""
+    if collection._benchmark:
+        return collection.select(rows)
+    parts = [name.split("/") for name in collection.table["id"]]
+    return collection.select(sorted(rows, key=lambda row: (parts[row][:-1], parts[row][-1])))

@@ -46,7 +46,10 @@ class FlfMeasures:
             none = f"No probe reads {letter}: name other columns for it with {flag}."
             self.notify(f"The probes read {', '.join(read)} as {letter}." if read else none)
         training = training if table.uses_training else None
-        if first := next((each for each in bench.encoders if isinstance(each, LiveEncoder)), None):
+        if live := [each for each in bench.encoders if isinstance(each, LiveEncoder)]:
+            first = next(filter(flf_model, live), live[0])
+            if len(live) > 1:
+                self.notify(f"The pixels are those that {first.name} sees.")
             tested, known = (
                 leaks.pixels(b.images(first), own_model(first)) if b else {} for b in (bench, training)
             )
@@ -73,7 +76,9 @@ class FlfMeasures:
         for encoder in self.bench.encoders:
             for code, values in self.bench.codes(encoder, self.flip).items():
                 if (result := open_set_rank_one(values, self.people)) is None:
-                    raise UnmeasurableError("it needs several photos each of ten or more people")
+                    raise UnmeasurableError(
+                        "it needs several photos each of ten or more people in the scored split"
+                    )
                 folds, count, chance = result
                 yield Score(
                     encoder.name, code, "open-set rank-1", folds.mean(), count, folds.std(ddof=1), chance

@@ -53,6 +53,8 @@ def worker() -> Any:
     from joblib.externals.loky import ProcessPoolExecutor
 
     if not _workers:
+        # It replaces a worker that has grown, which loses no job.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
         _workers.append(ProcessPoolExecutor(1, timeout=_IDLE_SECONDS))
     return _workers[0]
 

@@ -108,7 +108,8 @@ def _from_collection(
         list(map(load_photo, examined.thumbnails(rows))),
         [partial(_opened, some, examined, row, as_trained) for row in rows],
         sorted(set(np.linspace(0, len(rows) - 1, count).round().astype(int).tolist())),
-        f"{len(rows):,} of the {len(collection):,} images of {collection.name}.",
+        f"{'A sample of ' * (len(some) < len(collection))}{len(rows):,} of the {len(collection):,} images of "
+        f"{collection.name}.",
     )
 
 

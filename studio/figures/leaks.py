@@ -12,6 +12,7 @@ from studio.figures.tables import Table, table_of
 from studio.models.report import RAW
 
 _MEASURE = r"(?P<letter>[ys]), (?P<probe>\w+) probe, (?P<protocol>\w+)(?:: (?P<column>(?s:.*)))?"
+_LABEL_ROOM, _NARROWEST = 1.2, 0.4  # inches, at the left and of a column
 
 
 def probes(brief: Brief) -> Table:
@@ -53,19 +54,28 @@ def leaks(brief: Brief) -> Printed:
         rows.pivot(index="column", columns="source", values=name).reindex(**order).to_numpy(float)
         for name in ("value", "spread", "chance")
     )
+    chance = rows.groupby("column", sort=False)["chance"].first()
+    down = [[shortened(name, 20), f"({share:.0%})"] for name, share in chance.items()]
+    across = [
+        [f"{name}:"] * bool(name) + [code] for name, _, code in (s.rpartition(": ") for s in order["columns"])
+    ]
+    most = int((brief.width - _LABEL_ROOM) / _NARROWEST)
+    if len(across) > most:
+        if len(down) > most:
+            raise StudioError(
+                f"{len(across)} codes by {len(down)} labels do not fit {brief.width:g} inches: give a larger "
+                "--width, or fewer models or attributes."
+            )
+        down, across, values, spreads, chances = across, down, values.T, spreads.T, chances.T
     figure = new_figure(brief.width, 0.85 + len(values) * (0.32 if rows["spread"].notna().any() else 0.26))
     axes = figure.add_subplot()
     shades = (100 * (values - chances) / (1 - chances)).clip(0)
     mesh = draw_heat(axes, shades, values, spreads, cmap="Blues", vmin=0, vmax=100)
-    room = int((brief.width - 1.2) / values.shape[1] * 18)
-    heads = [
-        "\n".join(shortened(part, max(4, room)) for part in name.rsplit(": ", 1)) for name in order["columns"]
-    ]
-    axes.set_xticks(range(values.shape[1]), heads)
-    chance = rows.groupby("column", sort=False)["chance"].first()
-    axes.set_yticks(
-        range(len(values)), [f"{shortened(name, 20)} ({share:.0%})" for name, share in chance.items()]
+    room = int((brief.width - _LABEL_ROOM) / len(across) * 18)
+    axes.set_xticks(
+        range(len(across)), ["\n".join(shortened(part, room) for part in each) for each in across]
     )
+    axes.set_yticks(range(len(down)), [shortened(" ".join(each), 28) for each in down])
     axes.invert_yaxis()
     axes.xaxis.tick_top()
     bar = figure.colorbar(mesh, location="bottom", aspect=40, shrink=0.8, pad=0.04, ticks=[0, 100])

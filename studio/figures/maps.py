@@ -5,23 +5,22 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize, to_rgba_array
-from matplotlib.lines import Line2D
+from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Rectangle
 
 from studio.errors import StudioError
 from studio.evaluation.encoders import own_model
 from studio.evaluation.held_out import scored_rows, splits_of
-from studio.explore.colouring import RAMP, Colouring
+from studio.explore.colouring import Colouring
 from studio.explore.layouts import NAMES
 from studio.explore.map_view import THUMBNAILS, MapView, Side, settings_of
 from studio.explore.projection import MapSettings, Projection
 from studio.explore.references import PIXELS
 from studio.explore.workspace import Workspace
 from studio.figures.brief import Brief
-from studio.figures.printed import FAINT, GREY, SMALL, Printed, counted, new_figure, shortened
-from studio.figures.scoring import label_options
+from studio.figures.map_key import draw_key, key_height, key_of
+from studio.figures.printed import FAINT, Printed, counted, in_words, new_figure, shortened
+from studio.figures.scoring import label_options, training_note
 from studio.progress import Progress, silent
 
 _ASPECT = 0.8  # of a panel, height to width
@@ -80,9 +79,9 @@ def _maps(view: MapView, colours: list[str], width: float, progress: Progress) -
     made = [view.projection(side, progress) for side in range(len(view.sides))]
     panel = width / len(made) - 0.07
     colourings = [view.colouring(name) for name in colours]
+    keys = [key_of(each, view.selection) for each in colourings]
     heights = [
-        panel * _ASPECT + 0.1 + _key_height(name, each, width)
-        for name, each in zip(colours, colourings, strict=True)
+        panel * _ASPECT + 0.1 + key_height(n, key, width) for n, key in zip(colours, keys, strict=True)
     ]
     heights[0] += 0.16
     figure, numbers = new_figure(width, sum(heights)), []
@@ -97,20 +96,20 @@ def _maps(view: MapView, colours: list[str], width: float, progress: Progress) -
                 axes.set_title(shortened(f"{model}: {code}" if several else code, int(panel * 16)), pad=3)
                 numbers.append(_numbers(view, side, projection))
         if name:
-            _key(part, panels, name, colouring, width)
-    scores = " and ".join(
-        f"{each.trustworthiness:.3f}" for each in made if not np.isnan(each.trustworthiness)
-    )
+            draw_key(part, panels, name, keys[row], width)
+    scores = in_words(f"{each.trustworthiness:.3f}" for each in made if not np.isnan(each.trustworthiness))
     settings = ", ".join(f"{name} {value:g}" for name, value in view.settings.used.items())
-    models = " and ".join(dict.fromkeys(view.workspace.names[side.model] for side in view.sides))
+    models = in_words(dict.fromkeys(view.workspace.names[side.model] for side in view.sides))
     skipped = len(view.explorer(0).skipped)
     caption = [
         f"{NAMES[made[0].method]}{f' ({settings})' * bool(settings)} of "
         f"{counted(len(made[0].points), 'image')} of {view.workspace.collection.name}, by {models}.",
+        training_note([view.explorer(side) for side in range(len(made))]),
         f"{skipped:,} more could not be used." * bool(skipped),
         f"Trustworthiness {scores}." * bool(scores),
         *dict.fromkeys(each.note for each in made),
-        f"{len(view.selection):,} are selected." * bool(view.selection),
+        f"{len(view.selection):,} are selected, and the rest are grey." * bool(view.selection),
+        "Photos in red frames were placed in the finished map." * bool(view.placed_photos),
     ]
     return figure.described(" ".join(filter(None, caption)), maps=numbers)
 
@@ -128,9 +127,8 @@ def _draw(
     window = view.sides[side].window
     both = np.vstack([points, placed])
     low, high = np.reshape(window, (2, 2)).T if window else (both.min(axis=0), both.max(axis=0))
-    room = np.array([1, _ASPECT]) * inches - (
-        0 if window else 1.3 * _THUMBNAIL if view.thumbnails == "always" else 0.15
-    )
+    largest = _OWN_PHOTO if len(placed) else _THUMBNAIL if view.thumbnails == "always" else 0.115
+    room = np.array([1, _ASPECT]) * inches - (0 if window else 1.3 * largest)
     unit = float(((high - low) / room).max()) or 1.0  # of the map, in an inch
     half = np.array([1, _ASPECT]) * inches * unit / 2
     low, high = (low + high) / 2 - half, (low + high) / 2 + half
@@ -184,58 +182,3 @@ def _thumbnail(
     axes.add_patch(
         Rectangle((x, y), wide, high, fill=False, edgecolor=frame, linewidth=0.9, zorder=layer + 0.5)
     )
-
-
-def _entries(colouring: Colouring) -> list[tuple[str, str]]:
-    count = colouring.classes + colouring.any_missing
-    return [
-        (shortened(text, 22), colour)
-        for text, colour in zip(colouring.texts[:count], colouring.colours, strict=False)
-    ]
-
-
-def _columns(colouring: Colouring, width: float, name: str = "") -> int:
-    texts = [text for text, _ in _entries(colouring)] + [shortened(name, 22)] * bool(name)
-    return max(1, min(len(texts), int(width / (0.25 + 0.055 * max(map(len, texts))))))
-
-
-def _fits_a_line(name: str, colouring: Colouring, width: float) -> bool:
-    """If not, the name goes above the values."""
-    return _columns(colouring, width, name) > len(_entries(colouring))
-
-
-def _key_height(name: str, colouring: Colouring, width: float) -> float:
-    if not name or colouring.limits or colouring.repeats:
-        return 0.42 if colouring.limits else 0.17 * bool(name)
-    lines = -(-len(_entries(colouring)) // _columns(colouring, width))
-    return 0.08 + 0.13 * (1 if _fits_a_line(name, colouring, width) else 1 + lines)
-
-
-def _key(part: Any, panels: np.ndarray, name: str, colouring: Colouring, width: float) -> None:
-    if colouring.limits:
-        shades = ScalarMappable(Normalize(*colouring.limits), RAMP)
-        bar = part.colorbar(
-            shades, ax=panels, location="bottom", shrink=0.4, aspect=35, pad=0.02, extend="both"
-        )
-        bar.set_label(shortened(name, 40), size=SMALL, labelpad=1)
-    elif colouring.repeats:
-        part.supxlabel(
-            f"Colour: {shortened(name, 22)} ({colouring.classes:,} values; colours repeat)",
-            size=SMALL,
-            color=GREY,
-        )
-    else:
-        one_line = _fits_a_line(name, colouring, width)
-        entries = [(f"{shortened(name, 22)}:", "none")] * one_line + _entries(colouring)
-        dots = [Line2D([], [], marker="o", markersize=4, linestyle="", color=colour) for _, colour in entries]
-        part.legend(
-            dots,
-            [text for text, _ in entries],
-            loc="outside lower center",
-            title=None if one_line else shortened(name, 40),
-            ncols=len(entries) if one_line else _columns(colouring, width),
-            handletextpad=0,
-            columnspacing=0.6,
-            borderpad=0,
-            borderaxespad=0.2,
-        )

@@ -6,6 +6,7 @@ from studio.explore.neighbours_view import NeighboursView, similarity_texts
 from studio.figures.brief import Brief
 from studio.figures.picture_grid import GIVEN, OTHER, Cell, picture_grid
 from studio.figures.printed import Printed, counted
+from studio.figures.scoring import training_note
 
 
 def neighbours(brief: Brief) -> Printed:
@@ -35,7 +36,8 @@ def neighbours(brief: Brief) -> Printed:
     headings = [(start, start + k, f"Nearest by {code}") for start, code in zip(starts, codes, strict=True)]
     return picture_grid(brief.width, rows, headings, gaps={start + k for start in starts}).described(
         f"For each probe (framed), its {k} nearest of {len(explorer.collection):,} images of "
-        f"{brief.collection.name}{others}, by the cosine in each code of {explorer._encoder.name}.",
+        f"{brief.collection.name}{others}, by the cosine in each code of {explorer._encoder.name}. "
+        f"{training_note([explorer])}",
         probes=numbers,
     )
 
@@ -54,7 +56,7 @@ def neighbours_page(view: NeighboursView, width: float) -> Printed:
     return picture_grid(width, rows, headings, labels, gaps={len(second)}).described(
         f"The nearest of {counted(len(explorer.collection), 'image')} of {view.workspace.collection.name} to "
         f"{view.name_of(view.probe)}{' among other people' * (view.other_people and view.knows_person)}, by "
-        f"{explorer._encoder.name}.",
+        f"{explorer._encoder.name}. {training_note([explorer])}",
         neighbours={row.title: _numbers(explorer, row.found) for row in found},
     )
 

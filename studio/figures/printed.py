@@ -3,7 +3,7 @@
 import base64
 import io
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -76,7 +76,7 @@ class Printed(Figure):
     _view: SavedView | None = None
 
     def described(self, caption: str, **numbers: Any) -> "Printed":
-        self.caption, self._numbers = caption, numbers
+        self.caption, self._numbers = caption.strip(), numbers
         return self
 
     def savefig(self, fname: Any, **options: Any) -> None:
@@ -107,6 +107,11 @@ def new_figure(width: float, height: float) -> Printed:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def in_words(items: Iterable[str]) -> str:
+    *first, last = [*items] or [""]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def shortened(text: str, most: int) -> str:

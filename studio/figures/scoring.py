@@ -12,7 +12,9 @@ from studio.data.collection import Collection
 from studio.evaluation.choices import label_columns
 from studio.evaluation.encoders import own_model
 from studio.evaluation.evaluate import evaluate
+from studio.evaluation.held_out import cautions
 from studio.evaluation.scores import seed_groups
+from studio.explore.explorer import Explorer
 from studio.figures.brief import Brief
 from studio.models.report import RAW
 
@@ -22,7 +24,7 @@ _FEW_VALUES, _MOST_COLUMNS = 10, 8
 
 @dataclass(frozen=True)
 class Scored:
-    rows: pd.DataFrame  # model, code, measure, value, spread over seeds, seeds, count, chance
+    rows: pd.DataFrame  # model, code, measure, value, spread over seeds, fold_spread, seeds, count, chance
     roc: list[dict[str, Any]]
     basis: str  # a sentence on the images, and on the spread if there is one
 
@@ -85,10 +87,16 @@ def label_options(brief: Brief) -> dict[str, list[str]]:
     return {"target": columns["y"], "attributes": columns["s"] or list(few)[:_MOST_COLUMNS]}
 
 
+def training_note(explorers: list[Explorer]) -> str:
+    """For a figure of a whole collection: whether its models have seen the images."""
+    first = explorers[0]
+    return " ".join(cautions(first._whole, first.collection, "all", [each._encoder for each in explorers]))
+
+
 def _summarised(brief: Brief, table: pd.DataFrame, said: list[str]) -> Scored:
     label_of = {name: label for label, names in groups_of(brief).items() for name in names} | {RAW: RAW}
     own = table[table["model"].isin(label_of)].reindex(
-        columns=["model", "code", "measure", "value", "count", "chance"]
+        columns=["model", "code", "measure", "value", "spread", "count", "chance"]
     )
     rows = (
         own.assign(model=own["model"].map(label_of))
@@ -96,6 +104,7 @@ def _summarised(brief: Brief, table: pd.DataFrame, said: list[str]) -> Scored:
         .agg(
             value=("value", "mean"),
             spread=("value", "std"),
+            fold_spread=("spread", "first"),
             seeds=("value", "size"),
             count=("count", "first"),
             chance=("chance", "mean"),

@@ -27,7 +27,7 @@ def attribute_strips(brief: Brief) -> Printed:
         :_MOST_ATTRIBUTES
     ]
     values = np.linspace(options["low"], options["high"], options["steps"])
-    success = edit_success(model._config.get("report", {}))
+    success = edit_success(report := model._config.get("report", {}))
     images = [CodedImage.of(model, photo) for _, photo in brief.photos(model)]
     rows, labels = [], []
     for image in images:
@@ -42,7 +42,10 @@ def attribute_strips(brief: Brief) -> Printed:
             )
     headings = [(0, 0, "Input"), *((at, at, f"{value:.2g}") for at, value in enumerate(values, start=1))]
     between = range(len(places) - 1, len(rows), len(places))
-    weak = f" \u2020 An independent judge read this edit less than {WEAK:.0%} of the time."
+    weak = (
+        f" \u2020 At the end of training, on {report.get('on')}, an independent judge read this edit less "
+        f"than {WEAK:.0%} of the time."
+    )
     return picture_grid(brief.width, rows, headings, labels, gaps={0}, row_gaps=between).described(
         f"Decoded by {model.name}, with one attribute of s set to the value above. Labels are 0 and 1."
         + weak * any("\u2020" in label for label in labels),

@@ -1,7 +1,7 @@
 """`studio.train`: from a collection to a trained model in a run folder."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from studio.data.opening import CollectionSource, open_collection
+from studio.data.prepared import Prepared
 from studio.data.preparing import prepare
 from studio.errors import StudioError
 from studio.evaluation.held_out import recorded_splits
@@ -97,6 +98,9 @@ def train(
     if known is not None and (seen := (known == "train").sum()):
         notify(f"The starting model was trained on {seen:,} of the validation images, which flatter it.")
 
+    if not collection._benchmark and (copies := _copies_in_training(parts)):
+        notify(f"Held-out images that are copies of training images flatter a model: there are {copies:,}.")
+
     terms = [collection._terms or "The terms of the training photos apply."]
     terms += [_LANDMARK_TERMS] * (plan.preprocessing.align == "face")
     flagged = plan.target if method == "dag" else None  # FLF's is among its settings
@@ -162,6 +166,15 @@ def train(
         loop.run(chosen.steps, max(10, chosen.steps // 5) if short else chosen.validate_every, progress)
         accelerator.wait_for_everyone()
     return load_model(folder, "cpu" if accelerator.device.type == "cpu" else accelerator.device)
+
+
+def _copies_in_training(parts: Mapping[str, Prepared]) -> int:
+    def marks(part: Prepared) -> Iterator[int]:
+        for start in range(0, len(part), 1024):
+            yield from (hash(image.tobytes()) for image in part.images(slice(start, start + 1024)))
+
+    trained = set(marks(parts["train"]))
+    return sum(mark in trained for name, part in parts.items() if name != "train" for mark in marks(part))
 
 
 def _inherited(start: Model) -> dict[str, str]:

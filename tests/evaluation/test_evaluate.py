@@ -157,3 +157,13 @@ class Short:
 def test_what_cannot_be_scored_says_why(some, model, arguments, message):
     with pytest.raises(studio.StudioError, match=message):
         studio.evaluate(model, some, **arguments)
+
+
+def test_the_order_of_a_tables_rows_changes_no_score(album, tiny_run):
+    table = studio.open_collection(album).table
+    table.iloc[[3, 0, 5, 2, 1, 4]][["path", "person"]].to_csv(album / "labels.csv", index=False)
+    from_folder, from_table = (
+        studio.evaluate(tiny_run, data, measures="verification", split="all")
+        for data in (album, album / "labels.csv")
+    )
+    assert from_folder.equals(from_table) and from_folder.attrs["roc"] == from_table.attrs["roc"]

@@ -215,3 +215,10 @@ def test_a_caption_claims_other_people_only_if_the_probes_person_is_known(face):
     assert "other people" not in figures.draw("neighbours", images=[face]).caption
     with pytest.raises(studio.StudioError, match="set other_people=false"):
         figures.draw("neighbours", data=studio.open_collection().select([0, 1]))
+
+
+def test_a_printed_maps_key_has_only_the_colours_that_it_shows(explorer, face):
+    smiling = explorer.collection.table["expression"] == "smiling"
+    made = studio.widgets.Map(explorer, method="pca", selection=smiling, photos=[face]).figure()
+    key = [text.get_text() for text in made.subfigs[0].legends[0].get_texts()]
+    assert key == ["expression:", "smiling", "not selected"] and "red frames" in made.caption

@@ -162,3 +162,11 @@ def test_a_new_size_scales_the_crop_and_the_card_needs_no_preset_file(tmp_path, 
     record = json.loads((tmp_path / "run" / "run.json").read_text())
     assert record["settings"]["crop"] == [2, 4, 28]
     assert "--preset small --set size=32" in record["command"]
+
+
+def test_a_held_out_copy_of_a_training_photo_is_pointed_out(album, tiny, tmp_path):
+    (album / "Zoë Lee/1.jpg").write_bytes((album / "anna/1.jpg").read_bytes())
+    photos, said = studio.open_collection(album), []
+    photos.table["split"] = photos.table["person"].map({"anna": "train", "ben": "train", "Zoë Lee": "test"})
+    studio.train("dag", photos, tmp_path / "run", settings=tiny, steps=1, notify=said.append)
+    assert "Held-out images that are copies of training images flatter a model: there are 1." in said
