@@ -126,10 +126,14 @@ def test_the_leaks_and_the_probe_table_are_evaluates(shapes_run, shapes, tmp_pat
 def test_the_attribute_table_ends_in_the_mean(dag):
     photos = studio.open_collection()
     labelled = photos.table.assign(
-        smile=np.arange(128) % 2, split=np.where(np.arange(128) < 96, "train", "test")
+        smile=np.arange(128) % 2,
+        odd=np.arange(128) // 2 % 2,
+        split=np.where(np.arange(128) < 96, "train", "test"),
     )
     table = figures.table("attributes", dag, studio.Collection("smiles", labelled))
-    assert table.data["attribute"].unique().tolist() == ["smile", "Mean"] and table.data["value"].max() > 0.7
+    assert table.data["attribute"].unique().tolist() == ["smile", "odd", "Mean"]
+    values = table.data.query("source == 'geometry'")["value"].to_numpy()
+    assert values[0] > 0.7 and values[2] == pytest.approx(values[:2].mean())
 
 
 @pytest.fixture
