@@ -22,6 +22,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With `-n`, a folder's tests share one process, and so their trained runs, servers and ports."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def as_on_a_fresh_computer(tmp_path_factory):
     """An empty cache, and the shipped landmark model even where dlib's is installed."""
