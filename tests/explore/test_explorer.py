@@ -144,7 +144,8 @@ def test_an_interrupted_run_carries_on(own_cache, album, dag, monkeypatch):
 
 def test_two_processes_fill_one_cache(own_cache, dag):
     code = "import studio; print(studio.Explorer().neighbours(0)['id'].to_json(orient='values'))"
-    processes = [subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) for _ in range(2)]
+    command, away = [sys.executable, "-c", code], own_cache.parent  # or it would import the checkout
+    processes = [subprocess.Popen(command, stdout=subprocess.PIPE, cwd=away) for _ in range(2)]
     answers = [json.loads(process.communicate()[0]) for process in processes]
     reopened, work = work_done(dag, None)
     assert answers == [reopened.neighbours(0)["id"].tolist()] * 2 and work == {}
