@@ -23,7 +23,7 @@ from .downloads import Downloads
 from .heading import SaveButtons, blurb
 
 if TYPE_CHECKING:
-    from studio.models.model import Model
+    from studio.models.checkpoint import Checkpoint
 
 _BLURB = """Split images into <i class="take-d">d</i> who or what, <i class="take-s">s</i> labelled attributes
 and <i class="take-l">l</i> the rest, and mix them."""
@@ -41,7 +41,7 @@ class _Tray:
 
 
 class CodesTabs:
-    def __init__(self, offered: Sequence[tuple["Model", Samples]], downloads: Downloads) -> None:
+    def __init__(self, offered: Sequence[tuple["Checkpoint", Samples]], downloads: Downloads) -> None:
         blurb(_BLURB)
         self.models: list[_ModelTab] = []
         with gr.Tabs(elem_id="models") as self.tabs:
@@ -52,7 +52,7 @@ class CodesTabs:
         self.outputs = [self.tabs, *(each for tab in self.models for each in tab.outputs)]
 
     def given(
-        self, model: str, photo_for: Callable[["Model"], Photo], values: Sequence[Any]
+        self, model: str, photo_for: Callable[["Checkpoint"], Photo], values: Sequence[Any]
     ) -> dict[Any, Any]:
         """`values` are those of `inputs`."""
         place = next((at for at, tab in enumerate(self.models) if tab.model.name == model), 0)
@@ -69,7 +69,7 @@ class CodesTabs:
 
 
 class _ModelTab:
-    def __init__(self, model: "Model", samples: Samples, downloads: Downloads) -> None:
+    def __init__(self, model: "Checkpoint", samples: Samples, downloads: Downloads) -> None:
         self.model, self.samples = model, samples
         first = CodesView.first(model, samples)
         self.state = gr.State(_Tray(first.images, first.donors))
@@ -177,7 +177,7 @@ class _ModelTab:
     def _moved(self, moved: int, *settings: Any) -> list[Any]:
         view = self._view(*settings)
         s = view.with_attribute_moved(moved)
-        kin = self.model._flf.s.rivals(moved)
+        kin = self.model.s.rivals(moved)
         sliders = [
             value if place in kin else gr.skip()
             for place, value in zip(self.ui.places, self.ui.shown(s), strict=True)
@@ -201,7 +201,7 @@ class _ModelTab:
         return self.added(tray, towards, [self.samples.openers[event.index]])
 
     def _uploaded(self, tray: _Tray, towards: int, files: list[str]) -> dict[Any, Any]:
-        faces = self.model._preprocessing.align == "face"
+        faces = self.model.preprocessing.align == "face"
         return self.added(tray, towards, [partial(Photo.of, Path(f), faces, Path(f).name) for f in files])
 
     def added(self, tray: _Tray, towards: int, openers: list[Callable[[], Photo]]) -> dict[Any, Any]:

@@ -7,7 +7,7 @@ import gradio as gr
 
 from studio.explore.codes_view import CODES, HIGHEST, LOWEST, CodesView, letter
 from studio.explore.samples import Samples
-from studio.models.report import edit_success
+from studio.models.scores import edit_success
 from studio.web import codes_panels as panels
 
 from .sample_gallery import sample_gallery
@@ -58,7 +58,7 @@ class Layout:
                 )
                 self.amount = _slider(0.0, 1.0, 0.0, "by")
         with gr.Column(min_width=0, elem_classes="controls attributes"):
-            success, names = edit_success(self.model._config.get("report", {})), self.model.attributes
+            success, names = edit_success(self.model.report, self.model.s), self.model.attributes
             self.places = first.slider_places
             with gr.Group(elem_classes="sliders"):
                 self.sliders = [

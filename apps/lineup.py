@@ -20,14 +20,14 @@ if TYPE_CHECKING:
     import torch
 
     from studio.explore.workspace import Workspace
-    from studio.models.model import Model
+    from studio.models.checkpoint import Checkpoint
 
 
 @dataclass
 class Lineup:
     first: str
-    swap: "tuple[Future[Model], Samples] | None" = None
-    codes: "list[tuple[Model, Samples]]" = field(default_factory=list)
+    swap: "tuple[Future[Checkpoint], Samples] | None" = None
+    codes: "list[tuple[Checkpoint, Samples]]" = field(default_factory=list)
     workspace: "Workspace | None" = None
     view: SavedView | None = None
     meanwhile: Callable[[], None] = lambda: None  # runs once the page is served, while the browser starts
@@ -51,7 +51,7 @@ def line_up(
     names = [fitting for asked in models or [None] for fitting in models_for(name, asked)]  # type: ignore[list-item]
     collection = open_collection(data) if data else None
     if name == "swap":
-        loading: Future[Model] = Future()
+        loading: Future[Checkpoint] = Future()
         load = partial(_load_into, loading, names[-1 if models else 0], device)
         return Lineup(name, swap=(loading, faces_to_swap(collection, progress)), meanwhile=load)
     if collection is not None and not models:
@@ -74,19 +74,21 @@ def _for_view(
 
 def _all_pages(first: str, workspace: "Workspace", progress: Progress) -> Lineup:
     """A page that the chosen models or images cannot serve falls back on the shipped ones."""
-    from studio.evaluation.encoders import flf_model, own_model
+    from studio.models.opening import flf_model, own_model
 
     collection, device = workspace.collection, workspace.device
     dags = [model for each in workspace.encoders if (model := own_model(each)) and not flf_model(each)]
-    decoders = [model for each in workspace.encoders if (model := flf_model(each)) and model._flf.decodes]
+    decoders = [model for each in workspace.encoders if (model := flf_model(each)) and model.decodes]
     if not decoders or (is_gallery(collection) and not workspace.chosen):
         loaded = {model.name: model for model in decoders}
         decoders = [loaded.get(name) or _load(name, device) for name in models_for("codes", None)]
     if not is_gallery(collection) and not (workspace.chosen and len(decoders) <= len(workspace.encoders)):
-        decoders = sorted(decoders, key=lambda model: model._preprocessing.align != collection._align)[:1]
-    loading: Future[Model] = Future()
+        decoders = sorted(decoders, key=lambda model: model.preprocessing.align != collection.origin.align)[
+            :1
+        ]
+    loading: Future[Checkpoint] = Future()
     loading.set_result(dags[0] if dags else _load("dag-faces", device))
-    faces = collection if collection._align == "face" else None
+    faces = collection if collection.origin.align == "face" else None
     swap = _or_built_in(partial(faces_to_swap, progress=progress), faces)
     codes = [(m, _or_built_in(partial(samples_for, m, progress=progress), collection)) for m in decoders]
     return Lineup(first, (loading, swap), codes, workspace)
@@ -98,13 +100,13 @@ def _or_built_in(samples: Callable[[Collection | None], Samples], collection: Co
     return samples(None)
 
 
-def _load(model: str, device: "str | torch.device | None") -> "Model":
-    from studio.models.checkpoint import load_model
+def _load(model: str, device: "str | torch.device | None") -> "Checkpoint":
+    from studio.models.checkpoint import load_checkpoint
 
-    return load_model(model, device)
+    return load_checkpoint(model, device)
 
 
-def _load_into(loading: "Future[Model]", model: str, device: str | None) -> None:
+def _load_into(loading: "Future[Checkpoint]", model: str, device: str | None) -> None:
     try:
         loading.set_result(_load(model, device))
     except Exception as error:  # the page shows it

@@ -118,7 +118,7 @@ class Shell:
         def photo_for(model: Any = None) -> Any:
             if "photo" in subject:
                 return Photo.of(
-                    self.uploads[subject["photo"]], not model or model._preprocessing.align == "face"
+                    self.uploads[subject["photo"]], not model or model.preprocessing.align == "face"
                 )
             workspace.explorer(sent["model"])._check_unchanged(subject["place"])
             return member(workspace.collection, subject["place"], model)

@@ -23,7 +23,7 @@ from .face_picker import Choice, FacePicker
 from .heading import SaveButtons, blurb
 
 if TYPE_CHECKING:
-    from studio.models.model import Model
+    from studio.models.checkpoint import Checkpoint
 
 _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
 
@@ -37,7 +37,7 @@ class SwapTab:
     """The pictures do not wait for the model, which `loading` will hold."""
 
     def __init__(
-        self, blocks: gr.Blocks, loading: "Future[Model]", samples: Samples, downloads: Downloads
+        self, blocks: gr.Blocks, loading: "Future[Checkpoint]", samples: Samples, downloads: Downloads
     ) -> None:
         self.loading, photos = loading, samples.first_photos()
         a, b = Choice.of(photos[0]), Choice.of(photos[-1])

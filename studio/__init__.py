@@ -31,7 +31,7 @@ _HOMES = {
     "evaluate": "studio.evaluation.evaluate",
     "load_face": "studio.faces.face",
     "load_faces": "studio.faces.face",
-    "load_model": "studio.models.checkpoint",
+    "load_model": "studio.models.model",
     "open_collection": "studio.data.opening",
     "shape_distance": "studio.faces.swap",
     "swap_geometry": "studio.faces.swap",
@@ -46,8 +46,7 @@ if TYPE_CHECKING:
     from studio.explore.explorer import Explorer
     from studio.faces.face import Face, load_face, load_faces
     from studio.faces.swap import shape_distance, swap_geometry
-    from studio.models.checkpoint import load_model
-    from studio.models.model import Model
+    from studio.models.model import Model, load_model
     from studio.training.train import train
 
 

@@ -2,8 +2,8 @@ import subprocess
 import sys
 
 import studio
+from studio.data.aligning import Preprocessing
 from studio.data.preparing import prepare
-from studio.data.preprocessing import Preprocessing
 
 WITHOUT = "import sys; sys.modules.update(dict.fromkeys({}))\n"
 
@@ -29,5 +29,5 @@ def test_prepared_data_trains_and_scores_on_a_bare_gpu_host(tmp_path):
 model = studio.train("dag", sys.argv[1], sys.argv[2], preset="smoke", steps=2)
 print(studio.evaluate(model, sys.argv[1]))
 studio.train("flf", sys.argv[1], sys.argv[2] + "-flf", preset="smoke", attributes="expression", steps=2)"""
-    lacking = ["dlib", "gradio", "umap", "pillow_heif", "pooch", "platformdirs", "joblib"]
+    lacking = ["dlib", "gradio", "umap", "pillow_heif", "pooch", "platformdirs"]
     assert "swap follows geometry" in run_without(lacking, code, tmp_path / "set", tmp_path / "run")

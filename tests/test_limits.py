@@ -17,9 +17,10 @@ from studio.evaluation.pairs_file import read_pairs
 from studio.explore.saved_view import SavedView
 from studio.faces.pts import read_pts
 from studio.models.code_file import read_codes
-from studio.training.settings import read_preset
+from studio.training.presets import read_preset
 readers = {
-    "png": studio.load_face, "csv": studio.open_collection, "pts": read_pts, "toml": read_preset,
+    "png": studio.load_face, "csv": studio.open_collection, "pts": read_pts,
+    "toml": lambda p: read_preset(p, "dag"),
     "npz": read_codes,
     "txt": lambda path, gallery=studio.open_collection(): read_pairs(path, gallery), "view": SavedView.read,
     "config": studio.load_model, "weights": studio.load_model,

@@ -16,7 +16,7 @@ from studio.evaluation.pairs_file import read_pairs
 from studio.explore.saved_view import SavedView
 from studio.faces.pts import read_pts
 from studio.models.code_file import read_codes
-from studio.training.settings import PRESETS, checked, parse_change, read_preset
+from studio.training.presets import checked, parse_change, preset_path, read_preset
 from studio.training.sweep import combinations, values_of
 
 SCRAPS = [
@@ -60,7 +60,7 @@ def samples(tmp_path_factory, tiny_run):
     )
     contents = {
         "a.pts": (GALLERY_DIR / "01-neutral.pts").read_bytes(),
-        "a.toml": (PRESETS / "dag-paper.toml").read_bytes(),
+        "a.toml": preset_path("paper", "dag").read_bytes(),
         "pairs.csv": b"a,b,same,fold\n"
         + b"".join(b"01-neutral.jpg,0%d-smiling.jpg,%d,%d\n" % (n, n % 2, n // 3) for n in range(1, 6)),
         "celeba/identity_CelebA.txt": b"000001.jpg 7\n000002.jpg 8\n",
@@ -79,7 +79,7 @@ def samples(tmp_path_factory, tiny_run):
     readers = {
         "a.view": SavedView.read,
         "a.pts": read_pts,
-        "a.toml": read_preset,
+        "a.toml": lambda path: read_preset(path, "dag"),
         "a.npz": read_codes,
         "pairs.csv": lambda path: read_pairs(path, gallery),
     }
@@ -109,7 +109,7 @@ def test_an_edited_file_is_read_or_refused(samples, data, edits):
 def test_a_typed_setting_is_read_or_refused(typed, edits):
     text = edited(typed, edits).decode(errors="replace")
     with suppress(studio.StudioError):
-        assert len(checked(dict([parse_change(text)]), "a test")) == 1
+        assert len(checked(dict([parse_change(text)]), "a test", "dag")) == 1
     with suppress(studio.StudioError):
         names = [name for name, _ in combinations(values_of([text], "dag"))]
         assert len(set(names)) == len(names) and not any("/" in name for name in names)

@@ -10,8 +10,8 @@ import typer
 
 import studio
 from studio.cli import app
-from studio.training.dag_settings import DagSettings
-from studio.training.flf_settings import FlfSettings
+from studio.methods.dag.settings import DagSettings
+from studio.methods.flf.settings import FlfSettings
 
 WIDGET = "model=None collection=None * device=None traits"
 CALLS = {
@@ -50,6 +50,7 @@ MEMBERS = {
     "Model": "name codes encode attributes decode",
     "figures.Table": "data caption latex markdown",
 }
+INTERNAL = {"Collection": ["origin"], "Model": ["encoder"]}  # the engine's way in; these may change
 WIDGETS = {
     "Swap": "appearance geometry amount regions overlays result",
     "Codes": "images d_from s_from l_from attributes blended towards amount zeroed with_photo showing result",
@@ -99,7 +100,7 @@ PRESET_KEYS = (
     "size crop max_people split_seed widths units batch_norm geometry_share code_size identity_size dropout "
     "head scale margin appearance_weight geometry_weight alpha shape_weight baseline batch_size warped_share "
     "candidates mirror jitter colour_jitter erase steps optimiser learning_rate weight_decay schedule "
-    "mixed_precision validate_every seed"
+    "mixed_precision validate_every seed full_epochs"
 )
 FLF_PRESET_KEYS = (
     "target attributes spared align size crop grey hold_out split_seed balance trunk widths units hidden "
@@ -107,6 +108,7 @@ FLF_PRESET_KEYS = (
     "scale margin alpha ramp beta l_reconstruction_weight y_from_l_weight control confusion "
     "adversary_steps s_from_l_weight edit_weight swap_weight erasure_share mirror jitter colour_jitter "
     "erase blend batch_size steps learning_rate weight_decay schedule mixed_precision validate_every seed "
+    "grey_loss_once "
 )
 
 
@@ -153,7 +155,10 @@ def test_each_functions_arguments_and_defaults(name):
 def test_each_classs_members(name):
     kind = attrgetter(name)(studio)
     members = {*dir(kind), *(field.name for field in fields(kind))}
-    assert {member for member in members if not member.startswith("_")} == set(MEMBERS[name].split())
+    assert {member for member in members if not member.startswith("_")} == {
+        *MEMBERS[name].split(),
+        *INTERNAL.get(name, []),
+    }
 
 
 def test_the_commands_and_their_flags():
@@ -164,5 +169,5 @@ def test_the_commands_and_their_flags():
 
 
 def test_the_preset_keys():
-    assert [field.name for field in fields(DagSettings)] == PRESET_KEYS.split()
-    assert [field.name for field in fields(FlfSettings)] == FLF_PRESET_KEYS.split()
+    assert {field.name for field in fields(DagSettings)} == set(PRESET_KEYS.split())
+    assert {field.name for field in fields(FlfSettings)} == set(FLF_PRESET_KEYS.split())

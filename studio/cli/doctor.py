@@ -63,9 +63,9 @@ def _landmarks() -> str:
 
 def _models() -> str:
     from studio.models.catalogue import shipped_models
-    from studio.models.checkpoint import load_model
+    from studio.models.checkpoint import load_checkpoint
 
-    return ", ".join(load_model(folder, "cpu").name for folder in shipped_models().values())
+    return ", ".join(load_checkpoint(folder, "cpu").name for folder in shipped_models().values())
 
 
 def _cache() -> str:

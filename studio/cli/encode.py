@@ -20,13 +20,13 @@ def encode(
     if out.suffix.lower() != ".npz":
         raise StudioError(f"Cannot save {out}: end its name in .npz.")
     from studio.data.opening import open_collection
-    from studio.data.preparing import prepare
-    from studio.models.checkpoint import load_model
+    from studio.data.preprocess import preprocess
+    from studio.models.checkpoint import load_checkpoint
     from studio.models.code_file import write_codes
 
-    collection, loaded = open_collection(data), load_model(model, device)
+    collection, encoder = open_collection(data), load_checkpoint(model, device)
     with progress_bar() as progress:
-        prepared = prepare(collection, loaded._preprocessing, progress=progress)
-        say(prepared.summary())
-        write_codes(out, loaded._encode_prepared(prepared, progress=progress), prepared.collection)
-    say(f"Wrote {out}: {', '.join(loaded.codes)}.")
+        aligned = preprocess(collection, encoder.preprocessing_for(collection), progress)
+        say(aligned.summary())
+        write_codes(out, codes := encoder.encode(aligned, progress=progress), aligned.collection)
+    say(f"Wrote {out}: {', '.join(codes)}.")

@@ -34,11 +34,10 @@ def evaluate(
     device: Device = None,
 ) -> None:
     """Score models side by side on held-out images."""
-    from studio.evaluation import evaluate as engine
-    from studio.evaluation.summary import summary
+    from studio.evaluation.evaluate import score_models
 
     with progress_bar() as progress:
-        table = engine.evaluate(
+        results = score_models(
             models,
             data,
             pairs=pairs,
@@ -54,10 +53,11 @@ def evaluate(
             progress=progress,
             notify=say,
         )
+    table = results.table()
     if as_json:
         print(json.dumps({"scores": json.loads(table.to_json(orient="records")), **table.attrs}))
         return
-    for place, ((header, *lines), note) in enumerate(summary(table)):
+    for place, ((header, *lines), note) in enumerate(results.summary(table)):
         print(end="\n" * bool(place))
         print_table(header, lines)
         if note:

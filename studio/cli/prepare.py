@@ -25,11 +25,11 @@ def prepare(
 ) -> None:
     """Find and align every face once, for training and evaluating."""
     from studio.data import preparing
+    from studio.data.aligning import Preprocessing
     from studio.data.opening import open_collection
-    from studio.data.preprocessing import Preprocessing
 
     collection = open_collection(data)
-    preprocessing = Preprocessing(align or collection._align, size)
+    preprocessing = Preprocessing(align or collection.origin.align, size)
     with progress_bar() as progress:
         say(preparing.prepare(collection, preprocessing, out, progress, workers).summary())
     say(f"To use them, give --data {out}.")

@@ -14,8 +14,6 @@ def preset(
     name: Annotated[str, typer.Argument(metavar="[NAME]", help=_NAMES)] = "small",
 ) -> None:
     """Print a training preset, to copy and edit."""
-    from studio.training.settings import preset_path, read_preset
+    from studio.training.presets import preset_text
 
-    method = "flf" if name.lower().startswith("flf-") else "dag"
-    read_preset(name, method)
-    print(preset_path(name, method).read_text(encoding="utf-8-sig"), end="")
+    print(preset_text(name), end="")

@@ -30,7 +30,7 @@ def train(
     """Train a model. Ctrl-C saves, and --resume carries on."""
     from studio.training import run_folder
     from studio.training import train as engine
-    from studio.training.settings import parse_change
+    from studio.training.presets import parse_change
 
     try:
         with progress_bar() as progress:

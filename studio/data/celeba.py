@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from studio.data.collection import Collection, Framing
+from studio.data.collection import Collection, Framing, Origin
 from studio.data.splits import standard_splits
 from studio.errors import StudioError
 from studio.faces.detection import Box
@@ -34,7 +34,9 @@ def read_celeba(root: Path) -> Collection | None:
         raise StudioError(
             f"A list of labels in {root} is damaged: download CelebA's .txt files again."
         ) from error
-    return Collection("CelebA", table, _framing=Framing(_box, detect=False), _benchmark=True, _terms=TERMS)
+    return Collection(
+        "CelebA", table, Origin(framing=Framing(_box, detect=False), benchmark=True, terms=TERMS)
+    )
 
 
 def _table(root: Path, identities: Path, images: Path) -> pd.DataFrame:

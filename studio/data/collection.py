@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,9 +23,29 @@ _TARGET_NAMES = ("person", "identity", "subject", "label", "class", "name", "dig
 class Framing:
     """What a public data set knows about where its faces are."""
 
-    box: Callable[[int, int], Box]  # from an image's width and height
-    detect: bool  # if so, the box serves only where the detector finds nobody near it
+    box: Callable[[int, int], Box]  # the face's box, from an image's width and height
+    detect: bool  # if true, the box is used only when the detector finds no face near it
     square: Callable[[int, int], Box] | None = None  # the aligned square, if all images share one
+
+    @property
+    def name(self) -> str:
+        """What tells it from another set's framing in the cache."""
+        return f"{self.box.__module__}.{self.box.__name__}"
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where a collection came from, and what its reader knows about it. This is not public."""
+
+    align: str = "face"  # the alignment that suits its images
+    framing: Framing | None = None
+    benchmark: bool = False  # a published benchmark is never scored with an image missing
+    pairs: Path | None = None  # its own verification pairs
+    terms: str = ""
+    pixels: Sequence[np.ndarray] | np.ndarray | None = None  # by the table's index, for sets without files
+    prepared: Path | None = None  # the prepared folder that it was opened from
+    source: str = ""  # what `open_collection` would open it from
+    selected: bool = False  # whether it is only a part of that source
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,15 +54,7 @@ class Collection:
 
     name: str
     table: pd.DataFrame
-    _align: str = "face"
-    _framing: Framing | None = None
-    _benchmark: bool = False  # a benchmark never drops an image
-    _pairs: Path | None = None
-    _terms: str = ""
-    _pixels: Sequence[np.ndarray] | np.ndarray | None = None  # by the table's index, for sets without files
-    _prepared: Path | None = None  # the prepared folder that this was opened from
-    _source: str = ""  # what `open_collection` would open it from
-    _selected: bool = False  # whether it is only a part of that
+    origin: Origin = Origin()
 
     def __len__(self) -> int:
         return len(self.table)
@@ -59,7 +72,7 @@ class Collection:
                 )
         head = self.table.drop(columns="path", errors="ignore").head(4).astype("string").fillna("")
         lines = [line[:_SHOWN] for line in (list(map(str, head)), *head.to_numpy().tolist())]
-        more = f"Columns: {', '.join(map(str, self.table))}. {self._terms}"
+        more = f"Columns: {', '.join(map(str, self.table))}. {self.origin.terms}"
         heading = f"{self.name}: {len(self):,} image{'s' * (len(self) != 1)}"
         return cell_output(heading, f"<div>{''.join(pictures)}</div>", html_table(lines, _SHOWN), note=more)
 
@@ -69,12 +82,19 @@ class Collection:
 
     def select(self, rows: Sequence[int] | Sequence[bool] | np.ndarray | pd.Series) -> "Collection":
         """The images at these positions, or where a mask is true: `c.select(c.table.age > 30)`."""
-        return replace(self, table=self.table.iloc[np.asarray(rows)], _selected=True)
+        return replace(
+            self, table=self.table.iloc[np.asarray(rows)], origin=replace(self.origin, selected=True)
+        )
+
+
+def with_origin(collection: Collection, **facts: Any) -> Collection:
+    return replace(collection, origin=replace(collection.origin, **facts))
 
 
 def sources(collection: Collection, rows: Sequence[int] | np.ndarray) -> list[Path | np.ndarray]:
-    if collection._pixels is not None:
-        return [np.array(collection._pixels[index]) for index in collection.table.index[rows]]
+    """The file or the pixels of each of these rows."""
+    if collection.origin.pixels is not None:
+        return [np.array(collection.origin.pixels[index]) for index in collection.table.index[rows]]
     return [Path(path) for path in collection.table["path"].iloc[rows]]
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
-from studio.data.collection import Collection
+from studio.data.collection import Collection, Origin
 from studio.errors import StudioError
 
 _TERMS = {
@@ -48,10 +48,12 @@ def read_digits(root: Path) -> Collection | None:
     return Collection(
         " and ".join(names),
         pd.concat(tables, ignore_index=True),
-        _align="resize",
-        _benchmark=True,
-        _terms=" ".join(_TERMS[name] for name in names),
-        _pixels=[image for _, _, images, _ in parts for image in images],
+        Origin(
+            "resize",
+            benchmark=True,
+            terms=" ".join(_TERMS[name] for name in names),
+            pixels=[image for _, _, images, _ in parts for image in images],
+        ),
     )
 
 

@@ -1,10 +1,9 @@
 """Labeled Faces in the Wild (Huang, Ramesh, Berg and Learned-Miller, 2007)."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
-from studio.data.collection import Collection, Framing
+from studio.data.collection import Collection, Framing, Origin
 from studio.data.folders import read_folder
 from studio.faces.detection import Box
 
@@ -20,10 +19,8 @@ def read_lfw(root: Path) -> Collection | None:
     if images is None:
         return None
     pairs = next(filter(Path.is_file, (images.parent / "pairs.txt", images / "pairs.txt")), None)
-    framing = Framing(_box, detect=True)
-    return replace(
-        read_folder(images), name="LFW", _framing=framing, _benchmark=True, _pairs=pairs, _terms=TERMS
-    )
+    origin = Origin(framing=Framing(_box, detect=True), benchmark=True, pairs=pairs, terms=TERMS)
+    return Collection("LFW", read_folder(images).table, origin)
 
 
 def _has_lfw_names(folder: Path) -> bool:

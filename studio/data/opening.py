@@ -1,12 +1,11 @@
 """Telling what kind of collection a path holds."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 from studio.data import gallery
 from studio.data.celeba import read_celeba
-from studio.data.collection import Collection
+from studio.data.collection import Collection, Origin, with_origin
 from studio.data.digits import read_digits
 from studio.data.folders import read_folder
 from studio.data.lfw import read_lfw
@@ -26,11 +25,11 @@ def open_collection(source: CollectionSource = None) -> Collection:
     if isinstance(source, Collection):
         return source
     if source is None or (source == "gallery" and not Path("gallery").exists()):
-        return replace(
-            read_table(gallery.GALLERY_TABLE), name="gallery", _terms=gallery.TERMS, _source="gallery"
+        return Collection(
+            "gallery", read_table(gallery.GALLERY_TABLE).table, Origin(terms=gallery.TERMS, source="gallery")
         )
     path = Path(source).expanduser()
-    return replace(_read(path), _source=str(path.resolve()))
+    return with_origin(_read(path), source=str(path.resolve()))
 
 
 def _read(path: Path) -> Collection:

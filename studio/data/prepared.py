@@ -1,56 +1,21 @@
-"""The prepared folder: square images and their landmarks, memory-mapped. Reading it needs no dlib."""
+"""Reading a prepared folder: square images and their landmarks, memory-mapped. This needs no dlib."""
 
 import json
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from studio.data.collection import Collection
-from studio.data.preprocessing import Preprocessing
+from studio.data.aligned_set import AlignedSet
+from studio.data.aligning import Preprocessing
+from studio.data.collection import Collection, Origin
 from studio.errors import StudioError
 from studio.versioned import read_versioned
 
 VERSION = 1
 MANIFEST = "prepared.json"
 TODO, DONE, FIXED_BOX, SKIPPED = range(4)  # the values in status.npy
-
-
-@dataclass(frozen=True, eq=False)
-class Prepared:
-    """The usable images of a collection. Positions count the rows of `collection.table`."""
-
-    collection: Collection
-    folder: Path
-    preprocessing: Preprocessing
-    landmark_model: str
-    skipped: pd.DataFrame  # id, reason
-    fixed_boxes: int
-    _rows: np.ndarray
-    _images: np.ndarray
-    _landmarks: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def images(self, positions: np.ndarray | slice) -> np.ndarray:
-        return self._images[self._rows[positions]]
-
-    def landmarks(self, positions: np.ndarray | slice = slice(None)) -> np.ndarray:
-        return self._landmarks[self._rows[positions]]
-
-    def select(self, positions: np.ndarray) -> "Prepared":
-        return replace(self, collection=self.collection.select(positions), _rows=self._rows[positions])
-
-    def summary(self) -> str:
-        text = f"{len(self):,} images of {self.collection.name} are ready"
-        if self.fixed_boxes:
-            text += f", {self.fixed_boxes:,} of them with a fixed box in place of a detection"
-        if len(self.skipped):
-            text += f"; {len(self.skipped):,} skipped, as {self.folder / 'skipped.csv'} lists"
-        return text + "."
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -69,33 +34,39 @@ def read_prepared(folder: Path) -> Collection | None:
         stored = json.loads((folder / "table.json").read_text(encoding="utf-8"))
     except (OSError, ValueError) as error:
         raise _damaged(folder) from error
-    return Collection(
-        manifest["name"],
-        pd.DataFrame(stored).convert_dtypes()[status != SKIPPED],
-        _align=manifest["align"],
-        _benchmark=manifest["benchmark"],
-        _pairs=folder / "pairs.txt" if (folder / "pairs.txt").is_file() else None,
-        _terms=manifest["terms"],
-        _pixels=images,
-        _prepared=folder,
+    origin = Origin(
+        manifest["align"],
+        benchmark=manifest["benchmark"],
+        pairs=folder / "pairs.txt" if (folder / "pairs.txt").is_file() else None,
+        terms=manifest["terms"],
+        pixels=images,
+        prepared=folder,
     )
+    return Collection(manifest["name"], pd.DataFrame(stored).convert_dtypes()[status != SKIPPED], origin)
 
 
-def attach(collection: Collection, folder: Path, rows: np.ndarray) -> Prepared:
-    """`collection` with the pixels that `folder` holds for it, at `rows`."""
+def open_prepared(collection: Collection, folder: Path, wanted: Preprocessing) -> AlignedSet:
+    """`collection` with the pixels that `folder` holds for it. Its table's index counts the folder's rows."""
     manifest = read_manifest(folder)
-    status, images, landmarks = _arrays(folder)
+    if (held := Preprocessing(manifest["align"], manifest["size"])) != wanted:
+        raise StudioError(
+            f"{folder} was prepared with --align {held.align} --size {held.size}, and this needs "
+            f"--align {wanted.align} --size {wanted.size}: prepare the original photos that way."
+        )
+    (status, images, landmarks), rows = _arrays(folder), collection.table.index.to_numpy()
     usable = status[rows] != SKIPPED
     skipped = pd.DataFrame(skip_reasons(folder).items(), columns=["id", "reason"])
-    return Prepared(
+    return AlignedSet(
         collection.select(usable),
-        folder,
-        Preprocessing(manifest["align"], manifest["size"]),
+        held,
         manifest["landmark_model"],
+        folder,
         skipped[skipped["id"].isin(collection.table["id"])],
+        folder / "skipped.csv",
         int((status[rows] == FIXED_BOX).sum()),
         rows[usable],
-        images,
+        images.__getitem__,
+        np.array([f"{manifest['fingerprint'][:32]}/{row}" for row in range(len(status))], object),
         landmarks,
     )
 

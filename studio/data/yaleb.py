@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from studio.data.collection import Collection, Framing
+from studio.data.collection import Collection, Framing, Origin
 from studio.data.splits import FLF_SPLIT
 from studio.faces.detection import Box
 
@@ -39,7 +39,7 @@ def read_yaleb(root: Path) -> Collection | None:
     table["lighting"] = pd.Series(np.array(list(LIGHTS))[cosines.argmax(axis=1)]).where(splits.notna())
     table[FLF_SPLIT] = splits
     framing = Framing(_box, detect=False, square=_square)  # the detector fails on the darkest images
-    return Collection("Yale B", table, _align="resize", _framing=framing, _benchmark=True, _terms=TERMS)
+    return Collection("Yale B", table, Origin("resize", framing, benchmark=True, terms=TERMS))
 
 
 def _direction(angles: np.ndarray | list[tuple[int, int]]) -> np.ndarray:

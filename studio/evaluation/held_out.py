@@ -11,25 +11,28 @@ from studio.data.collection import Collection, default_target
 from studio.data.labels import joint_labels
 from studio.data.splits import FLF_SPLIT, SPLIT_NAMES
 from studio.errors import StudioError
-from studio.evaluation.encoders import Encoder, flf_model, own_model
 from studio.models.catalogue import INHERITED, read_split
-from studio.models.model import Model
+from studio.models.encoder import Encoder
 
 
-def splits_of(collection: Collection, models: list[Model], for_flf: bool = False) -> pd.Series | None:
+def splits_of(collection: Collection, models: list[Encoder], probing: bool = False) -> pd.Series | None:
     """Each image's split: the collection's own, or else the one that these models' runs drew for it."""
-    table = collection.table
-    name = FLF_SPLIT if for_flf and FLF_SPLIT in table else "split"
-    return table[name].fillna("") if name in table else recorded_splits(collection, models)
+    given = _split_column(collection, models, probing)
+    return recorded_splits(collection, models) if given is None else given.fillna("")
 
 
-def recorded_splits(collection: Collection, models: list[Model]) -> pd.Series | None:
+def _split_column(collection: Collection, models: list[Encoder], probing: bool = False) -> pd.Series | None:
+    by_attribute = (probing or any(model.s.values for model in models)) and FLF_SPLIT in collection.table
+    return collection.table.get(FLF_SPLIT if by_attribute else "split")
+
+
+def recorded_splits(collection: Collection, models: list[Encoder]) -> pd.Series | None:
     """The split in which the runs had each image's person, or "" for a person whom none of them lists.
 
     A person whom any of them trained on, or any model that they were tuned from, counts as training data.
     For a run that held out images and not people, each image counts by itself.
     """
-    records = [(model._config["training"], read_split(model._folder)) for model in models]
+    records = [(model.training, read_split(model.folder)) for model in models if model.training]
     splits = pd.Series("", collection.table.index)
     for name in ("test", "validation", "train", INHERITED):  # the later overrule the earlier
         for training, record in records:
@@ -42,7 +45,7 @@ def recorded_splits(collection: Collection, models: list[Model]) -> pd.Series | 
 
 
 def _of_the_same_people(collection: Collection, target: str, saved: Mapping[str, str]) -> np.ndarray:
-    """A person is known by their label and one file name, which a folder and a table of it have in common."""
+    """A person is matched by their label and one file name, which are the same in a folder and its table."""
     table = collection.table
     label = target if target in table else default_target(collection)
     if label is None or not saved:
@@ -99,9 +102,9 @@ def cautions(
     collection: Collection, scored: Collection, split: str, encoders: list[Encoder]
 ) -> Iterator[str]:
     """What a reader must know about the images of `collection` that are `scored`."""
-    ours, table = list(filter(None, map(own_model, encoders))), collection.table
+    ours, table = [each for each in encoders if each.training], collection.table
     recorded = recorded_splits(collection, ours)
-    given = table.get(FLF_SPLIT if any(map(flf_model, encoders)) and FLF_SPLIT in table else "split")
+    given = _split_column(collection, encoders)
     known = [splits for splits in (recorded, given) if splits is not None]
     training = np.any([splits.isin(["train"]) for splits in known], axis=0)
     if seen := (table["id"].isin(scored.table["id"]) & training).sum():

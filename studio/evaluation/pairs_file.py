@@ -13,7 +13,7 @@ from studio.data.collection import Collection, column_name
 from studio.data.delimited import Row, read_rows
 from studio.data.tables import names_photo
 from studio.errors import StudioError
-from studio.evaluation.verification import FOLDS, Pairs, dealt_folds
+from studio.evaluation.pairs import FOLDS, Pairs, dealt_folds
 
 _SAME = delimited.YES | {"same", "match", "genuine"}
 _DIFFERENT = delimited.NO | {"different", "diff", "mismatch", "impostor"}

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from studio.data.aligned_set import Squares
 from studio.explore.photo import Photo
 from studio.explore.portrait import Portrait
 from studio.faces.alignment import alignment_matrix
@@ -14,7 +15,7 @@ from studio.faces.shape import invert
 from studio.faces.transfer import with_change
 
 if TYPE_CHECKING:
-    from studio.models.model import Model
+    from studio.models.checkpoint import Checkpoint
 
 _PREVIEW = 420
 
@@ -44,12 +45,12 @@ class CodedImage:
     fades: bool  # whether the photo goes on beyond what the model sees
 
     @classmethod
-    def of(cls, model: "Model", source: Photo) -> "CodedImage":
+    def of(cls, model: "Checkpoint", source: Photo) -> "CodedImage":
         """A `Face` is aligned. An array is resized, which leaves a prepared square as it is."""
-        photo = source.content if model._preprocessing.align == "face" else source.image
-        size, (left, top, side) = model._preprocessing.size, model._flf.shape.crop
+        photo = source.content if model.preprocessing.align == "face" else source.image
+        size, (left, top, side) = model.preprocessing.size, model.network.config.crop
         if isinstance(photo, Face):
-            square, portrait = model._preprocessing(photo)[0], Portrait.of(photo)
+            square, portrait = model.preprocessing(photo).square, Portrait.of(photo)
             rows, columns = portrait.window
             copies = [
                 (photo.image, alignment_matrix(photo.landmarks, size)),
@@ -65,11 +66,12 @@ class CodedImage:
         whole, preview = (Placed(image, matrix - [[0, 0, left], [0, 0, top]]) for image, matrix in copies)
         if side < size:  # a change to a part of a face would show as a box on the whole of it
             whole, preview = whole.cut_to(side), whole.cut_to(side, _PREVIEW)
-        codes = {key: code[0] for key, code in model._encode_squares(square[None]).items()}
+        codes = {
+            key: code[0]
+            for key, code in model.encode_squares(Squares(square[None], np.full((1, 68, 2), np.nan))).items()
+        }
         fades = isinstance(photo, Face) and side == size
-        return cls(
-            source, model._seen(square[None])[0], codes, model.decode(**codes)[0], whole, preview, fades
-        )
+        return cls(source, model.seen(square[None])[0], codes, model.decode(codes)[0], whole, preview, fades)
 
     @property
     def name(self) -> str:

@@ -17,7 +17,7 @@ from studio.faces.photo import save_photo
 from studio.faces.sheet import enlarged, sheet
 
 if TYPE_CHECKING:
-    from studio.models.model import Model
+    from studio.models.checkpoint import Checkpoint
 
 CODES = ("d", "s", "l")
 MAX_IMAGES = 10
@@ -33,7 +33,7 @@ def letter(place: int) -> str:
 
 @dataclass(frozen=True)
 class CodesView:
-    model: "Model"
+    model: "Checkpoint"
     images: tuple[CodedImage, ...]
     donors: tuple[int, ...] = (0, 0, 0)  # the place in `images` of the one that gives d, s and l
     s: tuple[float, ...] | None = None  # if it was edited
@@ -47,13 +47,15 @@ class CodesView:
     showing: str = "mix"  # or grid, or leaks
 
     @classmethod
-    def first(cls, model: "Model", samples: Samples) -> "CodesView":
+    def first(cls, model: "Checkpoint", samples: Samples) -> "CodesView":
         images = tuple(CodedImage.of(model, photo) for photo in samples.first_photos())
-        photos = model._preprocessing.align == "face"  # other images are seldom sharper than the mix
+        photos = model.preprocessing.align == "face"  # other images are seldom sharper than the mix
         return cls(model, images, samples.donors, towards=min(1, len(images) - 1), with_photo=photos)
 
     @classmethod
-    def of(cls, model: "Model", images: Sequence[CodedImage], settings: Mapping[str, Any]) -> "CodesView":
+    def of(
+        cls, model: "Checkpoint", images: Sequence[CodedImage], settings: Mapping[str, Any]
+    ) -> "CodesView":
         values: dict[str, Any] = {n: tuple(v) if isinstance(v := settings[n], list) else v for n in SETTINGS}
         return cls(model, tuple(images), **values)
 
@@ -65,7 +67,7 @@ class CodesView:
         return SavedView("codes", self.settings(), (model_source(self.model),), photos=photos)
 
     @classmethod
-    def restored(cls, saved: SavedView, model: "Model") -> "CodesView":
+    def restored(cls, saved: SavedView, model: "Checkpoint") -> "CodesView":
         images = tuple(CodedImage.of(model, photo) for photo in saved.photos[:MAX_IMAGES])
         with saved.trusted() as settings:
             view = cls.of(model, images, settings)
@@ -85,7 +87,7 @@ class CodesView:
 
     @property
     def slider_places(self) -> list[int]:
-        spans = [range(span.start, span.stop) for span in self.model._flf.s.spans()]
+        spans = [range(span.start, span.stop) for span in self.model.s.spans()]
         return [place for span in spans if len(span) <= _MAX_SLIDERS for place in span]
 
     @property
@@ -126,7 +128,7 @@ class CodesView:
         return {name: code * (name not in self.zeroed) for name, code in codes.items()}
 
     def mix(self) -> np.ndarray:
-        return self.model.decode(**self.codes())[0]
+        return self.model.decode(self.codes())[0]
 
     def on_photo(self, mix: np.ndarray, full_size: bool = False) -> np.ndarray:
         """The photo that gives l, which holds the pose and the background, changed as the mix is."""
@@ -144,7 +146,7 @@ class CodesView:
     def with_attribute_moved(self, place: int) -> np.ndarray:
         """s, after the user moved one of its values: the others of the same category share what is left."""
         predicted, s = self.donor("s").codes["s"], self.attributes
-        if rest := self.model._flf.s.rivals(place):
+        if rest := self.model.s.rivals(place):
             shares = s[rest].clip(0) if (s[rest] > 0).any() else predicted[rest] + 1e-6
             s[rest] = shares / shares.sum() * np.clip(1 - s[place], 0, 1)
         return s
@@ -158,7 +160,7 @@ class CodesView:
     def grid(self, top: Sequence[int], side: Sequence[int]) -> list[np.ndarray]:
         """The paper's Figure 3: a row for each image of `side`, with its s and l and each d of `top`."""
         d = np.array([self.images[place].codes["d"] for place in top])
-        return [self.model.decode(**self.images[place].codes | {"d": d}) for place in side]
+        return [self.model.decode(self.images[place].codes | {"d": d}) for place in side]
 
     def export(self, folder: Path, name: str) -> Path:
         savers = {

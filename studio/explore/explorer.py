@@ -12,25 +12,24 @@ import numpy as np
 import pandas as pd
 import torch
 
+from studio.data.aligning import AlignedImage, Preprocessing
 from studio.data.collection import Collection, class_numbers, default_target
+from studio.data.digests import digests_of
+from studio.data.disk_cache import DiskCache
 from studio.data.opening import CollectionSource, open_collection
-from studio.data.preprocessing import Preprocessing
+from studio.data.preprocess import preprocess
 from studio.errors import StudioError
-from studio.evaluation.bench import preprocessing_for
-from studio.evaluation.encoders import ModelSource, StoredCodes, open_encoders
 from studio.explore import references
-from studio.explore.digests import digests_of
-from studio.explore.encoding import encode
-from studio.explore.examining import Sight, examine
 from studio.explore.nearest import best
 from studio.explore.photo import Photo
 from studio.explore.projection import MapSettings, Projection, project
 from studio.explore.references import LANDMARKS, PIXELS
-from studio.explore.shelf import Shelf
 from studio.explore.spaces import Spaces
 from studio.faces.face import FaceSource
 from studio.faces.photo import load_photo
+from studio.models.code_cache import cached_codes
 from studio.models.model import as_many
+from studio.models.opening import ModelSource, open_encoders
 from studio.progress import Progress, silent
 
 Probe = FaceSource | int
@@ -67,37 +66,34 @@ class Explorer:
         if more:
             raise StudioError("An Explorer takes one model: make one for each.")
         self._encoder = encoder
-        self._whole, self._progress, self._shelf = whole, progress, Shelf()
-        wanted = preprocessing_for(encoder, whole)
-        if isinstance(encoder, StoredCodes):
-            if (lacking := encoder.rows(whole.table) < 0).all():
-                encoder.codes(whole.table)  # refuses, naming an image that the file lacks
-            size = wanted.size if whole._prepared else _SHOWN_SIZE
-            examined = examine(whole, Preprocessing(wanted.align, size), self._shelf, progress)
-            if len(rows := np.flatnonzero(examined.keys == "")):  # it has codes for them, face or no face
-                again = examine(whole.select(rows), Preprocessing("resize", size), self._shelf, progress)
-                examined.mend(rows, again)
-            examined.reasons[lacking] = f"{encoder.name} has no code for it."
-        else:
-            examined = examine(whole, wanted, self._shelf, progress)
-        usable = examined.reasons == ""
-        if not usable.any():
+        self._whole, self._progress, self._shelf = whole, progress, DiskCache()
+        wanted, covered = encoder.preprocessing_for(whole), encoder.covers(whole.table)
+        if not encoder.takes_images:
+            if not covered.any():
+                encoder.codes_of(whole.table)  # refuses, and names an image that the file lacks
+            wanted = wanted if whole.origin.prepared else Preprocessing(wanted.align, _SHOWN_SIZE)
+        # A file has codes for its images, whether or not we find a face in them.
+        aligned = preprocess(
+            whole.select(covered), wanted, progress, lenient=True, keep_faceless=not encoder.takes_images
+        )
+        if not len(aligned):
             hint = " For images that are no faces, use an FLF model that resizes them, such as flf-digits."
             raise StudioError(
-                f"No image of {whole.name} suits {encoder.name}. {examined.reasons[0]}"
-                + hint * (wanted.align == "face")
+                f"No image of {whole.name} suits {encoder.name}. {aligned.skipped['reason'].iloc[0]}"
+                + hint * wanted.finds_faces
             )
-        self._places = np.flatnonzero(usable)  # in the whole collection
-        self._examined = examined if usable.all() else examined.select(self._places)
-        self.collection: Collection = whole.select(self._places)
-        self.skipped = pd.DataFrame(
-            {"id": whole.table["id"].to_numpy()[~usable], "reason": examined.reasons[~usable]}
+        ids = whole.table["id"]
+        usable = ids.isin(aligned.collection.table["id"]).to_numpy()
+        self._places, self._examined = np.flatnonzero(usable), aligned  # places count the whole collection
+        self.collection: Collection = aligned.collection
+        reasons = (
+            ids[~usable]
+            .map(aligned.skipped.set_index("id")["reason"])
+            .astype(object)
+            .fillna(f"{encoder.name} has no code for it.")
         )
-        self.codes: dict[str, np.ndarray] = (
-            encoder.codes(self.collection.table)
-            if isinstance(encoder, StoredCodes)
-            else encode(encoder, self._examined, self._shelf, progress)
-        )
+        self.skipped = pd.DataFrame({"id": ids[~usable].to_numpy(), "reason": reasons.to_numpy()})
+        self.codes: dict[str, np.ndarray] = cached_codes(encoder, aligned, progress)
         self._spaces = Spaces(encoder, self._examined, self.codes)
 
     def __repr__(self) -> str:
@@ -176,7 +172,7 @@ class Explorer:
 
     @cached_property
     def _measures(self) -> pd.DataFrame:
-        return references.derived_measures(self._examined.landmarks, self._examined.brightness)
+        return references.derived_measures(self._examined.landmarks(), self._examined.brightness())
 
     @property
     def _pair(self) -> tuple[str, str]:
@@ -186,7 +182,7 @@ class Explorer:
     @cached_property
     def _names(self) -> list[str]:
         """The codes, then the references."""
-        faces = not np.isnan(self._examined.landmarks).all()
+        faces = not np.isnan(self._examined.landmarks()).all()
         return list(dict.fromkeys([*self.codes, *[LANDMARKS] * faces, PIXELS]))
 
     def _named(self, code: str | None) -> str:
@@ -229,21 +225,25 @@ class Explorer:
             f"or an id such as {self.collection.table['id'].iloc[0]}."
         )
 
-    def _probe(self, probe: Probe | Photo) -> int | Sight:
+    def _probe(self, probe: Probe | Photo) -> int | AlignedImage:
         """A member's row, or a new photo as the model sees it."""
         if (row := self._member(probe)) is not None:
             return row
         assert not isinstance(probe, int)
         preprocessing = self._examined.preprocessing
         if not isinstance(probe, Photo):
-            return Sight.of(preprocessing, probe)
+            return preprocessing(probe)
         if preprocessing not in probe.cache:
             source = Photo.of(probe, preprocessing.align == "face").content
-            probe.cache[preprocessing] = Sight.of(preprocessing, source)
+            probe.cache[preprocessing] = preprocessing(source)
         return probe.cache[preprocessing]
 
     def _search(
-        self, probes: Mapping[str, int | Sight], weights: Mapping[str, float], k: int, other_people: bool
+        self,
+        probes: Mapping[str, int | AlignedImage],
+        weights: Mapping[str, float],
+        k: int,
+        other_people: bool,
     ) -> Found:
         if not (isinstance(k, int | np.integer) and k >= 1):
             raise StudioError(f"k = {k!r} is not a number of neighbours: give 1 or more.")
@@ -274,7 +274,7 @@ class Explorer:
     def _project(self, code: str, settings: MapSettings, progress: Progress) -> Projection:
         return project(self._spaces.members(code), self._spaces.digest(code), settings, self._shelf, progress)
 
-    def _placed(self, probe: int | Sight, code: str, made: Projection) -> np.ndarray:
+    def _placed(self, probe: int | AlignedImage, code: str, made: Projection) -> np.ndarray:
         if isinstance(probe, int):
             return made.points[probe]
         return made.place(self._spaces.vector(probe, code)[None], self._spaces.members(code))[0]
@@ -293,7 +293,9 @@ class Explorer:
     def _check_unchanged(self, place: int) -> None:
         """Before a member is read anew, as it might no longer be what a page shows."""
         one = self.collection.select([row := self._row_at(place)])
-        if digests_of(one, self._shelf, silent)[0] != self._examined.digests[row]:
+        if not one.origin.prepared and not self._examined.keys(np.array([row]))[0].endswith(
+            digests_of(one)[0] or "gone"
+        ):
             path = one.table["path"].iloc[0]
             raise StudioError(f"{path} has changed or gone since it was opened: start the studio again.")
 

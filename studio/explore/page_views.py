@@ -3,13 +3,13 @@
 from typing import Any
 
 from studio.errors import StudioError
-from studio.evaluation.encoders import flf_model, own_model
 from studio.explore.codes_view import CodesView
 from studio.explore.map_view import MapView
 from studio.explore.neighbours_view import NeighboursView
 from studio.explore.saved_view import SavedView
 from studio.explore.swap_view import SwapView
 from studio.explore.workspace import Workspace
+from studio.models.opening import flf_model, own_model
 from studio.progress import Progress
 
 

@@ -6,10 +6,10 @@ from numbers import Real
 
 import numpy as np
 
+from studio.data.disk_cache import DiskCache, key_of
 from studio.errors import StudioError
 from studio.explore.layouts import NAMES, lay_out
 from studio.explore.nearest import near_enough, nearest_of_each, neighbour_graph
-from studio.explore.shelf import Shelf, key_of
 from studio.progress import Progress, silent
 
 MAX_FITTED = 100_000
@@ -64,7 +64,7 @@ class Projection:
         return _among(self.points[anchors], cosines)
 
 
-def is_kept(digest: str, settings: MapSettings, shelf: Shelf) -> bool:
+def is_kept(digest: str, settings: MapSettings, shelf: DiskCache) -> bool:
     return next(shelf.get("map", [_key(digest, settings)])) is not None
 
 
@@ -73,7 +73,7 @@ def _key(digest: str, settings: MapSettings) -> str:
 
 
 def project(
-    codes: np.ndarray, digest: str, settings: MapSettings, shelf: Shelf, progress: Progress
+    codes: np.ndarray, digest: str, settings: MapSettings, shelf: DiskCache, progress: Progress
 ) -> Projection:
     """`codes` have unit length, and `digest` is their checksum."""
     key = _key(digest, settings)

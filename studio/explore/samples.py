@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from studio.data.aligned_set import AlignedSet
+from studio.data.aligning import Preprocessing
 from studio.data.collection import Collection
 from studio.data.gallery import gallery_photos
-from studio.data.preprocessing import Preprocessing
+from studio.data.preprocess import original, preprocess
 from studio.errors import StudioError
-from studio.explore.examining import Examined, examine
 from studio.explore.photo import Photo
-from studio.explore.shelf import Shelf
 from studio.faces.face import load_face
 from studio.faces.photo import load_photo
 from studio.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from studio.models.model import Model
+    from studio.models.checkpoint import Checkpoint
 
 MAX_SAMPLES = 128
 _FIRST_SWAP = ("11-smiling", "04-smiling")
@@ -50,10 +50,12 @@ def faces_to_swap(collection: Collection | None = None, progress: Progress = sil
     return _from_collection(collection, Preprocessing("face", face_size(collection)), 2, False, progress)
 
 
-def samples_for(model: "Model", collection: Collection | None = None, progress: Progress = silent) -> Samples:
+def samples_for(
+    model: "Checkpoint", collection: Collection | None = None, progress: Progress = silent
+) -> Samples:
     if collection is not None and not is_gallery(collection):
-        return _from_collection(collection, model._preprocessing, len(_FIRST_FACES), True, progress)
-    if model._flf.y.columns == ["digit"]:
+        return _from_collection(collection, model.preprocessing, len(_FIRST_FACES), True, progress)
+    if model.y.columns == ["digit"]:
         from studio.data.drawn_digits import drawn_digits  # late: SciPy would slow the swap page's start
 
         digits = drawn_digits()
@@ -65,23 +67,27 @@ def samples_for(model: "Model", collection: Collection | None = None, progress: 
     return replace(_gallery(_FIRST_FACES), donors=(0, 3, 0))
 
 
-def member(collection: Collection, place: int, model: "Model | None" = None) -> Photo:
+def member(collection: Collection, place: int, model: "Checkpoint | None" = None) -> Photo:
     """One image of a collection, as an FLF `model` takes it, or else as a face to swap."""
     one = collection.select([place])
-    wanted = model._preprocessing if model else Preprocessing("face", face_size(collection))
-    examined = examine(one, wanted, Shelf(), silent)
-    if examined.reasons[0]:
-        raise StudioError(examined.reasons[0])
-    return _opened(one, examined, 0, model is not None)
+    wanted = model.preprocessing if model else Preprocessing("face", face_size(collection))
+    examined = preprocess(one, wanted, lenient=True)
+    if not len(examined):
+        raise StudioError(examined.skipped["reason"].iloc[0])
+    return _opened(examined, 0, model is not None)
 
 
 def is_gallery(collection: Collection) -> bool:
-    return collection._source == "gallery" and not collection._selected
+    return collection.origin.source == "gallery" and not collection.origin.selected
 
 
 def face_size(collection: Collection) -> int:
     """That of the shipped models, whose cache is then shared."""
-    return len(collection._pixels[0]) if collection._prepared and collection._pixels is not None else 64
+    return (
+        len(collection.origin.pixels[0])
+        if collection.origin.prepared and collection.origin.pixels is not None
+        else 64
+    )
 
 
 def _gallery(first: tuple[str, ...]) -> Samples:
@@ -101,19 +107,20 @@ def _from_collection(
     some = collection.select(np.sort(np.random.default_rng(0).permutation(len(collection))[:MAX_SAMPLES]))
     if not len(some):
         raise StudioError(f"The selection from {collection.name} is empty: select at least one image.")
-    examined = examine(some, wanted, Shelf(), progress)
-    if not (rows := np.flatnonzero(examined.reasons == "").tolist()):
-        raise StudioError(f"No image of {collection.name} is usable. {examined.reasons[0]}")
+    examined = preprocess(some, wanted, progress, lenient=True)
+    if not (rows := list(range(len(examined)))):
+        raise StudioError(f"No image of {collection.name} is usable. {examined.skipped['reason'].iloc[0]}")
     return Samples(
         list(map(load_photo, examined.thumbnails(rows))),
-        [partial(_opened, some, examined, row, as_trained) for row in rows],
+        [partial(_opened, examined, row, as_trained) for row in rows],
         sorted(set(np.linspace(0, len(rows) - 1, count).round().astype(int).tolist())),
         f"{'A sample of ' * (len(some) < len(collection))}{len(rows):,} of the {len(collection):,} images of "
         f"{collection.name}.",
     )
 
 
-def _opened(collection: Collection, examined: Examined, row: int, as_trained: bool) -> Photo:
-    if as_trained and (collection._pixels is not None or collection._framing):
-        return Photo(collection.table["id"].iloc[row], np.array(examined.squares(np.array([row]))[0]))
-    return examined.photo(collection, row)
+def _opened(examined: AlignedSet, row: int, as_trained: bool) -> Photo:
+    collection = examined.collection
+    if as_trained and (collection.origin.pixels is not None or collection.origin.framing):
+        return Photo(collection.table["id"].iloc[row], np.array(examined.images(np.array([row]))[0]))
+    return Photo(collection.table["id"].iloc[row], original(examined, row))

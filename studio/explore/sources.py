@@ -7,16 +7,13 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from studio.data.collection import Collection
+from studio.data.digests import digests_of
+from studio.data.disk_cache import key_of
 from studio.data.opening import CollectionSource, open_collection
 from studio.errors import StudioError
-from studio.explore.digests import array_digest, digests_of
-from studio.explore.shelf import Shelf, key_of
-from studio.locations import shipped_models_dir
-from studio.progress import silent
 
 if TYPE_CHECKING:
-    from studio.evaluation.encoders import Encoder
-    from studio.models.model import Model
+    from studio.models.encoder import Encoder
 
 
 @dataclass(frozen=True)
@@ -27,25 +24,16 @@ class Source:
     ids: list[str] | None = None  # if it is a selection from a collection
 
 
-def model_source(model: "Encoder | Model") -> Source:
-    from studio.evaluation.encoders import LiveEncoder, StoredCodes, own_model  # late: they need torch
-
-    if isinstance(model, StoredCodes):
-        digests = {name: array_digest(array) for name, array in (model.arrays | model.keys).items()}
-        return Source(model.name, str(model.path.resolve()), key_of(digests))
-    if (ours := own_model(model) if isinstance(model, LiveEncoder) else model) is None:
-        return Source(model.name, "", "")
-    folder = ours._folder and ours._folder.resolve()
-    shipped = folder and folder.parent == shipped_models_dir().resolve()
-    return Source(model.name, folder.name if folder and shipped else str(folder or ""), ours._checksum())
+def model_source(model: "Encoder") -> Source:
+    return Source(model.name, model.source, model.checksum())
 
 
 def collection_source(collection: Collection) -> Source:
     """The checksum covers each image's content, id and labels, but not where the files lie."""
     labels = collection.table.drop(columns="path").to_csv(index=False, lineterminator="\n")
-    checksum = key_of(digests_of(collection, Shelf(), silent), labels)
-    ids = collection.table["id"].tolist() if collection._selected else None
-    return Source(collection.name, collection._source, checksum, ids)
+    checksum = key_of(digests_of(collection), labels)
+    ids = collection.table["id"].tolist() if collection.origin.selected else None
+    return Source(collection.name, collection.origin.source, checksum, ids)
 
 
 def models_to_open(stored: Sequence[Source], given: Any = None) -> Any:

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from studio.errors import StudioError
-from studio.evaluation.encoders import Encoder, StoredCodes, own_model
+from studio.data.aligned_set import AlignedSet, Squares
+from studio.data.aligning import AlignedImage
+from studio.data.digests import array_digest
 from studio.explore import references
-from studio.explore.digests import array_digest
-from studio.explore.examining import Examined, Sight
-from studio.models.model import Codes
+from studio.models.encoder import Codes, Encoder
 from studio.models.similarity import unit
 
 _BATCH = 1024
@@ -19,7 +18,7 @@ _BATCH = 1024
 @dataclass(eq=False)
 class Spaces:
     encoder: Encoder
-    examined: Examined
+    examined: AlignedSet
     codes: Codes
     _units: Codes = field(default_factory=dict)
     _digests: dict[str, str] = field(default_factory=dict)
@@ -37,7 +36,7 @@ class Spaces:
             self._digests[code] = array_digest(self.members(code))
         return self._digests[code]
 
-    def vector(self, probe: int | Sight, code: str) -> np.ndarray:
+    def vector(self, probe: int | AlignedImage, code: str) -> np.ndarray:
         """Of a member, by its row, or of a new photo."""
         if isinstance(probe, int):
             return self.members(code)[probe]
@@ -45,26 +44,20 @@ class Spaces:
         if code not in self.codes:
             pixels = code == references.PIXELS
             return unit((self._pixel_codes(square) if pixels else references.landmark_codes(landmarks))[0])
-        if isinstance(self.encoder, StoredCodes):
-            raise StudioError(
-                f"{self.encoder.name} is a file of codes, which cannot encode a new photo: "
-                "choose an image of the collection."
-            )
-        return unit(self.encoder.of_squares(square, landmarks)[code][0])
+        return unit(self.encoder.encode_squares(Squares(square, landmarks))[code][0])
 
     def _made(self, code: str) -> np.ndarray:
         if code in self.codes:
             return unit(self.codes[code])
         if code != references.PIXELS:
-            return unit(references.landmark_codes(self.examined.landmarks))
-        count, units = len(self.examined.keys), np.empty((0, 0), np.float32)
+            return unit(references.landmark_codes(self.examined.landmarks()))
+        count, units = len(self.examined), np.empty((0, 0), np.float32)
         for start in range(0, count, _BATCH):
             rows = np.arange(start, min(start + _BATCH, count))
-            part = unit(self._pixel_codes(self.examined.squares(rows)))
+            part = unit(self._pixel_codes(self.examined.images(rows)))
             units = units if start else np.empty((count, part.shape[1]), np.float32)
             units[rows] = part
         return units
 
     def _pixel_codes(self, squares: np.ndarray) -> np.ndarray:
-        model = own_model(self.encoder)
-        return references.pixel_codes(model._seen(squares) if model else squares)
+        return references.pixel_codes(self.encoder.seen(squares))

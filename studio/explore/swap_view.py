@@ -17,9 +17,10 @@ from studio.faces.face import Face
 from studio.faces.overlays import with_grid, with_landmarks
 from studio.faces.shape import REGIONS
 from studio.faces.swap import MAX_AMOUNT, MIN_AMOUNT, shape_distance, swap_geometry
+from studio.models.similarity import cosines
 
 if TYPE_CHECKING:
-    from studio.models.model import Model
+    from studio.models.checkpoint import Checkpoint
 
 OVERLAYS = ("landmarks", "grid")
 _FRAMES, _FRAME_MS, _PAUSE_MS = 16, 50, 600
@@ -40,7 +41,7 @@ class SwapView:
     amount: float = 1.0
     regions: tuple[str, ...] = tuple(REGIONS)
     overlays: tuple[str, ...] = ()
-    model: "Model | None" = None  # scores the result; the pictures need none
+    model: "Checkpoint | None" = None  # scores the result; the pictures need none
 
     def saved(self) -> SavedView:
         photos = tuple(map(Photo.showing, (self.appearance, self.geometry)))
@@ -48,7 +49,7 @@ class SwapView:
         return SavedView("swap", settings, (model_source(self.model),) if self.model else (), photos=photos)
 
     @classmethod
-    def restored(cls, saved: SavedView, model: "Model | None" = None) -> "SwapView":
+    def restored(cls, saved: SavedView, model: "Checkpoint | None" = None) -> "SwapView":
         with saved.trusted() as settings:
             first, second = (photo.portrait for photo in saved.photos)
             return cls(
@@ -66,7 +67,8 @@ class SwapView:
     def preview(self) -> SwapPreview:
         photo, donor = self.appearance.small, self.geometry.small
         result = swap_geometry(photo, donor, self.amount, self.regions)
-        similarity = self.model._similarities(result, [photo, donor]) if self.model else {}
+        codes = self.model.encode_photos([result, photo, donor]) if self.model else {}
+        similarity = {name: cosines(code[0], code[1:]) for name, code in codes.items()}
         return SwapPreview(
             (self._drawn(photo) if self.overlays else result).image[self.appearance.window],
             shape_distance(photo, donor),

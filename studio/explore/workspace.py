@@ -12,7 +12,6 @@ import torch
 from studio.data.collection import Collection
 from studio.data.opening import CollectionSource, open_collection
 from studio.errors import StudioError
-from studio.evaluation.encoders import open_encoders
 from studio.explore.explorer import Explorer
 from studio.explore.saved_view import SavedView
 from studio.explore.sources import (
@@ -25,6 +24,7 @@ from studio.explore.sources import (
     models_to_open,
 )
 from studio.models.catalogue import models_suiting
+from studio.models.opening import open_encoders
 from studio.progress import Progress, silent
 
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from studio.data.collection import Collection, class_numbers, default_target
 from studio.errors import StudioError
-from studio.evaluation.encoders import Encoder, flf_model
 from studio.explore.photo import Photo
 from studio.explore.samples import is_gallery, member, samples_for
 from studio.explore.workspace import Workspace
-from studio.models.model import Model
+from studio.models.checkpoint import Checkpoint
+from studio.models.opening import Encoder, flf_model
 from studio.progress import Progress
 
 _TRIES = 200  # unusable images, before a collection is given up
@@ -39,7 +39,7 @@ class Brief:
         return [self.workspace.encoders[model] for model in self.models]
 
     @property
-    def decoder(self) -> Model:
+    def decoder(self) -> Checkpoint:
         model = flf_model(self.encoders[0])
         assert model is not None
         return model
@@ -70,21 +70,21 @@ class Brief:
             places = places[np.argsort(turn, kind="stable")]
         return places
 
-    def photos(self, model: Model | None = None, times: int = 1) -> list[tuple[int | None, Photo]]:
+    def photos(self, model: Checkpoint | None = None, times: int = 1) -> list[tuple[int | None, Photo]]:
         """The named images or `count` seeded ones, with their places: as `model` takes them, or faces."""
-        if subjects := self.named(model is None or model._preprocessing.align == "face"):
+        if subjects := self.named(model is None or model.preprocessing.align == "face"):
             return [
                 (None, s) if isinstance(s, Photo) else (s, member(self.collection, s, model))
                 for s in subjects
             ]
         count = self.options["count"] * times
-        if model and is_gallery(self.collection) and model._flf.y.columns == ["digit"]:
+        if model and is_gallery(self.collection) and model.y.columns == ["digit"]:
             openers = samples_for(model).openers
             return [
                 (None, openers[at]())
                 for at in np.random.default_rng(self.seed).permutation(len(openers))[:count]
             ]
-        if model is None and self.collection._align != "face":
+        if model is None and self.collection.origin.align != "face":
             raise StudioError(
                 f"{self.collection.name} holds no faces to warp: give photos of faces with --data."
             )

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from studio.evaluation.encoders import Encoder, flf_model, own_model
 from studio.figures import (
     controls,
     curves,
@@ -20,6 +19,7 @@ from studio.figures import (
     sweep,
 )
 from studio.figures.brief import Brief
+from studio.models.opening import Encoder, flf_model, own_model
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ _ANY = Takes(lambda encoder: True, None, "")
 _FLF_FIRST = Takes(lambda encoder: True, None, "", flf=True)
 _FLF = Takes(flf_model, None, "FLF models", flf=True)
 _DECODER = Takes(
-    lambda e: (model := flf_model(e)) and model._flf.decodes, 1, "an FLF model with a decoder", flf=True
+    lambda e: (model := flf_model(e)) and model.decodes, 1, "an FLF model with a decoder", flf=True
 )
 _RUNS = Takes(curves.log_of, None, "run folders, which hold the logs of training")
 _SWEPT = Takes(own_model, None, "the folder that `studio sweep` wrote")

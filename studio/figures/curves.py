@@ -5,21 +5,19 @@ from typing import Any
 import pandas as pd
 
 from studio.errors import StudioError
-from studio.evaluation.encoders import Encoder, own_model
 from studio.explore.colouring import CATEGORICAL
 from studio.figures.brief import Brief
 from studio.figures.lines import DASHES, draw_mean, legend_below
 from studio.figures.printed import Printed, new_figure
 from studio.figures.scoring import groups_of
 from studio.loop.metrics import read_metrics
+from studio.models.opening import Encoder, own_model
 
 
 def log_of(encoder: Encoder) -> list[dict[str, float]]:
     model = own_model(encoder)
     return (
-        read_metrics(model._folder.parent)
-        if model and model._folder and model._folder.name == "model"
-        else []
+        read_metrics(model.folder.parent) if model and model.folder and model.folder.name == "model" else []
     )
 
 

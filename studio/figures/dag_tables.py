@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from studio.evaluation.attributes import BOTH
+from studio.evaluation.measures.attributes import BOTH
 from studio.figures.brief import Brief
 from studio.figures.scoring import Scored, scored
 from studio.figures.tables import Table, table_of

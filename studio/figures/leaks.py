@@ -9,7 +9,7 @@ from studio.figures.heat import draw_heat
 from studio.figures.printed import Printed, new_figure, shortened
 from studio.figures.scoring import Scored, label_options, scored
 from studio.figures.tables import Table, table_of
-from studio.models.report import RAW
+from studio.models.scores import RAW
 
 _MEASURE = r"(?P<letter>[ys]), (?P<probe>\w+) probe, (?P<protocol>\w+)(?:: (?P<column>(?s:.*)))?"
 _LABEL_ROOM, _NARROWEST = 1.2, 0.4  # inches, at the left and of a column

@@ -10,7 +10,6 @@ from typing import Any
 
 from studio.data.opening import CollectionSource
 from studio.errors import StudioError
-from studio.evaluation.encoders import flf_model
 from studio.explore.codes_view import CodesView
 from studio.explore.map_view import MapView
 from studio.explore.neighbours_view import NeighboursView
@@ -26,6 +25,7 @@ from studio.figures.options import checked
 from studio.figures.printed import Printed, inches, print_style
 from studio.figures.tables import Table
 from studio.models.catalogue import runs_in
+from studio.models.opening import flf_model
 from studio.progress import Progress
 
 Made = Printed | Table

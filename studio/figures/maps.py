@@ -9,7 +9,6 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Rectangle
 
 from studio.errors import StudioError
-from studio.evaluation.encoders import own_model
 from studio.evaluation.held_out import scored_rows, splits_of
 from studio.explore.colouring import Colouring
 from studio.explore.layouts import NAMES
@@ -52,9 +51,9 @@ def map_figure(brief: Brief) -> Printed:
 
 
 def tsne(brief: Brief) -> Printed:
-    collection, models = brief.collection, list(filter(None, map(own_model, brief.encoders)))
+    collection, models = brief.collection, brief.encoders
     split, rows = scored_rows(
-        collection, splits_of(collection, models, for_flf=True), brief.options["split"] or None
+        collection, splits_of(collection, models, probing=True), brief.options["split"] or None
     )
     rows = np.sort(np.random.default_rng(brief.seed).permutation(rows)[: brief.options["sample"]])
     workspace = Workspace(brief.encoders, collection.select(rows))

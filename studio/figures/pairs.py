@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from studio.data.aligning import Preprocessing
 from studio.data.collection import class_numbers, default_target
-from studio.data.preprocessing import Preprocessing
+from studio.data.preprocess import original, preprocess
 from studio.errors import StudioError
-from studio.explore.examining import examine
+from studio.explore.photo import Photo
 from studio.explore.samples import face_size
-from studio.explore.shelf import Shelf
 from studio.faces.resample import cut
 from studio.faces.shape import fit_similarity
 from studio.faces.swap import shape_distance, swap_geometry
@@ -21,22 +21,22 @@ _CANDIDATES = 128
 def pairs(brief: Brief) -> Printed:
     faces, collection = brief.photos(), brief.collection
     places, aligned = brief.shuffled()[:_CANDIDATES], Preprocessing("face", face_size(collection))
-    pool = collection.select(places)
-    examined = examine(pool, aligned, Shelf(), brief.progress)
+    examined = preprocess(collection.select(places), aligned, brief.progress, lenient=True)
+    places = places[examined.stored_rows] if not collection.origin.prepared else places
     target = default_target(collection)
     people = class_numbers(collection.table[target]) if target else np.full(len(collection), -1)
     columns, numbers = [], []
     for place, photo in faces:
         face = photo.portrait
         # The paper's equation 1: the least of the largest landmark differences.
-        distances = np.abs(examined.landmarks - aligned(face.whole)[1]).max(axis=(1, 2))
+        distances = np.abs(examined.landmarks() - aligned(face.whole).landmarks).max(axis=(1, 2))
         if place is not None:
             distances[(places == place) | ((people[places] == people[place]) & (people[place] >= 0))] = np.nan
         if np.isnan(distances).all():
             raise StudioError(
                 f"{collection.name} has no other person's face to pair: give photos of two or more."
             )
-        donor = examined.photo(pool, int(np.nanargmin(distances))).portrait
+        donor = Photo("donor", original(examined, int(np.nanargmin(distances)))).portrait
         warped = swap_geometry(donor.small, face.small)
         rows, across = face.window
         shown = face.small.image[rows, across]
@@ -50,6 +50,6 @@ def pairs(brief: Brief) -> Printed:
     return picture_grid(brief.width, rows_of, labels=["Face", "Same\nshape", "Its\nsource"]).described(
         "Geometrically identical pairs. Each face (top) is above another person warped to its "
         "landmarks (middle). "
-        f"That person (bottom) is the nearest in shape of {len(pool)} candidates from {collection.name}.",
+        f"That person (bottom) is the nearest in shape of {len(examined)} candidates from {collection.name}.",
         pairs=numbers,
     )

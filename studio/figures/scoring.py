@@ -9,14 +9,13 @@ from typing import Any
 import pandas as pd
 
 from studio.data.collection import Collection
-from studio.evaluation.choices import label_columns
-from studio.evaluation.encoders import own_model
-from studio.evaluation.evaluate import evaluate
+from studio.evaluation.context import label_columns
+from studio.evaluation.evaluate import score_models
 from studio.evaluation.held_out import cautions
-from studio.evaluation.scores import seed_groups
+from studio.evaluation.results import seed_groups
 from studio.explore.explorer import Explorer
 from studio.figures.brief import Brief
-from studio.models.report import RAW
+from studio.models.scores import RAW
 
 _PASSED_ON = ("split", "pairs", "flip", "target", "attributes")
 _FEW_VALUES, _MOST_COLUMNS = 10, 8
@@ -59,14 +58,14 @@ def scored(
     key = repr((brief.models, measures, options))
     if collection is not None or key not in brief.shared:
         said: list[str] = []
-        table = evaluate(
+        table = score_models(
             brief.encoders,
             brief.collection if collection is None else collection,
             measures=measures,
             progress=brief.progress,
             notify=said.append,
             **options,
-        )
+        ).table()
         if collection is not None:
             return _summarised(brief, table, said)
         brief.shared[key] = _summarised(brief, table, said)
@@ -75,10 +74,9 @@ def scored(
 
 def label_options(brief: Brief) -> dict[str, list[str]]:
     """The columns of y and s. Where no model names its s, those with few values stand in."""
-    models = list(filter(None, map(own_model, brief.encoders)))
     table, given = brief.collection.table, brief.options
     columns = label_columns(
-        brief.collection, models, given.get("target") or None, given.get("attributes") or None
+        brief.collection, brief.encoders, given.get("target") or None, given.get("attributes") or None
     )
     spare = (
         name for name in table if name not in ("id", "path", *columns["y"]) and not name.endswith("split")

@@ -10,7 +10,7 @@ from studio.explore.codes_view import CODES, CodesView
 from studio.figures.brief import Brief
 from studio.figures.picture_grid import GIVEN, OTHER, Cell, picture_grid
 from studio.figures.printed import Printed
-from studio.models.report import WEAK, edit_success
+from studio.models.scores import WEAK, edit_success
 
 _MOST_ATTRIBUTES = 8
 
@@ -27,7 +27,7 @@ def attribute_strips(brief: Brief) -> Printed:
         :_MOST_ATTRIBUTES
     ]
     values = np.linspace(options["low"], options["high"], options["steps"])
-    success = edit_success(report := model._config.get("report", {}))
+    success = edit_success(report := model.report, model.s)
     images = [CodedImage.of(model, photo) for _, photo in brief.photos(model)]
     rows, labels = [], []
     for image in images:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from studio.errors import StudioError
-from studio.evaluation.encoders import own_model
 from studio.evaluation.held_out import splits_of
 from studio.figures.brief import Brief
 from studio.figures.heat import draw_heat
 from studio.figures.printed import Printed, new_figure, shortened
 from studio.figures.scoring import groups_of, scored
+from studio.models.opening import own_model
 
 _SYMBOLS = {"appearance_weight": "Appearance weight \u03bba", "geometry_weight": "Geometry weight \u03bbg"}
 _MEASURE = "verification accuracy"
@@ -19,7 +19,7 @@ _MEASURE = "verification accuracy"
 
 def sweep(brief: Brief) -> Printed:
     models = {each.name: model for each in brief.encoders if (model := own_model(each))}
-    trained = {label: models[names[0]]._config["training"] for label, names in groups_of(brief).items()}
+    trained = {label: models[names[0]].config["training"] for label, names in groups_of(brief).items()}
     settings = pd.DataFrame({label: each["settings"] for label, each in trained.items()}).T.map(_hashable)
     varied = [
         key for key in settings if key not in ("seed", "validate_every") and settings[key].nunique() > 1

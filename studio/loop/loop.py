@@ -3,7 +3,7 @@
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +14,9 @@ from accelerate import Accelerator
 
 from studio.errors import StudioError
 from studio.loop.curves import draw_curves
-from studio.loop.method import Method
 from studio.loop.metrics import append_metrics, rewind_metrics
 from studio.loop.state import RunState
+from studio.loop.step import Step
 from studio.progress import Progress, silent
 
 STATE = "state.safetensors"
@@ -28,10 +28,11 @@ _LOG_EVERY = 10
 class Loop:
     """Drives a method's optimisers. Without a folder, nothing is saved or logged."""
 
-    method: Method
+    method: Step
     accelerator: Accelerator
     folder: Path | None
     seed: int
+    score: Callable[[int], dict[str, float]] = lambda steps_done: {}  # validates, in the main process only
 
     def __post_init__(self) -> None:
         method, accelerator = self.method, self.accelerator
@@ -45,7 +46,9 @@ class Loop:
             self.steps_done = self._state.load(self.folder / STATE)
         self._saved_steps, self._saved_at = self.steps_done, time.monotonic()
 
-    def run(self, steps: int, review_every: int, progress: Progress = silent, job: str = "Training") -> None:
+    def run(
+        self, steps: int, validate_every: int, progress: Progress = silent, job: str = "Training"
+    ) -> None:
         """Train until `steps` are done. Ctrl-C finishes the step, saves, and raises `KeyboardInterrupt`."""
         self.accelerator.wait_for_everyone()  # all have read the state before it is written again
         if self._writes:
@@ -55,20 +58,16 @@ class Loop:
             while self.steps_done < steps:
                 entry = self.take_step()
                 stopping = self._anywhere(interrupted.is_set())
-                reviewing = self.steps_done % review_every == 0 or self.steps_done == steps
-                if self._writes and (reviewing or self.steps_done % _LOG_EVERY == 0):
+                validating = self.steps_done % validate_every == 0 or self.steps_done == steps
+                if self._writes and (validating or self.steps_done % _LOG_EVERY == 0):
                     append_metrics(self._writes, {"step": self.steps_done, **entry})
-                if reviewing or stopping:
-                    self._review(log=reviewing)
-                if reviewing or stopping or time.monotonic() - self._saved_at > SAVE_EVERY_SECONDS:
+                if validating or stopping:
+                    self.validate(log=validating)
+                if validating or stopping or time.monotonic() - self._saved_at > SAVE_EVERY_SECONDS:
                     self._save()
                 progress(job, self.steps_done, steps)
                 if stopping:
                     raise KeyboardInterrupt
-
-    def review_start(self) -> None:
-        """Score the networks before any step, so that a fine-tuned run shows where it began."""
-        self._review(log=True)
 
     def take_step(self) -> dict[str, float]:
         # Every step seeds itself, so no random state has to be stored.
@@ -95,12 +94,12 @@ class Loop:
             self.accelerator.reduce(torch.tensor(float(condition), device=self.accelerator.device), "sum")
         )
 
-    def _review(self, log: bool) -> None:
+    def validate(self, log: bool) -> None:
         if not self._state.is_finite():
             raise self._diverged()
         if self._writes:
             self._state.networks.eval()
-            scores = self.method.review(self.steps_done)
+            scores = self.score(self.steps_done)
             if log and (scores or self.steps_done):  # at step 0 there is no loss to draw
                 append_metrics(self._writes, {"step": self.steps_done, **scores})
                 draw_curves(self._writes)

@@ -3,21 +3,21 @@
 import re
 from typing import Any
 
-from studio.data.labels import Labels
-from studio.models.report import leak_table
+from studio.models.catalogue import description_of
+from studio.models.scores import leak_table, stored_scores
 
 
 def card(name: str, config: dict[str, Any]) -> str:
     training, preprocessing = config["training"], config["preprocessing"]
     steps = training["settings"]["steps"]
-    how = "detected and aligned" if preprocessing["align"] == "face" else "resized"
+    how = "resized" if preprocessing["align"] == "resize" else "detected and aligned"
     begun = f"Fine-tuned from {_text(training['init'])}" if training.get("init") else "Trained"
     held_out = training.get("validation_people")
     scores = [f"| {_text(measure)} | {value:.2%} |" for measure, value in config["scores"].items()]
     lines = [
         f"# {_text(name)}",
         "",
-        f"{_kind(config)} Images are {how} to {preprocessing['size']} pixels.",
+        f"{_text(description_of(config).summary)} Images are {how} to {preprocessing['size']} pixels.",
         "",
         "## Data",
         "",
@@ -49,20 +49,8 @@ def card(name: str, config: dict[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _kind(config: dict[str, Any]) -> str:
-    if config["method"] == "dag":
-        return "A DAG model."
-    network = config["network"]
-    y, s = (_text(Labels(network[letter]).described()) for letter in "ys")
-    kind = "An FLF model" if network["control"] == "none" else f"FLF's {network['control']} control"
-    spared = config["training"]["settings"]["spared"] if network["control"] == "none" else []
-    return f"{kind}: y is {y}; s is {s}." + f" By design, d may keep {_text(', '.join(spared))}." * bool(
-        spared
-    )
-
-
 def _leaks(report: dict[str, Any] | None) -> list[str]:
-    if not report or not (table := leak_table(report["rows"])):
+    if not report or not (table := leak_table(stored_scores(report))):
         return []
     header, *lines = (f"| {' | '.join(line)} |" for line in table)
     about = f"Balanced accuracy of fresh probes, on {_text(report['on'])}."

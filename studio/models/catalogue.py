@@ -2,11 +2,13 @@
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from studio.errors import StudioError
 from studio.locations import shipped_models_dir
+from studio.methods import METHODS
 from studio.versioned import read_versioned
 
 if TYPE_CHECKING:
@@ -15,6 +17,14 @@ if TYPE_CHECKING:
 VERSION = 1
 CONFIG, WEIGHTS, CARD, SPLIT = "config.json", "model.safetensors", "README.md", "split.json"
 INHERITED = "inherited"  # in a split file: what the models that this one was tuned from trained on
+
+
+class Description(NamedTuple):
+    """What a method says of one of its checkpoints, without loading it."""
+
+    codes: tuple[str, ...]
+    decodes: bool
+    summary: str  # a sentence or two, for its card
 
 
 def shipped_models() -> dict[str, Path]:
@@ -46,7 +56,10 @@ def runs_in(folder: Path) -> list[Path]:
 def read_config(folder: Path) -> dict[str, Any]:
     tables = dict.fromkeys(("preprocessing", "network", "training", "scores"), dict)
     required = {"method": str, "terms": list, **tables}
-    return read_versioned(folder / CONFIG, "checkpoint", VERSION, required)
+    config = read_versioned(folder / CONFIG, "checkpoint", VERSION, required)
+    if config["method"] not in METHODS:
+        raise StudioError(f"{folder} holds a model of kind {config['method']!r}: upgrade disentangle-studio.")
+    return config
 
 
 def read_split(folder: Path | None) -> dict[str, dict[str, str]]:
@@ -60,10 +73,21 @@ def read_split(folder: Path | None) -> dict[str, dict[str, str]]:
         raise StudioError(f"{path} is damaged: restore it from a copy.") from error
 
 
+def describe(source: str) -> Description | None:
+    """What a checkpoint can do, or None for a file of codes."""
+    return (
+        None if source.lower().endswith(".npz") else description_of(read_config(find_checkpoint(source)[1]))
+    )
+
+
+def description_of(config: Mapping[str, Any]) -> Description:
+    return METHODS[config["method"]].load("settings").describe(config)
+
+
 def models_for(page: str, asked: str | None) -> list[str]:
     """The model that was asked for, if the page can use it; or else the shipped ones that it can."""
     if asked is None:
-        fitting = [name for name, folder in shipped_models().items() if _page_of(folder) == page]
+        fitting = [name for name, folder in shipped_models().items() if page_of(str(folder)) == page]
         return sorted(fitting, key=lambda name: not name.endswith("-faces"))
     if (own := page_of(asked)) != page:
         remedy = (
@@ -79,10 +103,12 @@ def models_suiting(collection: "Collection") -> list[str]:
     """The shipped models that take images of this kind, the most general first."""
     from studio.data.prepared import read_manifest
 
-    size = read_manifest(collection._prepared)["size"] if collection._prepared else None
+    size = read_manifest(collection.origin.prepared)["size"] if collection.origin.prepared else None
     takes = {name: read_config(folder)["preprocessing"] for name, folder in shipped_models().items()}
     names = [
-        n for n, each in takes.items() if each["align"] == collection._align and size in (None, each["size"])
+        n
+        for n, each in takes.items()
+        if each["align"] == collection.origin.align and size in (None, each["size"])
     ]
     if not names:
         raise StudioError(
@@ -93,11 +119,5 @@ def models_suiting(collection: "Collection") -> list[str]:
 
 def page_of(source: str) -> str | None:
     """Swap or codes, or None for a model or a file of codes that serves neither."""
-    return None if source.lower().endswith(".npz") else _page_of(find_checkpoint(source)[1])
-
-
-def _page_of(folder: Path) -> str | None:
-    config = read_config(folder)
-    if config["method"] == "flf":
-        return "codes" if config["network"].get("control") == "none" else None
-    return "swap"
+    about = describe(source)
+    return about and ("codes" if about.decodes else "swap" if "geometry" in about.codes else None)

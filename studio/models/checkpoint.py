@@ -1,29 +1,104 @@
 """The checkpoint format: a folder with weights, a versioned config and a card."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from studio.atomic import write_text
-from studio.data.preprocessing import Preprocessing
+from studio.data.aligned_set import Squares
+from studio.data.aligning import Preprocessing
 from studio.devices import choose_device
 from studio.errors import StudioError
+from studio.locations import shipped_models_dir
+from studio.methods import METHODS
 from studio.models import catalogue
 from studio.models.card import card
-from studio.models.dag import DagNetwork, DagShape
-from studio.models.flf import FlfNetwork, FlfShape
-from studio.models.model import Model
-from studio.tensor_file import read_tensors, write_tensors
+from studio.models.encoder import Codes, Encoder, code_tables, codes_to_decode, rows_of
+from studio.models.network import Network, to_pixels, to_tensor
+from studio.tensor_file import checksum, read_tensors, write_tensors
 from studio.versioned import write_versioned
 
-_NETWORKS: dict[str, Any] = {"dag": (DagNetwork, DagShape), "flf": (FlfNetwork, FlfShape)}
+_PIXELS_PER_BATCH = 64 * 64 * 64
+
+
+class Checkpoint(Encoder):
+    """A network that the studio trained, with its preprocessing and the record of its run."""
+
+    preprocessing: Preprocessing
+
+    def __init__(
+        self,
+        name: str,
+        network: Network,
+        preprocessing: Preprocessing,
+        config: dict[str, Any],
+        folder: Path | None = None,
+    ) -> None:
+        self.name, self.network, self.preprocessing, self.config = name, network, preprocessing, config
+        self.code_sizes, self.decodes, self.y, self.s = (
+            network.code_sizes,
+            network.decodes,
+            network.y,
+            network.s,
+        )
+        self.method, self.training, self.report = (
+            config["method"],
+            config["training"],
+            config.get("report", {}),
+        )
+        self.recipe, self.folder = asdict(network.config), folder
+        self.batch_size = max(8, _PIXELS_PER_BATCH // preprocessing.size**2)
+        if home := folder and folder.resolve():
+            self.source = home.name if home.parent == shipped_models_dir().resolve() else str(home)
+
+    @torch.no_grad()
+    def encode_batch(self, squares: Squares) -> Codes:
+        return code_tables(self.network.encode(*squares), len(squares.images), self.name)
+
+    @torch.no_grad()
+    def decode(self, codes: Mapping[str, Any]) -> np.ndarray:
+        if not self.decodes:
+            return super().decode(codes)
+        tables, side = codes_to_decode(codes, self.code_sizes), self.network.config.crop[2]
+        images = np.empty((len(next(iter(tables.values()))), side, side, 3), np.uint8)
+        for start in range(0, len(images), self.batch_size):
+            rows = slice(start, start + self.batch_size)
+            images[rows] = self.network.decode(self.tensors(rows_of(tables, rows)))
+        return images
+
+    @torch.no_grad()
+    def predict_y(self, codes: Codes) -> np.ndarray:
+        """The label that the model's own classifier reads in each column of y."""
+        starts = range(0, len(next(iter(codes.values()))), 1024)
+        batches = (self.tensors(rows_of(codes, slice(start, start + 1024))) for start in starts)
+        return np.concatenate(
+            [self.y.decided(self.network.predict_y(each).cpu().numpy()) for each in batches]
+        )
+
+    def tensors(self, codes: Codes) -> dict[str, torch.Tensor]:
+        return {name: torch.tensor(code, device=self.network.device) for name, code in codes.items()}
+
+    def seen(self, images: np.ndarray) -> np.ndarray:
+        return to_pixels(self.network.cropped(to_tensor(images, torch.device("cpu"))))
+
+    def checksum(self) -> str:
+        return checksum(self.network.state_dict())
+
+    def save(self, folder: Path) -> None:
+        config = {key: value for key, value in self.config.items() if key not in ("format", "version")}
+        config |= {"preprocessing": asdict(self.preprocessing), "network": self.recipe}
+        write_tensors(folder / catalogue.WEIGHTS, self.network.state_dict())
+        write_versioned(folder / catalogue.CONFIG, "checkpoint", catalogue.VERSION, config)
+        write_text(folder / catalogue.CARD, card(self.name, config))
 
 
 class _NothingRandom(torch.overrides.TorchFunctionMode):
-    """Drawing first weights on the meta device would import torch's compiler, which takes seconds."""
+    """Skips random initialisation, which on the meta device would import torch's compiler for seconds."""
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if func is torch.nn.init.normal_:
@@ -31,38 +106,23 @@ class _NothingRandom(torch.overrides.TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
-def save_model(model: Model, folder: Path) -> None:
-    config = {
-        **{key: value for key, value in model._config.items() if key not in ("format", "version")},
-        "preprocessing": asdict(model._preprocessing),
-        "network": asdict(model._network.shape),
-    }
-    write_tensors(folder / catalogue.WEIGHTS, model._network.state_dict())
-    write_versioned(folder / catalogue.CONFIG, "checkpoint", catalogue.VERSION, config)
-    write_text(folder / catalogue.CARD, card(model.name, config))
-
-
-def load_model(
-    source: str | os.PathLike[str] = "dag-faces", device: str | torch.device | None = None
-) -> Model:
-    """A shipped model by name, or a checkpoint or run folder. It runs on the best device unless told."""
+def load_checkpoint(source: str | os.PathLike[str], device: str | torch.device | None = None) -> Checkpoint:
     name, folder = catalogue.find_checkpoint(source)
-    config = catalogue.read_config(folder)
-    if config["method"] not in _NETWORKS:
-        raise StudioError(f"{folder} holds a model of kind {config['method']!r}: upgrade disentangle-studio.")
-    weights, _ = read_tensors(folder / catalogue.WEIGHTS)
+    config, (weights, _) = catalogue.read_config(folder), read_tensors(folder / catalogue.WEIGHTS)
+    network_type = METHODS[config["method"]].load("network")
     try:
-        preprocessing = Preprocessing(**config["preprocessing"])
-        network_kind, shape_kind = _NETWORKS[config["method"]]
-        shape = shape_kind(**config["network"])
-        if sum(shape.units) > len(weights) or max(shape.crop[:2]) + shape.crop[2] > preprocessing.size:
-            raise ValueError(shape)
+        preprocessing, layout = Preprocessing(**config["preprocessing"]), config["network"]
+        if (
+            sum(layout.get("units", [])) > len(weights)
+            or max(layout["crop"][:2]) + layout["crop"][2] > preprocessing.size
+        ):
+            raise ValueError(layout)
         with torch.device("meta"), _NothingRandom():  # takes no memory, whatever sizes the config claims
-            network = network_kind(shape)
+            network = network_type(network_type.config_type(**layout))
         network.load_state_dict(weights, assign=True)
-    except (TypeError, ValueError, RuntimeError, IndexError, AttributeError) as error:
+    except (TypeError, ValueError, RuntimeError, LookupError, AttributeError) as error:
         raise StudioError(
             f"The config and weights in {folder} do not match: restore both from a copy."
         ) from error
     network.to(choose_device(device), memory_format=torch.channels_last)
-    return Model(name, network.eval().requires_grad_(False), preprocessing, config, folder)
+    return Checkpoint(name, network.eval().requires_grad_(False), preprocessing, config, folder)

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from studio.evaluation.evaluate import evaluate
-from studio.models.checkpoint import load_model, save_model
-from studio.models.report import stored
+from studio.evaluation.evaluate import score_models
+from studio.models.checkpoint import load_checkpoint
+from studio.models.scores import EDIT_SUCCEEDS, report_of
 
 _HEADLINES = ("y, own classifier", "open-set rank-1", "edit succeeds", "swap of d brings y")
 
@@ -17,16 +17,18 @@ def main() -> None:
     parser.add_argument("-o", "--out", type=Path, required=True)
     parser.add_argument("--data-name", help="for the card, if the data is a reduced copy")
     arguments = parser.parse_args()
-    model = load_model(arguments.run)
-    model.name = arguments.out.name
-    table = evaluate(model, arguments.data, split="test", notify=print)
-    print(table.to_string())
-    own = table[table["measure"].isin(_HEADLINES) & (table["code"] != "l")]
-    own = own[(own["code"] == "d") | (own["measure"] == "edit succeeds")]
-    model._config["scores"] = {f"test: {row.measure}": round(row.value, 4) for row in own.itertuples()}
-    model._config["report"] = stored(table.to_dict("records"), f"the test split of {table.attrs['data']}")
-    model._config["training"]["data"] = arguments.data_name or table.attrs["data"]
-    save_model(model, arguments.out)
+    model = load_checkpoint(arguments.run).renamed(arguments.out.name)
+    results = score_models(model, arguments.data, split="test", notify=print)
+    print(results.table().to_string())
+    own = [
+        s
+        for s in results.scores
+        if str(s.measure) in _HEADLINES and (s.code == "d" or s.measure.kind == EDIT_SUCCEEDS)
+    ]
+    model.config["scores"] = {f"test: {score.measure}": round(score.value, 4) for score in own}
+    model.config["report"] = report_of(results.scores, f"the test split of {results.about['data']}")
+    model.config["training"]["data"] = arguments.data_name or results.about["data"]
+    model.save(arguments.out)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def recoloured(images: Tensor, draws: Tensor) -> Tensor:
     return torch.baddbmm(brightness[:, 0], colours[:, 0], images.flatten(2)).view_as(images).clamp_(-1, 1)
 
 
-def erased(images: Tensor, chance: float) -> Tensor:
+def with_blank_patches(images: Tensor, chance: float) -> Tensor:
     """Blank a patch of some images, in place."""
     count, side = len(images), images.shape[-1]
     steps = torch.linspace(0, 1, side, device=images.device)

@@ -33,13 +33,17 @@ def earlier_run(folder: Path, resume: bool) -> dict[str, Any] | None:
     return None
 
 
-def claimed(folder: Path) -> Any:
+def claimed(folder: Path, before: Mapping[str, Any] | None) -> Any:
+    """The folder's lock. `before` is the run that the folder held when this process first looked."""
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(folder / ".lock").acquire(timeout=0)
         except Timeout:
             raise StudioError(f"Another process is training in {folder}: wait for it, or stop it.") from None
+        if before is None and (folder / RECORD).is_file():
+            lock.lock.release()
+            raise StudioError(f"Another run was started in {folder} meanwhile: choose another folder.")
         clear_drafts(folder)
     return lock
 

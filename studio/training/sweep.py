@@ -2,22 +2,19 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
 from itertools import product
 from math import prod
 from typing import Any, get_origin
 
 from studio.errors import StudioError
-from studio.training.settings import SETTINGS, checked, parse_change
+from studio.training.presets import checked, parse_change, setting_types
 
 MAX_RUNS = 1000
 
 
 def values_of(changes: Sequence[str], method: str) -> dict[str, list[Any]]:
     """From `KEY=A,B,C`. A setting that is itself a list takes `KEY=[1,2],[3,4]`."""
-    if method not in SETTINGS:
-        raise StudioError(f"There is no method {method!r}: choose {' or '.join(SETTINGS)}.")
-    lists = {field.name for field in fields(SETTINGS[method]) if get_origin(field.type) is list}
+    lists = {key for key, kind in setting_types(method).items() if get_origin(kind) is list}
     swept: dict[str, list[Any]] = {}
     for change in changes:
         typed, _, text = change.partition("=")

@@ -7,7 +7,7 @@ from studio.errors import StudioError
 from studio.explore.coded_image import CodedImage
 from studio.explore.codes_view import HIGHEST, LOWEST, MAX_IMAGES, CodesView, letter
 from studio.explore.photo import Photo
-from studio.models.report import edit_success
+from studio.models.scores import edit_success
 from studio.web import codes_panels as panels
 from studio.web.page import Reply, State, written
 from studio.web.sample_page import SamplePage
@@ -32,7 +32,7 @@ class CodesPage(SamplePage):
         view = self.view(state)
         for act in acts:
             view = self._after(view, *act)
-        s, success = view.attributes, edit_success(self.model._config.get("report", {}))
+        s, success = view.attributes, edit_success(self.model.report, self.model.s)
         sliders = [(place, self.model.attributes[place]) for place in view.slider_places]
         body = panels.results if view.showing == "mix" else panels.grid
         return {

@@ -1,5 +1,6 @@
 """The HTML of the codes page."""
 
+import math
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -7,10 +8,10 @@ import numpy as np
 
 from studio.explore.codes_view import CODES, CodesView, letter
 from studio.markup import html_table, source_of
-from studio.models.report import SUCCESS, WEAK, leak_table
+from studio.models.scores import EDIT_SUCCEEDS, WEAK, leak_table, stored_scores
 
 if TYPE_CHECKING:
-    from studio.models.model import Model
+    from studio.models.checkpoint import Checkpoint
 
 # Runs in the browser: a click on a button of the tray tells the server which one it was.
 TRAY_SCRIPT = """element.addEventListener("click", ({ target }) => {
@@ -75,33 +76,32 @@ def grid(view: CodesView) -> str:
     return f'<div class="swap-grid" style="--across:{len(top) + 1};--down:{len(side) + 1}">{cells}</div>'
 
 
+_JUDGED = ("edit keeps the rest of s", "edit keeps y", "swap of d brings y", "swap of d keeps s")
+
+
 def effect(success: float | None) -> str:
     if success is None:
         return "not measured"
     return f"works {success:.0%}" if success >= WEAK else f"\u26a0 weak: works {success:.0%}"
 
 
-def leaks(model: "Model") -> str:
-    report, network = model._config.get("report"), model._flf
-    about = f"<p><b>y</b>, the label that d should hold, is {escape(network.y.described())}. "
-    about += f"<b>s</b> is {escape(network.s.described())}.</p>"
-    if spared := model._config["training"]["settings"]["spared"]:
+def leaks(model: "Checkpoint") -> str:
+    report = model.report
+    about = f"<p><b>y</b>, the label that d should hold, is {escape(model.y.described())}. "
+    about += f"<b>s</b> is {escape(model.s.described())}.</p>"
+    if spared := model.config["training"]["settings"]["spared"]:
         about += f"<p>By design, d may keep {escape(', '.join(spared))}, which counts in the leaks of s.</p>"
     if not report:
         return f"""<div class="leaks">{about}<p>Nothing was measured: a run does that at its last step,
 if it has validation images. <code>studio evaluate</code> measures any model.</p></div>"""
+    scores = stored_scores(report, model.s)
     judged = [
-        [
-            row["measure"].capitalize(),
-            f"{row['chance']:.1%}" if "chance" in row else "",
-            f"{row['value']:.1%}",
-        ]
-        for row in report["rows"]
-        if row["measure"].startswith((SUCCESS, "edit keeps", "swap of"))
-        and row["measure"] != SUCCESS
-        and "=" not in row["measure"]
+        [str(s.measure).capitalize(), "" if math.isnan(s.chance) else f"{s.chance:.1%}", f"{s.value:.1%}"]
+        for s in scores
+        if s.measure.kind in _JUDGED
+        or (s.measure.kind == EDIT_SUCCEEDS and s.measure.column and not s.measure.value)
     ]
-    return f"""<div class="leaks"><section>{_table(leak_table(report["rows"]))}
+    return f"""<div class="leaks"><section>{_table(leak_table(scores))}
 <p class="quiet">Balanced accuracy of freshly trained probes, on {escape(report["on"])}. If the codes were
 cleanly split, only y from d would be above chance. <b>Paper</b>: the probe is fitted on the training split,
 which unseen people rule out. <b>Strict</b>: it is cross-validated on these images. A linear probe at chance

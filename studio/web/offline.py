@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from studio.data.aligned_set import jpeg
 from studio.data.collection import default_target
 from studio.data.spreadsheet import csv_text
-from studio.explore.examining import jpeg
 from studio.explore.map_view import MapView
 from studio.faces.photo import load_photo
 from studio.faces.resample import rescale

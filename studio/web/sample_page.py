@@ -9,7 +9,7 @@ from studio.markup import source_of
 from studio.web.page import Keeper, Page, Reply
 
 if TYPE_CHECKING:
-    from studio.models.model import Model
+    from studio.models.checkpoint import Checkpoint
 
 _SIDE = 96
 
@@ -17,12 +17,12 @@ _SIDE = 96
 class SamplePage(Page):
     REQUESTS = (*Page.REQUESTS, "offer", "pick")
 
-    def __init__(self, model: "Model", samples: Samples, keep: Keeper) -> None:
+    def __init__(self, model: "Checkpoint", samples: Samples, keep: Keeper) -> None:
         super().__init__(keep)
         self.model, self.samples = model, samples
 
     def takes_faces(self, model: int) -> bool:
-        return self.model._preprocessing.align == "face"
+        return self.model.preprocessing.align == "face"
 
     def offer(self) -> Reply:
         pictures = map(load_photo, self.samples.thumbnails)

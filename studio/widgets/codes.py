@@ -11,8 +11,8 @@ from studio.data.opening import CollectionSource, open_collection
 from studio.errors import StudioError
 from studio.explore.codes_view import CODES, HIGHEST, LOWEST, MAX_IMAGES, CodesView
 from studio.explore.samples import samples_for
-from studio.models.checkpoint import load_model
-from studio.models.model import Model, as_many
+from studio.models.model import as_many
+from studio.models.opening import open_encoder
 from studio.web import bundle
 from studio.web.codes_page import CodesPage
 from studio.widgets.base import PageWidget, keep_beside_notebook, progress_bar
@@ -49,9 +49,9 @@ class Codes(PageWidget):
         self, model: Any = None, collection: CollectionSource = None, *, device: Any = None, **traits: Any
     ) -> None:
         self._collection = open_collection(collection)
-        default = "flf-faces" if self._collection._align == "face" else "flf-digits"
-        loaded = model if isinstance(model, Model) else load_model(model or default, device)
-        if loaded._config["method"] != "flf" or not loaded._flf.decodes:
+        default = "flf-faces" if self._collection.origin.align == "face" else "flf-digits"
+        loaded: Any = open_encoder(model or default, device)
+        if not loaded.decodes:
             raise StudioError(f"{loaded.name} has no decoder: use an FLF model, such as flf-faces.")
         with progress_bar() as progress:
             samples = samples_for(loaded, self._collection, progress)

@@ -7,10 +7,10 @@ from typing import Any
 
 from studio.data.opening import CollectionSource
 from studio.errors import StudioError
-from studio.evaluation.encoders import own_model
 from studio.explore.page_views import page_view
 from studio.explore.saved_view import SavedView
 from studio.explore.workspace import Workspace
+from studio.models.opening import own_model
 from studio.widgets.base import progress_bar
 from studio.widgets.codes import Codes
 from studio.widgets.map import Map

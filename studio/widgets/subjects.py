@@ -10,10 +10,10 @@ from studio.explore.samples import member
 from studio.explore.workspace import Workspace
 
 if TYPE_CHECKING:
-    from studio.models.model import Model
+    from studio.models.checkpoint import Checkpoint
 
 
-def photo_of(value: Any, collection: Collection, model: "Model | None" = None) -> Photo:
+def photo_of(value: Any, collection: Collection, model: "Checkpoint | None" = None) -> Photo:
     """A face to swap, or an image for an FLF `model`."""
     ids = (
         collection.table["id"].tolist()
@@ -22,7 +22,7 @@ def photo_of(value: Any, collection: Collection, model: "Model | None" = None) -
     )
     if isinstance(value, str) and value in ids:
         return member(collection, ids.index(value), model)
-    return Photo.of(value, model is None or model._preprocessing.align == "face")
+    return Photo.of(value, model is None or model.preprocessing.align == "face")
 
 
 def subject_of(value: Any, workspace: Workspace, model: int) -> Subject:

@@ -10,8 +10,7 @@ from studio.explore.swap_view import OVERLAYS, SwapView
 from studio.faces.face import Face
 from studio.faces.shape import REGIONS
 from studio.faces.swap import MAX_AMOUNT, MIN_AMOUNT, swap_geometry
-from studio.models.checkpoint import load_model
-from studio.models.model import Model
+from studio.models.opening import open_encoder
 from studio.web import bundle
 from studio.web.swap_page import SLOTS, SwapPage
 from studio.widgets.base import PageWidget, keep_beside_notebook, progress_bar
@@ -36,8 +35,8 @@ class Swap(PageWidget):
     def __init__(
         self, model: Any = None, collection: CollectionSource = None, *, device: Any = None, **traits: Any
     ) -> None:
-        loaded = model if isinstance(model, Model) else load_model(model or "dag-faces", device)
-        if loaded._config["method"] != "dag":
+        loaded: Any = open_encoder(model or "dag-faces", device)
+        if not (loaded.takes_images and "geometry" in loaded.code_sizes):
             raise StudioError(f"The swap widget cannot use {loaded.name}: give a DAG model, or use Codes.")
         self._collection = open_collection(collection)
         with progress_bar() as progress:

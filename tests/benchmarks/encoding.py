@@ -11,21 +11,22 @@ from timing import faster, median_seconds
 
 import studio
 from studio.data.preparing import prepare
+from studio.data.preprocess import preprocess
 from studio.faces import landmark_model
 
 
 def measure():
     model = studio.load_model("dag-faces", "cpu")
-    faces = prepare(studio.open_collection(), model._preprocessing).select(np.arange(1280) % 128)
-    side = model._network.shape.crop[2]
-    batch = torch.randn(model._batch_size, 3, side, side).contiguous(memory_format=torch.channels_last)
+    faces = preprocess(studio.open_collection(), model.encoder.preprocessing).select(np.arange(1280) % 128)
+    side = model.encoder.network.config.crop[2]
+    batch = torch.randn(model.encoder.batch_size, 3, side, side).contiguous(memory_format=torch.channels_last)
 
     @torch.no_grad()
     def bare():
         for _ in range(len(faces) // len(batch)):
-            model._network(batch)
+            model.encoder.network(batch)
 
-    times = median_seconds({"ours": lambda: model._encode_prepared(faces), "bare": bare}, rounds=7)
+    times = median_seconds({"ours": lambda: model.encoder.encode(faces), "bare": bare}, rounds=7)
     yield faster("Encoding 1,280 prepared faces", times["ours"], "the bare network", times["bare"], 0.9)
 
     if not (full := landmark_model.installed_full_path()):
@@ -39,7 +40,9 @@ def measure():
                 predictor(image, detector(image, 0)[0])
 
         def ours():
-            prepare(studio.open_collection(photos), model._preprocessing, Path(mkdtemp(dir=out)), workers=1)
+            prepare(
+                studio.open_collection(photos), model.encoder.preprocessing, Path(mkdtemp(dir=out)), workers=1
+            )
 
         times = median_seconds({"ours": ours, "plain": plain}, rounds=3)
     yield faster(

@@ -29,7 +29,7 @@ for method, labels in (("dag", {}), ("flf", {"target": "person", "attributes": [
         )
     for name, code in here.items():
         np.testing.assert_allclose(code, on_cpu[name], atol=0.05 * np.abs(code).max(), equal_nan=False)
-    trained, step = model._config["training"], np.median(np.diff(ticks[WARM_UP : STEPS - 1]))
+    trained, step = model.encoder.config["training"], np.median(np.diff(ticks[WARM_UP : STEPS - 1]))
     print(
         f"{method}, {preset}, on {trained['device']} in {trained['precision']}: {1 / step:.1f} "
         "steps a second, "

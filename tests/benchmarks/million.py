@@ -4,9 +4,9 @@ import numpy as np
 from maps import overlapping_clusters
 from timing import row, seconds, span
 
-from studio.explore.digests import array_digest
+from studio.data.digests import array_digest
+from studio.data.disk_cache import DiskCache
 from studio.explore.projection import MAX_FITTED, MapSettings, project, trustworthiness
-from studio.explore.shelf import Shelf
 from studio.progress import silent
 
 
@@ -15,10 +15,10 @@ def measure():
     for method in ("pca", "umap"):
         settings = MapSettings(method)
         first, again = (
-            seconds(lambda s=settings: project(codes, array_digest(codes), s, Shelf(), silent))
+            seconds(lambda s=settings: project(codes, array_digest(codes), s, DiskCache(), silent))
             for _ in range(2)
         )
-        made = project(codes, array_digest(codes), settings, Shelf(), silent)
+        made = project(codes, array_digest(codes), settings, DiskCache(), silent)
         fitted = np.random.default_rng(0).permutation(len(codes))[:MAX_FITTED]
         scores = (
             f"trustworthiness {made.trustworthiness:.3f}; of the sample "

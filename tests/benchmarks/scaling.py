@@ -24,7 +24,7 @@ def measure():
     photos, preparing, encoding = studio.open_collection(folder), [], []
     for count in (20, 200, 2000):  # the first only warms up
         some, out = photos.select(np.arange(count)), cache_dir() / str(count)
-        preparing.append(seconds(partial(prepare, some, model._preprocessing, out, workers=1)))
+        preparing.append(seconds(partial(prepare, some, model.encoder.preprocessing, out, workers=1)))
         encoding.append(median_seconds({0: partial(model.encode, studio.open_collection(out))}, rounds=3)[0])
     yield slower("Preparing 2,000 photos", preparing[2], "200", preparing[1], 12)
     yield slower("Encoding 2,000 faces", encoding[2], "200", encoding[1], 12)

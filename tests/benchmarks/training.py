@@ -1,6 +1,6 @@
 """A training step of each `small` preset, on 40,000 faces of 3,847 people: the gallery, over and over."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,42 +8,42 @@ import torch
 from timing import median_seconds, row, slower, span
 
 import studio
-from studio.data.preparing import prepare
-from studio.data.preprocessing import Preprocessing
-from studio.locations import cache_dir
+from studio.data.aligning import Preprocessing
+from studio.data.collection import Origin
+from studio.data.preprocess import preprocess
 from studio.loop.hardware import start_accelerator
 from studio.loop.loop import Loop
-from studio.models.dag import DagNetwork, DagShape
-from studio.training.dag import DagMethod
-from studio.training.dag_batches import DagBatches
-from studio.training.dag_settings import DagSettings
-from studio.training.flf_plan import FlfPlan
-from studio.training.flf_settings import FlfSettings
-from studio.training.settings import whole_preset
+from studio.methods.dag.settings import DagSettings
+from studio.methods.dag.trainer import DagTrainer
+from studio.methods.flf.settings import FlfSettings
+from studio.methods.flf.trainer import FlfTrainer
+from studio.training.presets import whole_preset
 
 IMAGES, PEOPLE = 40_000, 3847
 
 
 def many_faces():
-    few, rows = prepare(studio.open_collection(), Preprocessing("face", 64)), np.arange(IMAGES)
-    np.save(path := cache_dir() / "images.npy", few.images(rows % len(few)))
+    """Each is stored under a key of its own, so that reading the cache costs what it would."""
+    few, rows = preprocess(studio.open_collection(), Preprocessing("face", 64)), np.arange(IMAGES)
+    images = few.images()[rows % len(few)]
+    images[:, 0, :4, 0] = rows.astype(np.uint32).view(np.uint8).reshape(-1, 4)
     table = pd.DataFrame(
         {"id": rows.astype(str), "path": "", "person": rows % PEOPLE, "smile": rows % 2, "split": "train"}
     )
-    images, landmarks = np.load(path, mmap_mode="r"), few.landmarks(rows % len(few))
-    return replace(
-        few, collection=studio.Collection("many", table), _rows=rows, _images=images, _landmarks=landmarks
-    )
+    many = preprocess(studio.Collection("many", table, Origin(pixels=images)), Preprocessing("resize", 64))
+    return replace(many, stored_landmarks=few.landmarks()[rows % len(few)])
+
+
+def step_of(trainer, data):
+    trainer.split(data, lambda message: None)
+    accelerator = start_accelerator(None, trainer.settings.mixed_precision)
+    return Loop(trainer.build(None, accelerator), accelerator, None, seed=0)
 
 
 def measure():
     data, settings = many_faces(), DagSettings(**whole_preset("small", "dag"))
-    accelerator = start_accelerator(None, settings.mixed_precision)
-    network = DagNetwork(
-        DagShape(**{field.name: getattr(settings, field.name) for field in fields(DagShape)})
-    )
-    batches = DagBatches(data, np.arange(IMAGES) % PEOPLE, settings, accelerator.device)
-    loop = Loop(DagMethod(network, batches, accelerator, lambda steps: {}), accelerator, None, seed=0)
+    loop = step_of(trainer := DagTrainer(data.collection, settings, None), data)
+    network, batches, accelerator = trainer.network, trainer.batches, loop.accelerator
     count, side = 2 * settings.batch_size + batches.warped_count, settings.crop[2]
     images = torch.randn(count, 3, side, side, device=accelerator.device)
 
@@ -58,12 +58,8 @@ def measure():
     yield slower(f"A step of DAG, on {count} images", times["step"], "the bare network", times["bare"], 1.15)
 
     values = whole_preset("small", "flf") | {"target": ["person"], "attributes": ["smile"]}
-    plan = FlfPlan(data.collection, FlfSettings(**values | {"crop": values["crop"] or [0, 0, 64]}))
-    plan.divide(data, lambda message: None)
-    method = plan.method(
-        None, accelerator := start_accelerator(None, settings.mixed_precision), lambda steps: {}
-    )
-    loop, rng = Loop(method, accelerator, None, seed=0), np.random.default_rng(0)
+    loop = step_of(FlfTrainer(data.collection, FlfSettings(**values)), data)
+    method, rng = loop.method, np.random.default_rng(0)
     times = median_seconds(
         {"step": loop.take_step, "load": lambda: method.batches(int(rng.integers(500)), rng)}, rounds=20
     )

@@ -127,7 +127,7 @@ def test_the_digit_grid_has_d_along_the_top_and_l_down_the_side(page):
     expect(page.locator(".card:visible")).to_have_count(5)
     page.get_by_role("tab", name="Swap grid").click()
     model, cell = studio.load_model("flf-digits"), page.get_by_alt_text("d of E, s and l of B")
-    assert model._classify(model.encode(pixels(cell).astype(np.uint8))["d"]).item() == 8
+    assert model.encoder.predict_y(model.encode(pixels(cell).astype(np.uint8))).item() == 8
     page.locator("fieldset:visible", has_text="down the side").get_by_label("A").uncheck()
     expect(page.locator(".swap-grid:visible > img")).to_have_count(20)
     assert download(page, "Download grid").size == (6 * 132 + 4, 5 * 132 + 4)
@@ -136,7 +136,9 @@ def test_the_digit_grid_has_d_along_the_top_and_l_down_the_side(page):
 def test_the_leak_table_is_one_click_away(page, flf):
     page.get_by_role("tab", name="What leaks").click()
     (row,) = (
-        r for r in flf._config["report"]["rows"] if (r["code"], r["measure"]) == ("d", "s, MLP probe, strict")
+        r
+        for r in flf.encoder.config["report"]["rows"]
+        if (r["code"], r["measure"]) == ("d", "s, MLP probe, strict")
     )
     expect(page.locator(".leaks tr:visible", has_text="s from d")).to_contain_text(f"{row['value']:.1%}")
 

@@ -61,7 +61,7 @@ def test_the_gallery_holds_varied_composites_of_four_people():
     gallery = studio.open_collection()
     table = gallery.table
     assert table["person"].nunique() >= 60
-    assert (table.groupby("person")["expression"].agg(set) == {"neutral", "smiling"}).all()
+    assert all(set(each) == {"neutral", "smiling"} for _, each in table.groupby("person")["expression"])
     assert all(len(set(sources.split())) >= 4 for sources in table["made_from"])
     faces = map(studio.load_face, table["path"][table["expression"] == "neutral"])
     real_peoples = 0.0826  # the median that the gallery's recipe prints

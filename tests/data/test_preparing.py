@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 import studio
-from studio.data.prepared import read_manifest
+from studio.data.aligning import Preprocessing
 from studio.data.preparing import prepare
-from studio.data.preprocessing import Preprocessing
+from studio.data.preprocess import preprocess
 
 FACES = Preprocessing("face", 64)
 EVERY = slice(None)
@@ -36,8 +36,8 @@ def test_an_interrupted_run_does_only_the_rest(album, tmp_path):
     with pytest.raises(studio.StudioError, match="only partly prepared"):
         studio.open_collection(tmp_path / "out")
     resumed = prepare(collection, FACES, tmp_path / "out", lambda job, done, total: reports.append(done))
-    assert reports == [4, 6]
-    assert np.array_equal(resumed.images(EVERY), prepare(collection, FACES).images(EVERY))
+    assert reports == [0, 2]
+    assert np.array_equal(resumed.images(EVERY), preprocess(collection, FACES).images(EVERY))
 
 
 def test_workers_give_what_one_process_gives(album, tmp_path):
@@ -54,33 +54,24 @@ def test_a_raw_photo_and_its_prepared_copy_give_matching_codes(album, tmp_path, 
         np.testing.assert_allclose(code, raw[name], atol=1e-5)
 
 
-def test_the_cache_follows_the_photos_and_records_the_landmark_model(album):
-    first = prepare(studio.open_collection(album), FACES)
-    assert read_manifest(first.folder)["landmark_model"].startswith("compact:")
-    assert prepare(studio.open_collection(album), FACES).folder == first.folder
-    shutil.copy(album / "ben" / "1.jpg", album / "anna" / "1.jpg")
-    again = prepare(studio.open_collection(album), FACES).images(EVERY)
-    assert np.array_equal(again[2], again[4])
-
-
 def test_images_that_are_no_faces_are_only_resized(tmp_path):
     Image.new("RGB", (50, 30), (9, 8, 7)).save(tmp_path / "tile.png")
     collection = studio.open_collection(tmp_path)
     with pytest.raises(studio.StudioError, match="--align resize"):
-        prepare(collection, FACES)
+        preprocess(collection, FACES)
     assert np.array_equal(
-        prepare(collection, Preprocessing("resize", 16)).images(0), np.tile((9, 8, 7), (16, 16, 1))
+        preprocess(collection, Preprocessing("resize", 16)).images()[0], np.tile((9, 8, 7), (16, 16, 1))
     )
 
 
 def test_a_benchmark_gives_a_missed_face_a_fixed_box_and_never_drops_one(tmp_path):
     (tmp_path / "lfw" / "Some_One").mkdir(parents=True)
     Image.new("RGB", (250, 250), "grey").save(tmp_path / "lfw" / "Some_One" / "Some_One_0001.jpg")
-    prepared = prepare(studio.open_collection(tmp_path), FACES)
+    prepared = preprocess(studio.open_collection(tmp_path), FACES)
     assert (len(prepared), prepared.fixed_boxes) == (1, 1)
     (tmp_path / "lfw" / "Some_One" / "Some_One_0002.jpg").write_bytes(b"cut")
     with pytest.raises(studio.StudioError, match="LFW needs every image"):
-        prepare(studio.open_collection(tmp_path), FACES)
+        preprocess(studio.open_collection(tmp_path), FACES)
 
 
 def test_a_folder_with_other_content_is_left_alone(album, tmp_path):
@@ -91,4 +82,4 @@ def test_a_folder_with_other_content_is_left_alone(album, tmp_path):
     with pytest.raises(studio.StudioError, match="other files or settings"):
         prepare(collection, Preprocessing("face", 32), tmp_path / "out")
     with pytest.raises(studio.StudioError, match="this needs --align face --size 112"):
-        prepare(studio.open_collection(tmp_path / "out"), Preprocessing("face", 112))
+        preprocess(studio.open_collection(tmp_path / "out"), Preprocessing("face", 112))

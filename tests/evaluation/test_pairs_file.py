@@ -56,7 +56,7 @@ def test_a_wrong_line_is_named(album, line, message):
 
 def test_lfw_has_ten_folds_of_300_pairs_of_each_kind(real_data):
     lfw = studio.open_collection(real_data / "lfw")
-    pairs = read_pairs(lfw._pairs, lfw)
+    pairs = read_pairs(lfw.origin.pairs, lfw)
     assert pairs.fold.tolist() == np.arange(10).repeat(600).tolist()
     assert pairs.same.tolist() == ([True] * 300 + [False] * 300) * 10
     people = lfw.table["person"].to_numpy()[np.concatenate(pairs.sides)]

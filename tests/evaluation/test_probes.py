@@ -8,12 +8,12 @@ from sklearn.preprocessing import StandardScaler
 
 import studio
 from studio.data.labels import Labels
-from studio.evaluation import probes
-from studio.evaluation.identification import open_set_rank_one
-from studio.evaluation.leaks import LeakTable
+from studio.evaluation.classifiers import probes
+from studio.evaluation.measures.identification import open_set_rank_one
+from studio.evaluation.measures.leaks import LeakTable
 from studio.faces.resample import resize
-from studio.models.model import Model
-from studio.models.report import edit_success
+from studio.models.checkpoint import Checkpoint
+from studio.models.scores import edit_success
 from studio.progress import silent
 
 THREE, YES_NO = Labels({"a": ["x", "y", "z"]}), Labels({"a": []})
@@ -55,7 +55,7 @@ def test_two_photos_of_each_person_with_opposite_labels_do_not_score_below_chanc
     table = pd.DataFrame({"person": people.astype(str), "smiling": smiling})
     only_identity = np.random.default_rng(0).normal(size=(60, 200))[people]
     leaks = LeakTable({"y": ["person"], "s": ["smiling"]}, table, None)
-    scores = {each.measure: each.value for each in leaks.scores("", {"d": only_identity}, {}, silent)}
+    scores = {str(each.measure): each.value for each in leaks.scores("", {"d": only_identity}, {}, silent)}
     assert scores["s, linear probe, strict"] == scores["s, MLP probe, strict"] == 0.5
     assert scores["y, linear probe, strict"] > 0.9
 
@@ -107,8 +107,8 @@ def test_the_reconstruction_error_is_the_mean_squared_error(shapes_run, shapes):
 
 
 def test_a_decoder_that_ignores_s_fails_the_edit_test(shapes_run, shapes, monkeypatch):
-    decode = Model.decode
-    monkeypatch.setattr(Model, "decode", lambda self, **codes: decode(self, **codes | {"s": [1, 0, 0, 0]}))
+    decode = Checkpoint.decode
+    monkeypatch.setattr(Checkpoint, "decode", lambda self, codes: decode(self, codes | {"s": [1, 0, 0, 0]}))
     row = studio.evaluate(shapes_run, shapes, measures="edits").set_index("measure").loc["edit succeeds"]
     assert row["value"] == row["chance"] < 0.5
 
@@ -140,7 +140,7 @@ def test_a_code_that_clusters_by_another_label_does_not_read_below_chance():
 
 def test_an_edit_that_the_judge_reads_anyway_does_not_count_as_working():
     rows = [
-        {"measure": f"edit succeeds: {name}", "value": value, "chance": chance}
+        {"model": "m", "code": "s", "measure": f"edit succeeds: {name}", "value": value, "chance": chance}
         for name, value, chance in (("a", 1, 1), ("b", 0.9, 0.5))
     ]
-    assert edit_success({"rows": rows}) == pytest.approx({"a": 0, "b": 0.8})
+    assert edit_success({"rows": rows}, Labels({"a": [], "b": []})) == pytest.approx({"a": 0, "b": 0.8})

@@ -4,26 +4,39 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.color import rgb2lab
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import auc, roc_auc_score, roc_curve
+from sklearn.metrics import auc, roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 
-from studio.evaluation import attributes, verification
-from studio.evaluation.identification import rank_one
-from studio.evaluation.neighbour_test import face_colour, nearest_strangers
-from studio.evaluation.verification import Pairs
+import studio
+from studio.evaluation.measures import attributes, verification
+from studio.evaluation.measures.identification import rank_one
+from studio.evaluation.measures.neighbours import face_colour, nearest_strangers
+from studio.evaluation.pairs import Pairs, draw_pairs
+from studio.models.similarity import cosines
 from studio.progress import silent
 
 seeds = st.integers(0, 10**6)
 
 
-@given(seeds)
-def test_roc_and_tar_are_scikit_learns_even_with_ties(seed):
-    same = np.arange(200) % 2 == 0
-    scores = np.random.default_rng(seed).normal(same).round(1)
-    far, tar, _ = roc_curve(same, scores, drop_intermediate=False)
-    np.testing.assert_allclose(verification.roc(scores, same)[:2], [far, tar])
-    assert verification.tar_at_far(scores, same, 0.1) == tar[far <= 0.1].max()
-    assert auc(*verification.roc_corners(scores, same)) == pytest.approx(roc_auc_score(same, scores))
+def test_roc_and_tar_by_their_definitions_even_with_ties(tmp_path):
+    gallery = studio.open_collection()
+    angles = np.random.default_rng(0).normal(np.arange(128) // 2 % 3, 0.4).round(1)
+    codes = np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
+    np.savez(tmp_path / "codes.npz", id=np.array(gallery.table["id"], dtype=str), identity=codes)
+    first, second = np.arange(128), np.r_[np.arange(128)[1:], 0]
+    pairs = [*zip(first, second, strict=True), *zip(first, second[::-1], strict=True)]
+    pairs = [(a, b, a // 2 == b // 2) for a, b in pairs if a != b]
+    ids = gallery.table["id"]
+    (tmp_path / "pairs.csv").write_text("".join(f"{ids[a]},{ids[b]},{int(same)}\n" for a, b, same in pairs))
+    table = studio.evaluate(
+        tmp_path / "codes.npz", gallery, pairs=tmp_path / "pairs.csv", measures="verification"
+    )
+    left, right, same = np.array(pairs).T
+    scores, same = cosines(codes[left], codes[right]), same == 1
+    allowed = [low for low in (*scores, np.inf) if np.mean(scores[~same] >= low) <= 0.01]
+    assert table.set_index("measure").loc["TAR at FAR 1%", "value"] == np.mean(scores[same] >= min(allowed))
+    curve = table.attrs["roc"][0]
+    assert auc(curve["far"], curve["tar"]) == pytest.approx(roc_auc_score(same, scores))
 
 
 def test_a_fold_is_judged_with_the_threshold_of_the_other_folds():
@@ -44,7 +57,7 @@ def test_two_sets_of_frames_score_the_mean_of_all_their_cosines():
 @given(seeds)
 def test_drawn_pairs_are_balanced_distinct_and_rightly_labelled(seed):
     people = np.random.default_rng(seed).integers(-1, 8, size=40)
-    pairs = verification.draw_pairs(people, 50)
+    pairs = draw_pairs(people, 50)
     left, right = (np.concatenate(pairs.sides)[side] for side in (pairs.left, pairs.right))
     assert pairs.same.tolist() == (people[left] == people[right]).tolist()
     assert pairs.same.mean() == 0.5

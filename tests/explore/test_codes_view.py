@@ -17,7 +17,10 @@ from studio.models.catalogue import shipped_models
 
 @pytest.fixture(scope="module")
 def view(flf, face, donor):
-    return CodesView(flf, (CodedImage.of(flf, Photo("a", face)), CodedImage.of(flf, Photo("b", donor))))
+    return CodesView(
+        flf.encoder,
+        (CodedImage.of(flf.encoder, Photo("a", face)), CodedImage.of(flf.encoder, Photo("b", donor))),
+    )
 
 
 def test_a_mix_is_what_the_model_decodes(view, flf, face, donor):
@@ -77,9 +80,9 @@ def test_the_change_lands_where_the_matrix_says():
 
 
 def test_flf_digits_reads_the_digits_that_we_draw():
-    model = studio.load_model("flf-digits", "cpu")
+    model = studio.load_model("flf-digits", "cpu").encoder
     images = [CodedImage.of(model, opener()) for opener in samples_for(model).openers[:30]]
-    read = model._classify(np.array([image.codes["d"] for image in images]))[:, 0]
+    read = model.predict_y({"d": np.array([image.codes["d"] for image in images])})[:, 0]
     assert np.mean(read == [int(image.name[0]) for image in images]) >= 0.9
 
 
@@ -98,7 +101,7 @@ def test_the_three_models_fit_in_30_megabytes():
 
 
 def test_a_model_that_sees_part_of_a_face_cuts_the_photo_to_that_part(face):
-    image = CodedImage.of(studio.load_model("flf-lighting", "cpu"), Photo("a", face))
+    image = CodedImage.of(studio.load_model("flf-lighting", "cpu").encoder, Photo("a", face))
     photo = Image.fromarray(image.changed_to(image.reconstruction, full_size=True))
     assert photo.width > 100
     assert np.abs(np.array(photo.convert("L").resize((60, 60)), int) - image.seen[..., 0]).mean() < 3

@@ -12,12 +12,12 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.neighbors import NearestNeighbors
 
 import studio
+from studio.data.aligning import Preprocessing
 from studio.data.gallery import GALLERY_DIR
 from studio.data.preparing import prepare
-from studio.data.preprocessing import Preprocessing
-from studio.explore import encoding
 from studio.explore.references import derived_measures
 from studio.faces.alignment import template
+from studio.models import code_cache
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ def test_only_what_is_new_or_changed_is_encoded(own_cache, album, dag, flf):
     assert work_done(dag, album)[1] == {}
     for number in range(10, 20):
         shutil.copy(GALLERY_DIR / f"{number}-neutral.jpg", album / "ben" / f"{number}.jpg")
-    assert work_done(dag, album)[1] == {"Reading": 10, "Looking": 10, "Encoding": 10}
+    assert work_done(dag, album)[1] == {"Reading": 10, "Preparing": 10, "Encoding": 10}
     shutil.copy(GALLERY_DIR / "40-neutral.jpg", album / "anna/1.jpg")
     changed, work = work_done(dag, album)
     row = changed.collection.table["id"].tolist().index("anna/1.jpg")
@@ -117,14 +117,14 @@ def test_only_what_is_new_or_changed_is_encoded(own_cache, album, dag, flf):
 def test_other_weights_or_landmarks_are_not_served_from_the_cache(own_cache, album, dag):
     before = studio.Explorer(dag, album).codes["geometry"]
     other = studio.load_model("dag-faces", "cpu")
-    next(other._network.parameters()).mul_(0.5)
+    next(other.encoder.network.parameters()).mul_(0.5)
     assert work_done(other, album)[1] == {"Encoding": 6}
     shutil.copy(GALLERY_DIR / "30-smiling.pts", album / "anna/1.pts")
     assert (studio.Explorer(dag, album).codes["geometry"] != before).any(axis=1).sum() == 1
 
 
 def test_an_interrupted_run_carries_on(own_cache, album, dag, monkeypatch):
-    monkeypatch.setattr(encoding, "_BATCH", 2)
+    monkeypatch.setattr(code_cache, "_CHUNK", 2)
     totals = {}
 
     def stop(job, done, total):
@@ -151,9 +151,8 @@ def test_two_processes_fill_one_cache(own_cache, dag):
     assert answers == [reopened.neighbours(0)["id"].tolist()] * 2 and work == {}
 
 
-def test_a_damaged_cache_names_itself(own_cache, album, dag):
-    studio.Explorer(dag, album)
-    next(own_cache.glob("explorer/*/facts.sqlite")).write_bytes(b"x" * 5000)
+def test_a_cache_that_cannot_be_used_names_itself(own_cache, album, dag):
+    (own_cache / "version-2" / "facts.sqlite").mkdir(parents=True)
     with pytest.raises(studio.StudioError, match="delete that folder"):
         studio.Explorer(dag, album)
 

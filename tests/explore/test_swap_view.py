@@ -17,7 +17,7 @@ def large(face):
 
 
 def test_the_preview_is_small_and_its_numbers_are_the_full_results(large, donor, dag):
-    preview = SwapView(Portrait.of(large), Portrait.of(donor), 0.6, model=dag).preview()
+    preview = SwapView(Portrait.of(large), Portrait.of(donor), 0.6, model=dag.encoder).preview()
     result = studio.swap_geometry(large, donor, 0.6)
     assert len(preview.picture) < 500
     assert preview.phi_before == pytest.approx(studio.shape_distance(large, donor), abs=1e-4)

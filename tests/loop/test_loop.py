@@ -43,7 +43,7 @@ class Rivals:
 
 
 def loop(method, folder):
-    return Loop(method, start_accelerator("cpu", mixed_precision=False), folder, seed=0)
+    return Loop(method, start_accelerator("cpu", mixed_precision=False), folder, 0, method.review)
 
 
 def test_each_loss_steps_its_own_optimiser_only():

@@ -50,7 +50,7 @@ def test_cut_or_flipped_weights_are_refused(checkpoint, damage):
 
 
 def test_a_pickle_in_place_of_the_weights_is_not_loaded(checkpoint):
-    torch.save(studio.load_model(checkpoint)._network.state_dict(), checkpoint / "model.safetensors")
+    torch.save(studio.load_model(checkpoint).encoder.network.state_dict(), checkpoint / "model.safetensors")
     with pytest.raises(studio.StudioError, match="missing or damaged"):
         studio.load_model(checkpoint)
 

@@ -4,15 +4,15 @@ from dataclasses import fields
 import pytest
 import torch
 
-from studio.models.dag import DagNetwork, DagShape
+from studio.methods.dag.network import DagConfig, DagNetwork
 from studio.models.heads import CosFace, SphereFace
-from studio.training.settings import read_preset
+from studio.training.presets import read_preset
 
 
 def test_the_paper_preset_is_a_64_layer_network_that_ends_at_7_by_7_by_512():
-    preset = read_preset("paper") | {"crop": [0, 0, 112]}
+    preset = read_preset("paper", "dag") | {"crop": [0, 0, 112]}
     with torch.device("meta"):
-        network = DagNetwork(DagShape(**{field.name: preset[field.name] for field in fields(DagShape)}))
+        network = DagNetwork(DagConfig(**{field.name: preset[field.name] for field in fields(DagConfig)}))
         images = torch.empty(2, 3, 112, 112)
     assert sum(isinstance(layer, torch.nn.Conv2d) for layer in network.modules()) == 64
     assert network.trunk(images).shape == (2, 512, 7, 7)

@@ -91,7 +91,7 @@ def test_two_processes_under_torchrun_train_one_model(tmp_path, tiny, tiny_run):
     assert json.loads((tmp_path / "run" / "run.json").read_text())["processes"] == 2
     first, second = (np.load(tmp_path / f"run-{rank}.npy") for rank in (0, 1))
     assert np.array_equal(first, second)
-    alone = next(studio.load_model(tiny_run, "cpu")._network.parameters())
+    alone = next(studio.load_model(tiny_run, "cpu").encoder.network.parameters())
     assert not np.allclose(first, alone, atol=1e-4)  # the second process brought other faces
 
 
@@ -107,7 +107,7 @@ def test_fine_tuning_starts_from_the_model_and_takes_new_people(album, tmp_path,
     settings = {"learning_rate": 0, "batch_size": 2}
     tuned = studio.train("dag", album, tmp_path / "run", init=tiny_run, settings=settings, steps=1)
     start = studio.load_model(tiny_run)
-    assert all(map(torch.equal, tuned._network.parameters(), start._network.parameters()))
+    assert all(map(torch.equal, tuned.encoder.network.parameters(), start.encoder.network.parameters()))
     assert "CC BY 4.0" in (tmp_path / "run" / "model" / "README.md").read_text()  # its terms carry over
 
 
@@ -134,7 +134,7 @@ def test_a_split_column_is_honoured(album, tmp_path, tiny):
     [
         ({}, "add --resume"),
         ({"resume": True, "seed": 5}, "started with seed = 0"),
-        ({"resume": True, "preset": "smoke"}, "started with widths"),
+        ({"resume": True, "preset": "smoke"}, "started with batch_size"),
         ({"resume": True, "steps": 2}, "4 steps already"),
         ({"resume": True, "target": "expression"}, "other images or labels"),
     ],

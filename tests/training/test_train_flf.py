@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -10,9 +11,9 @@ import torch
 
 import studio
 from studio.loop.metrics import read_metrics
+from studio.methods.flf.settings import FlfSettings
 from studio.models.catalogue import read_config, shipped_models
-from studio.training.flf_settings import FlfSettings
-from studio.training.settings import read_preset, shipped_presets, whole_preset
+from studio.training.presets import read_preset, shipped_presets, whole_preset
 
 
 def weights(run):
@@ -137,8 +138,8 @@ def test_fine_tuning_on_other_labels_keeps_the_encoders(tmp_path, shapes, shapes
         settings=settings,
         steps=1,
     )
-    start = studio.load_model(shapes_run)._network
-    assert all(map(torch.equal, tuned._network.l_encoder.parameters(), start.l_encoder.parameters()))
+    start = studio.load_model(shapes_run).encoder.network
+    assert all(map(torch.equal, tuned.encoder.network.l_encoder.parameters(), start.l_encoder.parameters()))
     assert tuned.attributes == ["framed"]
 
 
@@ -174,7 +175,7 @@ def test_a_run_is_not_resumed_on_changed_attributes(shapes, shapes_run, tmp_path
 def test_each_shipped_model_was_trained_with_its_preset(name):
     trained = read_config(shipped_models()[f"flf-{name}"])["training"]["settings"]
     preset = whole_preset(name, "flf")
-    assert trained == preset | {"crop": preset["crop"] or [0, 0, preset["size"]]}
+    assert FlfSettings.completed(trained) == preset | {"crop": preset["crop"] or [0, 0, preset["size"]]}
 
 
 def test_the_papers_attribute_lists_differ_by_its_six_starred():
@@ -184,12 +185,10 @@ def test_the_papers_attribute_lists_differ_by_its_six_starred():
 
 
 @pytest.mark.parametrize("name", [name for name in shipped_presets("flf") if name.startswith("paper")])
-def test_a_paper_preset_takes_a_step_with_the_papers_losses_only(name, shapes, tmp_path, real_data):
+def test_a_paper_preset_takes_a_step_with_the_papers_losses_only(name, shapes, tmp_path):
     paper = FlfSettings(**whole_preset(name, "flf"))
     assert (paper.alpha, paper.learning_rate, paper.confusion, paper.erasure_share) == (0.5, 0.001, False, 0)
-    data = {"paper-digits": "digits/svhn", "paper-yaleb": "yaleb"}.get(name, "celeba")
-    if name != "paper-makeup":  # it has paper's columns and more
-        assert {*paper.target, *paper.attributes} <= set(studio.open_collection(real_data / data).table)
+    assert paper.grey_loss_once
     narrow = {
         key: [4] * len(getattr(paper, key)) for key in ("widths", "hidden", "l_widths", "decoder_widths")
     }
@@ -206,6 +205,27 @@ def test_a_paper_preset_takes_a_step_with_the_papers_losses_only(name, shapes, t
     }
 
 
+def test_no_key_of_a_paper_preset_comes_from_the_small_one():
+    assert "based_on" not in shipped_presets("flf")["paper"].read_text()
+    assert read_preset("paper", "flf").keys() == {field.name for field in fields(FlfSettings)}
+    for name, path in shipped_presets("flf").items():
+        assert not name.startswith("paper-") or 'based_on = "paper"' in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("paper", "celeba"),
+        ("paper-inverse", "celeba"),
+        ("paper-digits", "digits/svhn"),
+        ("paper-yaleb", "yaleb"),
+    ],
+)
+def test_a_paper_preset_names_columns_that_its_data_set_has(name, data, real_data):
+    paper = whole_preset(name, "flf")
+    assert {*paper["target"], *paper["attributes"]} <= set(studio.open_collection(real_data / data).table)
+
+
 def test_erasing_an_attribute_that_goes_with_the_class_keeps_the_class(shapes, tiny_flf, tmp_path):
     pictures = studio.open_collection(shapes)
     table = pictures.table
@@ -219,7 +239,7 @@ def test_a_category_too_wide_to_erase_leaves_the_codes_whole(tmp_path):
     said, labels = [], {"target": "expression", "attributes": "person"}
     model = studio.train("flf", None, tmp_path, preset="smoke", steps=4, notify=said.append, **labels)
     assert any("no room to erase person" in message for message in said)
-    assert not model._network.d_eraser.fitted and not model._network.l_eraser.fitted
+    assert not model.encoder.network.d_eraser.fitted and not model.encoder.network.l_eraser.fitted
 
 
 def test_a_mistyped_label_is_pointed_out(shapes, tiny_flf, tmp_path):

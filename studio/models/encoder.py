@@ -1,0 +1,159 @@
+"""The model protocol: what our checkpoints, users' objects and files of codes all answer."""
+
+import copy
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice, starmap
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from studio.data.aligned_set import AlignedSet, Squares
+from studio.data.aligning import AlignedImage, Preprocessing
+from studio.data.collection import Collection
+from studio.data.labels import Labels
+from studio.data.prepared import read_manifest
+from studio.errors import StudioError
+from studio.faces.face import FaceSource
+from studio.faces.shape import mirrored
+from studio.progress import Progress, silent
+
+Codes = dict[str, np.ndarray]
+_USUAL_SIZE = 112  # what most published face models take
+
+
+class Encoder:
+    """A model as the engine sees it. The defaults describe one about which we know nothing."""
+
+    name: str
+    preprocessing: Preprocessing | None = None  # the input that it wants; None if any will do
+    code_sizes: Mapping[str, int] = {}  # empty if only encoding would tell
+    takes_images = True  # a file of codes cannot be shown a new image
+    decodes = False
+    y = s = Labels({})  # the class labels and the attributes that it learnt to tell apart
+    method = ""  # the name in `METHODS` of what trained it, if the studio did
+    training: Mapping[str, Any] = {}  # the record of that run
+    report: Mapping[str, Any] = {}  # the scores that its run stored
+    recipe: Mapping[str, Any] = {}  # whatever decides its codes, beside its weights and its input
+    folder: Path | None = None  # of its checkpoint
+    source = ""  # what `open_encoders` would open it from; empty if it exists only in Python
+    batch_size = 256
+
+    def encode_batch(self, squares: Squares) -> Codes:
+        raise NotImplementedError
+
+    def decode(self, codes: Mapping[str, Any]) -> np.ndarray:
+        """`(N, H, W, 3)` `uint8` images. A code with one row serves for all rows."""
+        raise StudioError(f"{self.name} has no decoder: use an FLF model, such as flf-faces.")
+
+    def seen(self, images: np.ndarray) -> np.ndarray:
+        """The part of each aligned square that the model sees, as it sees it."""
+        return images
+
+    def checksum(self) -> str:
+        """Of its weights. It is empty if we cannot see them, and then its codes are not cached."""
+        return ""
+
+    def covers(self, table: pd.DataFrame) -> np.ndarray:
+        """For each image of a collection's table, whether this can give its codes."""
+        return np.ones(len(table), bool)
+
+    def codes_of(self, table: pd.DataFrame) -> Codes:
+        """The stored codes of a table's images, for a model that takes no images."""
+        raise NotImplementedError
+
+    @property
+    def attributes(self) -> list[str]:
+        """The names of the columns of its code `s`."""
+        return self.s.names if "s" in self.code_sizes else []
+
+    def renamed(self, name: str) -> Self:
+        renamed = copy.copy(self)
+        renamed.name = name
+        return renamed
+
+    def preprocessing_for(self, collection: Collection) -> Preprocessing:
+        folder = collection.origin.prepared
+        size = read_manifest(folder)["size"] if folder else _USUAL_SIZE
+        return self.preprocessing or Preprocessing(collection.origin.align, size)
+
+    def encode(self, data: AlignedSet, mirror: bool = False, progress: Progress = silent) -> Codes:
+        def batches() -> Iterator[Squares]:
+            for number, (images, landmarks) in enumerate(data.batches(self.batch_size), start=1):
+                yield (
+                    Squares(images[:, :, ::-1], mirrored(landmarks, images.shape[2]))
+                    if mirror
+                    else Squares(images, landmarks)
+                )
+                progress(f"Encoding with {self.name}", min(number * self.batch_size, len(data)), len(data))
+
+        return self.encode_squares(batches())
+
+    def encode_photos(self, photos: Iterable[FaceSource]) -> Codes:
+        """Photos are read a batch at a time. An unusable one raises an error that names it."""
+        preprocessing = self.preprocessing or Preprocessing("face", _USUAL_SIZE)
+
+        def aligned(position: int, photo: FaceSource) -> AlignedImage:
+            try:
+                image = preprocessing(photo)
+            except StudioError as error:
+                raise type(error)(str(error).replace("the given image", f"input {position}")) from None
+            return replace(image, original=image.square)  # a batch of whole photos could fill the memory
+
+        stream = starmap(aligned, enumerate(photos))
+        return self.encode_squares(map(Squares.of, iter(lambda: list(islice(stream, self.batch_size)), [])))
+
+    def encode_squares(self, squares: Squares | Iterable[Squares]) -> Codes:
+        """The one encode loop."""
+        parts = {name: [np.empty((0, size), np.float32)] for name, size in self.code_sizes.items()}
+        for images, landmarks in [squares] if isinstance(squares, Squares) else squares:
+            for start in range(0, len(images), self.batch_size):
+                rows = slice(start, start + self.batch_size)
+                for name, code in self.encode_batch(Squares(images[rows], landmarks[rows])).items():
+                    parts.setdefault(name, []).append(code)
+        return {name: np.concatenate(arrays) for name, arrays in parts.items()}
+
+
+def code_tables(result: Any, count: int, model: str) -> Codes:
+    """What a model returned, as finite `float32` tables. A bare array is taken to be an identity code."""
+    codes = {}
+    for name, value in (result if isinstance(result, Mapping) else {"identity": result}).items():
+        try:
+            table = np.asarray(
+                value.detach().float().cpu() if hasattr(value, "detach") else value, np.float32
+            )
+        except (TypeError, ValueError):
+            table = np.empty(0, np.float32)
+        if table.ndim != 2 or len(table) != count or not np.isfinite(table).all():
+            raise StudioError(
+                f"The {name} code of {model} is not a table of finite numbers with a row per image: "
+                "give one array of that kind, or a dict of them, with no NaN."
+            )
+        codes[str(name)] = table
+    return codes
+
+
+def codes_to_decode(given: Mapping[str, Any], sizes: Mapping[str, int]) -> Codes:
+    """The codes as tables of one length."""
+    tables = {}
+    for name, size in sizes.items():
+        try:
+            tables[name] = np.atleast_2d(np.asarray(given.get(name), np.float32))
+        except (TypeError, ValueError):
+            tables[name] = np.empty((0, 0), np.float32)
+        if tables[name].shape[1:] != (size,) or not np.isfinite(tables[name]).all():
+            raise StudioError(
+                f"{name} must have rows of {size} finite numbers: take it from this model's `encode`."
+            )
+    if len(counts := {len(table) for table in tables.values()} - {1}) > 1:
+        lengths = ", ".join(str(len(table)) for table in tables.values())
+        raise StudioError(f"The codes {', '.join(tables)} have {lengths} rows: give as many of each, or one.")
+    return {
+        name: np.broadcast_to(table, (min(counts, default=1), sizes[name])) for name, table in tables.items()
+    }
+
+
+def rows_of(codes: Codes, rows: np.ndarray | slice) -> Codes:
+    return {name: code[rows] for name, code in codes.items()}
