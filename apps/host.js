@@ -1,12 +1,50 @@
-// Gradio as the host of a page's script. Gradio supplies `element`, `server` and `trigger`.
-const box = ((window.studioPages ??= {})[settings.name] ??= {});
-box.page?.close();
-box.page = mount(element, {
-  ...settings,
+// Gradio as the host of a page. Gradio supplies `element`, `server`, `trigger` and `upload`; binding.py
+// supplies `settings`.
+
+const slot = pageSlot(settings.key);
+let replied;
+
+// An action on a page of Gradio's components is a Gradio event, so that its reply can update them.
+function call(request) {
+  request = { ...request, key: settings.key };
+  if (!settings.native || request.ask !== "act") return server.answer(request);
+  return new Promise((resolve) => {
+    replied = resolve;
+    trigger("submit", { request });
+  });
+}
+
+const host = {
+  call,
+  targets: settings.targets,
+  maxUpload: settings.maxUpload,
   tooLarge: "save a smaller copy.",
-  call: (request) => server.answer(request),
-  changed: (state) => (box.state = state),
-  send: (sent) => trigger("click", { sent }),
-});
-box.page.show({ ...box.state, ...box.waiting?.state }, box.waiting?.news);
-box.waiting = null;
+  upload: async (file) => ({ upload: file.name, path: file.path ?? (await upload(file)).path }),
+  send: ({ page, action }, image) => trigger("click", { target_page: page, action, image }),
+};
+
+function mountNative() {
+  const session = openSession(host, () => {}), root = element.closest(".page"), { addFiles } = session;
+  fill(element, el(".st.st-floating", {}, session.messages.element));
+  session.runActionsIn(root);
+  acceptFiles(root, (files, target) => {
+    const [, action] = settings.drops.find(([selector]) => target.closest(selector)) ?? settings.drops[0];
+    addFiles(files, action);
+  });
+  return Object.assign(session, {
+    replied: (reply) => replied(reply),
+    addFiles: (files, action) => addFiles(files.map(({ orig_name, path, size }) => ({ name: orig_name, path, size })), action),
+    async paste(action) {
+      const items = await navigator.clipboard.read().catch(() => []);
+      const isImage = (type) => type.startsWith("image/"), item = items.find(({ types }) => types.some(isImage));
+      if (!item) return session.messages.add("problem", "No picture could be read from the clipboard: copy one, or press Ctrl-V.");
+      const picture = await item.getType(item.types.find(isImage));
+      addFiles([new File([picture], `clipboard.${picture.type.split("/")[1]}`)], action);
+    },
+  });
+}
+
+slot.session = settings.native ? mountNative() : mount(element, host);
+if (settings.first) slot.session.receive(settings.first);
+else slot.session.show(null);
+slot.waiting.splice(0).forEach((use) => use(slot.session));

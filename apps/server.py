@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
 
 import gradio as gr
 from starlette.middleware import Middleware
@@ -20,10 +21,10 @@ from starlette.responses import Response
 
 from studio.errors import StudioError
 from studio.explore.layouts import stop_worker
-from studio.web import bundle
+from studio.pages import bundle
 
 HOST = "127.0.0.1"
-MAX_UPLOAD = "500mb"
+MAX_UPLOAD = 500_000_000  # bytes
 _HERE = Path(__file__).parent
 _SYSTEM_FONTS = ["ui-sans-serif", "system-ui", "Segoe UI", "Helvetica Neue", "sans-serif"]
 # The browser itself then refuses any request to another host, whatever a library asks for.
@@ -38,10 +39,10 @@ async def _confine(request: Request, respond: Callable[[Request], Awaitable[Resp
 
 
 def serve(
-    build: Callable[[gr.Blocks], object], port: int | None, open_browser: bool, meanwhile: Callable[[], None]
+    build: Callable[[gr.Blocks], object], port: int | None, open_browser: bool, on_started: Callable[[], None]
 ) -> None:
     """Build a page and serve it until Ctrl-C. Without a port, the first free one from 7860 is used."""
-    for name in ("SIGTERM", "SIGHUP"):  # closing the terminal must clear the uploads too
+    for name in ("SIGTERM", "SIGHUP"):  # Closing the terminal must delete the uploads too.
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda *_: sys.exit(0))
     with TemporaryDirectory(prefix="studio-", ignore_cleanup_errors=True) as uploads:
@@ -59,12 +60,14 @@ def serve(
             webbrowser.open(url)
         try:
             with suppress(KeyboardInterrupt):
-                meanwhile()
+                Thread(target=on_started, daemon=True).start()
                 while True:
                     time.sleep(1)
         finally:
-            stop_worker()  # or Python would wait for a map that nobody will see
-            page.close(verbose=False)  # before the files go, which a browser may still be asking for
+            stop_worker()  # Otherwise Python would wait for a map that nobody will see.
+            page.close(
+                verbose=False
+            )  # This comes before the files are deleted, as a browser may ask for them.
 
 
 def _launch(page: gr.Blocks, port: int | None) -> str:
@@ -83,7 +86,7 @@ def _launch(page: gr.Blocks, port: int | None) -> str:
             theme=theme,
             css=bundle.styles(),
             css_paths=_HERE / "studio.css",
-            head=f"<script>{(_HERE / 'uploads.js').read_text(encoding='utf-8')}</script>",
+            head=f"<script>{(_HERE / 'head.js').read_text(encoding='utf-8')}</script>",
             favicon_path=_HERE / "icon.svg",
             footer_links=[],
             max_file_size=MAX_UPLOAD,

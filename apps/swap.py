@@ -1,117 +1,54 @@
-"""The swap page."""
+"""The layout of the swap page."""
 
-from concurrent.futures import Future
-from dataclasses import replace
-from functools import partial
 from html import escape
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gradio as gr
 
-from studio.explore.photo import Photo
-from studio.explore.samples import Samples
-from studio.explore.saved_view import SavedView
-from studio.explore.sources import changes, model_source
-from studio.explore.swap_view import OVERLAYS, SwapView
-from studio.faces.shape import REGIONS
-from studio.faces.swap import MAX_AMOUNT, MIN_AMOUNT
-from studio.web import swap_panels
+from studio.pages.swap.panels import tag
+from studio.pages.swap.view import SLOTS
 
-from .downloads import Downloads
-from .face_picker import Choice, FacePicker
-from .heading import SaveButtons, blurb
-
-if TYPE_CHECKING:
-    from studio.models.checkpoint import Checkpoint
-
-_QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
+from .binding import QUIET, Binding
 
 
-def _view(a: Choice, b: Choice, amount: float | None, regions: list[str], overlays: list[str]) -> SwapView:
-    typed = min(max(amount or 0.0, MIN_AMOUNT), MAX_AMOUNT)  # the slider's box takes any number, or none
-    return SwapView(a.portrait, b.portrait, typed, tuple(regions), tuple(overlays))
+def lay_out(page: Binding) -> None:
+    with gr.Row(elem_id="swap"):
+        _picker(page, "appearance")
+        with gr.Column(min_width=0, elem_id="stage"):
+            page.panel("results")
+            with gr.Row(elem_id="downloads"):
+                for slot in SLOTS:
+                    page.download_button("Download PNG", variant="primary", slot=slot, suffix=".png")
+                    page.download_button("Download animation", slot=slot, suffix=".gif")
+            with gr.Group(elem_id="controls"):
+                page.group("settings")
+        _picker(page, "geometry")
+    gr.HTML(f'<p class="credit">{escape(page.controller.samples.credit)}</p>')
 
 
-class SwapTab:
-    """The pictures do not wait for the model, which `loading` will hold."""
-
-    def __init__(
-        self, blocks: gr.Blocks, loading: "Future[Checkpoint]", samples: Samples, downloads: Downloads
-    ) -> None:
-        self.loading, photos = loading, samples.first_photos()
-        a, b = Choice.of(photos[0]), Choice.of(photos[-1])
-        blurb("Give each face the other's shape. Drop in two photos, or pick from the gallery.")
-        keep = SaveButtons()
-        with gr.Row(elem_id="swap", elem_classes="studio-panels"):
-            left = FacePicker("A", a, samples)
-            with gr.Column(min_width=0, elem_id="stage"):
-                results = gr.HTML(self._draw(a, b, 1.0, REGIONS, []))
-                with gr.Row(elem_id="downloads"):
-                    buttons = {
-                        (backward, suffix): gr.Button(
-                            label,
-                            size="sm",
-                            min_width=60,
-                            variant="primary" if suffix == ".png" else "secondary",
-                        )
-                        for backward in (False, True)
-                        for suffix, label in ((".png", "Download PNG"), (".gif", "Download animation"))
-                    }
-                self.controls = _controls()
-            right = FacePicker("B", b, samples)
-        gr.HTML(f'<p class="credit">{escape(samples.credit)}</p>')
-
-        self.pickers = {"A": left, "B": right}
-        self.outputs = [*left.outputs, *right.outputs, *self.controls]
-        settings = [left.choice, right.choice, *self.controls]
-        self.redraw = {"fn": self._draw, "inputs": settings, "outputs": results, "queue": False, **_QUIET}
-        gr.on([control.change for control in self.controls], trigger_mode="always_last", **self.redraw)
-        left.on_change(self.redraw)
-        right.on_change(self.redraw)
-        blocks.load(self._await_model, concurrency_limit=None, **_QUIET).success(**self.redraw)
-        for (backward, suffix), button in buttons.items():
-            downloads.offer(button, partial(_export, backward, suffix), settings, results)
-        keep.offer(
-            downloads, lambda *values: replace(_view(*values), model=loading.result()), settings, results
+def _picker(page: Binding, slot: str) -> None:
+    """A column in which the user chooses one face."""
+    letter = SLOTS[slot]
+    with gr.Column(min_width=0, elem_id=f"picker-{letter}", elem_classes="picker"):
+        gr.HTML(f"<h2>Face {tag(letter)}</h2>")
+        webcam = gr.Image(
+            sources=["webcam"], show_label=False, buttons=[], height=250, visible=False, elem_classes="webcam"
         )
-
-    def given(self, slot: str, photo: Photo) -> dict[Any, Any]:
-        return self.pickers[slot].showing(Choice.of(photo))
-
-    def restored(self, saved: SavedView) -> tuple[dict[Any, Any], list[str]]:
-        view = SwapView.restored(saved)
-        values = view.amount, list(view.regions), list(view.overlays)
-        updates = dict(zip(self.controls, values, strict=True))
-        for picker, portrait in zip(self.pickers.values(), (view.appearance, view.geometry), strict=True):
-            updates |= picker.showing(Choice(portrait))
-        return updates, changes(saved.models, [model_source(self.loading.result())])
-
-    def _draw(self, *settings: Any) -> str:
-        ready = self.loading.done() and not self.loading.exception()
-        return swap_panels.results(replace(_view(*settings), model=self.loading.result() if ready else None))
-
-    def _await_model(self) -> None:
-        if error := self.loading.exception():
-            raise gr.Error(escape(str(error)), duration=None, print_exception=False)
+        page.panel(f"photo {letter}")
+        page.control(f"face {letter}", container=False, elem_classes="which")
+        with gr.Row(elem_classes="sources"):
+            page.uploads(
+                gr.UploadButton("Upload", size="sm", min_width=0, variant="primary"), "set_photo", slot
+            )
+            page.paste_button("set_photo", slot)
+            switch = gr.Button("Webcam", size="sm", min_width=0)
+        page.gallery(page.controller.samples, "set_photo", slot)
+        page.uploads(gr.UploadButton("Use my own landmarks (.pts)", size="sm"), "set_landmarks", slot)
+    page.accept_drops(f"#picker-{letter}", "set_photo", slot)
+    page.uploads(webcam, "set_photo", slot)
+    gr.on([switch.click, webcam.upload], _switch_webcam, switch, [webcam, switch], **QUIET)
 
 
-def _controls() -> list[Any]:
-    with gr.Group(elem_id="controls"):
-        label = "Amount (0 is the photo, 1 the other shape; below 0 is a caricature)"
-        amount = gr.Slider(MIN_AMOUNT, MAX_AMOUNT, 1.0, step=0.05, label=label, elem_id="amount")
-        # Gradio would raise on a half-typed number, which `_view` brings into range.
-        amount.preprocess = lambda payload: payload  # type: ignore[method-assign]
-        with gr.Row():
-            regions = gr.CheckboxGroup(_titled(REGIONS), value=list(REGIONS), label="Regions", scale=2)
-            overlays = gr.CheckboxGroup(_titled(OVERLAYS), label="Overlays", min_width=220)
-    return [amount, regions, overlays]
-
-
-def _export(backward: bool, suffix: str, folder: Path, *settings: Any) -> Path:
-    view = _view(*settings).reversed() if backward else _view(*settings)
-    return view.export(folder, animated=suffix == ".gif")
-
-
-def _titled(names: Any) -> list[tuple[str, str]]:
-    return [(name.capitalize(), name) for name in names]
+def _switch_webcam(label: str) -> tuple[Any, str]:
+    opening = label == "Webcam"
+    return gr.update(visible=opening, value=None), "Cancel" if opening else "Webcam"

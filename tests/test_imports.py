@@ -23,6 +23,14 @@ def test_a_swap_needs_no_torch(album):
     assert "448 x 448" in run_without(["torch"], code, album / "anna/1.jpg", album / "ben/1.jpg")
 
 
+def test_the_swap_page_draws_its_first_picture_without_torch():
+    code = """from studio_apps.binding import Binding
+from studio_apps.config import configure
+for models in ([], ["dag-faces"]):
+    print(Binding(*configure("swap", models, None, None, print).pages).first["panels"]["results"])"""
+    assert run_without(["torch", "matplotlib", "sklearn"], code).count("<img") == 4
+
+
 def test_prepared_data_trains_and_scores_on_a_bare_gpu_host(tmp_path):
     prepare(studio.open_collection(), Preprocessing("face", 64), tmp_path / "set")
     code = """import studio

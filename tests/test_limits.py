@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs sparse
 CAPPED = """import json, resource, sys, psutil, studio
 from pathlib import Path
 from studio.evaluation.pairs_file import read_pairs
-from studio.explore.saved_view import SavedView
+from studio.workspace.saved_view import SavedView
 from studio.faces.pts import read_pts
 from studio.models.code_file import read_codes
 from studio.training.presets import read_preset

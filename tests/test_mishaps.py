@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from studio.explore.saved_view import SavedView
 from studio.tensor_file import read_tensors
+from studio.workspace.saved_view import SavedView
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it forks, and limits the size of files")
 

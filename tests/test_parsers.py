@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 import studio
 from studio.data.gallery import GALLERY_DIR
 from studio.evaluation.pairs_file import read_pairs
-from studio.explore.saved_view import SavedView
 from studio.faces.pts import read_pts
 from studio.models.code_file import read_codes
 from studio.training.presets import checked, parse_change, preset_path, read_preset
 from studio.training.sweep import combinations, values_of
+from studio.workspace.saved_view import SavedView
 
 SCRAPS = [
     b"",

@@ -50,7 +50,8 @@ MEMBERS = {
     "Model": "name codes encode attributes decode",
     "figures.Table": "data caption latex markdown",
 }
-INTERNAL = {"Collection": ["origin"], "Model": ["encoder"]}  # the engine's way in; these may change
+# These are the engine's way in, and may change.
+INTERNAL = {"Collection": ["origin"], "Model": ["encoder"], "Explorer": ["encoded"]}
 WIDGETS = {
     "Swap": "appearance geometry amount regions overlays result",
     "Codes": "images d_from s_from l_from attributes blended towards amount zeroed with_photo showing result",
@@ -123,7 +124,7 @@ def test_the_public_names():
 def test_the_explorers_members():
     members = {name for name in dir(studio.Explorer()) if not name.startswith("_")}
     methods = {name.removeprefix("Explorer.") for name in CALLS if name.startswith("Explorer.")}
-    assert members == {"collection", "codes", "skipped", *methods}
+    assert members == {"collection", "codes", "skipped", *methods, *INTERNAL["Explorer"]}
 
 
 @pytest.mark.parametrize("name", WIDGETS)

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import studio
-from studio.explore.saved_view import SavedView
 from studio.tensor_file import read_tensors
+from studio.workspace.saved_view import SavedView
 
 
 @pytest.fixture(params=sorted(Path(__file__).with_name("fixtures").glob("version-*")), ids=lambda p: p.name)
@@ -81,7 +81,7 @@ VIEWS = sorted(Path(__file__).with_name("fixtures").glob("view-version-*/*.view"
 def test_a_view_gives_the_settings_photos_and_numbers_that_it_had(path):
     said, then = [], SavedView.read(path)
     make = studio.figures.table if path.stem == "table" else studio.figures.draw
-    now = make(path, notify=said.append)._view
+    now = make(path, notify=said.append).saved_view
     assert said == [] and then.numbers and json.loads(json.dumps(now.settings)) == then.settings
     assert [photo.image.tolist() for photo in now.photos] == [photo.image.tolist() for photo in then.photos]
     if then.page:

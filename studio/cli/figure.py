@@ -36,7 +36,9 @@ def figure(
     """Make a figure or table for a paper, with the .view file that rebuilds it."""
     if name and out is None:
         raise StudioError("Say where to write it: add -o FILE, such as -o figure.pdf.")
-    from studio.figures import keeping, public
+    from studio.figures import public
+    from studio.figures.build import Builder
+    from studio.printing.saving import check_suffix, save
 
     if name is None or out is None:
         rows = [[key, row["shows"], ", ".join(row["options"])] for key, row in public.names().iterrows()]
@@ -62,22 +64,11 @@ def figure(
             )
             say(f"See {out / 'index.html'}.")
             return
-        made = public.make(
-            name,
-            model,
-            data,
-            width,
-            seed,
-            options,
-            device,
-            progress,
-            say,
-            lambda _, is_table: keeping.check_suffix(out, is_table),
-        )
+        builder = Builder(model, data, width, seed, device, progress, say)
+        result = builder.build(name, options, lambda _, kind: check_suffix(out, kind))
     view = out.with_suffix(".view")
-    kept = (
-        Path(name).expanduser().resolve() == view.resolve()
-    )  # the record of the first figure is not written over
-    keeping.write(made, out, dpi, with_view=not kept)
-    print(made.caption)
+    # A figure that is rebuilt beside its view leaves that view as it is, as the record of the first one.
+    kept = Path(name).expanduser().resolve() == view.resolve()
+    save(result, out, dpi, with_view=not kept)
+    print(result.caption)
     say(f"Wrote {out}." if kept else f"Wrote {out} and {view}.")

@@ -24,7 +24,7 @@ def launch(
     device: Device = None,
 ) -> None:
     """Open the studio in a browser."""
-    gc.disable()  # until the page is built: it would only sift the libraries, again and again
+    gc.disable()  # While the libraries are imported, collections would take time and free nothing.
     try:
         _launch(page, model or [], data, port, not no_browser, device)
     finally:
@@ -40,12 +40,12 @@ def _launch(
     device: str | None,
 ) -> None:
     from studio.faces import landmark_model
-    from studio_apps.lineup import line_up
+    from studio_apps.config import configure
 
-    landmark_model.choose()  # a wrong setting or model is refused here, not later in the page
+    landmark_model.choose()  # A wrong setting or model is refused here, and not later in the page.
     with progress_bar() as progress:
-        lineup = line_up(page, models, data, device, progress)
+        config = configure(page, models, data, device, progress)
 
     from studio_apps import server, shell
 
-    server.serve(partial(shell.Shell, lineup), port, open_browser, lineup.meanwhile)
+    server.serve(partial(shell.Shell, config), port, open_browser, config.on_started)

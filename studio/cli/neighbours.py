@@ -32,18 +32,20 @@ def neighbours(
 ) -> None:
     """List the images nearest to a photo, by each code."""
     from studio.data.collection import default_target
-    from studio.explore.neighbours_view import similarity_texts
-    from studio.explore.workspace import Workspace
+    from studio.explore.encoded import similarity_texts
+    from studio.explore.explorer import Explorer
+    from studio.workspace.workspace import Workspace
 
     with progress_bar() as progress:
-        explorer = Workspace(model, data, device).explorer(0, progress)
+        workspace = Workspace(model, data, device)
+        explorer = Explorer(workspace.encoders[0], workspace.collection, progress=progress)
     if len(explorer.skipped):
         say(
             f"Skipped {len(explorer.skipped):,} of the images. The first: "
             f"{explorer.skipped['reason'].iloc[0]}"
         )
     if code or second:
-        queries = [_weights(code) if code else dict.fromkeys(explorer._pair, 0.5)]
+        queries = [_weights(code) if code else dict.fromkeys(explorer.encoded.default_pair, 0.5)]
     else:
         queries = [{name: 1.0} for name in explorer.codes]
     if second and len(queries[0]) != 2:
@@ -64,8 +66,8 @@ def neighbours(
     lines = []
     for name, table in found.items():
         labels = table[columns].astype("string").fillna("").map(_printable).to_numpy().tolist()
-        for place, text in enumerate(similarity_texts(table["similarity"].to_numpy(), 3)):
-            lines.append([name * (place == 0), text, *labels[place]])
+        for rank, text in enumerate(similarity_texts(table["similarity"].to_numpy(), 3)):
+            lines.append([name * (rank == 0), text, *labels[rank]])
     print_table(["Code", "Similarity", "Image", *map(str.capitalize, columns[1:])], lines)
 
 

@@ -1,1 +1,1 @@
-"""What the pages show, as plain state with no user interface."""
+"""A collection's codes, with their nearest neighbours and their maps in two dimensions."""

@@ -10,19 +10,19 @@ CATEGORICAL = (
     "#3f90da", "#ffa90e", "#bd1f01", "#832db6", "#92dadd",
     "#a96b59", "#e76300", "#b9ac70", "#717581", "#94a4a2",
 )  # fmt: skip
-MISSING = "#f0c3d4"  # no grey, which is what an image outside the selection has
+MISSING = "#f0c3d4"  # not grey, because images outside the selection are grey
 RAMP = "viridis"
 _SHADES = 32
 
 
 @dataclass(frozen=True)
 class Colouring:
-    """`values` has an entry per image, which counts `texts` and `colours`. Their last is for no value."""
+    """`values` gives each image's position in `texts` and `colours`, whose last entries mean "no value"."""
 
     values: np.ndarray
     texts: list[str]
     colours: list[str]
-    limits: tuple[float, float] | None = None  # of the ramp, if the column holds amounts
+    limits: tuple[float, float] | None = None  # of the colour ramp, if the column is continuous
 
     @property
     def classes(self) -> int:
@@ -36,22 +36,22 @@ class Colouring:
     def repeats(self) -> bool:
         return self.limits is None and self.classes > len(CATEGORICAL)
 
-    def spread(self, places: np.ndarray, count: int) -> "Colouring":
-        """Over `count` images. Those at other places get a value that no text stands for."""
+    def expanded(self, indices: np.ndarray, count: int) -> "Colouring":
+        """For a whole collection of `count` images. Any not at `indices` gets a value past the last text."""
         values = np.full(count, len(self.texts))
-        values[places] = self.values
+        values[indices] = self.values
         return replace(self, values=values)
 
     @classmethod
-    def of(cls, column: pd.Series, amounts: bool | None = None) -> "Colouring":
+    def of(cls, column: pd.Series, continuous: bool | None = None) -> "Colouring":
         numeric = pd.api.types.is_numeric_dtype(column)
-        if amounts is None:
-            amounts = numeric and column.nunique() > len(CATEGORICAL)
-        numbers = column.to_numpy(float, na_value=np.nan) if amounts else np.empty(0)
+        if continuous is None:
+            continuous = numeric and column.nunique() > len(CATEGORICAL)
+        numbers = column.to_numpy(float, na_value=np.nan) if continuous else np.empty(0)
         if not (finite := np.isfinite(numbers)).any():
             values, distinct = pd.factorize(column if numeric else column.astype("string"), sort=True)
             texts = [f"{each:.15g}" if isinstance(each, float) else str(each) for each in distinct]
-            return cls._closed(
+            return cls._with_missing(
                 values, texts, [CATEGORICAL[n % len(CATEGORICAL)] for n in range(len(texts))], None
             )
         # A few far values would otherwise leave all the others one colour.
@@ -62,10 +62,12 @@ class Colouring:
         values, distinct = pd.factorize(np.where(finite, numbers.round(decimals), np.nan), sort=True)
         shades = ((distinct - low) / ((high - low) or 1) * (_SHADES - 1)).round().clip(0, _SHADES - 1)
         colours = np.array(ramp())[shades.astype(int)].tolist()
-        return cls._closed(values, [f"{each:.15g}" for each in distinct], colours, (float(low), float(high)))
+        return cls._with_missing(
+            values, [f"{each:.15g}" for each in distinct], colours, (float(low), float(high))
+        )
 
     @classmethod
-    def _closed(
+    def _with_missing(
         cls, values: np.ndarray, texts: list[str], colours: list[str], limits: tuple[float, float] | None
     ) -> "Colouring":
         return cls(

@@ -1,7 +1,7 @@
 """UMAP and t-SNE from a ready graph of neighbours, in a worker process that can be stopped.
 
-Given exact neighbours, umap-learn skips most of its compiling. In its own process it cannot hold a page
-up, and Numba's threads do not meet ours.
+Given exact neighbours, umap-learn skips most of its compiling. In its own process it cannot block a
+page, and Numba's threads do not clash with torch's.
 """
 
 import threading
@@ -14,21 +14,21 @@ import numpy as np
 from studio.errors import StudioError
 from studio.progress import Progress
 
-NAMES = {"pca": "PCA", "umap": "UMAP", "tsne": "t-SNE"}
+METHOD_NAMES = {"pca": "PCA", "umap": "UMAP", "tsne": "t-SNE"}
 _IDLE_SECONDS = 600  # after which the worker gives its memory back
 _POLL_SECONDS = 0.25
-_turn = threading.Lock()
+_one_fit = threading.Lock()
 _workers: list[Any] = []
 
 
-def lay_out(method: str, progress: Progress, **arguments: Any) -> np.ndarray:
-    """`progress` is called while this waits, and may raise to stop it."""
+def fit_layout(method: str, progress: Progress, **arguments: Any) -> np.ndarray:
+    """`progress` is called while this waits, and may raise to stop the fit."""
     from joblib.externals.loky import BrokenProcessPool
     from joblib.externals.loky.process_executor import ShutdownExecutorError
 
-    job = f"Fitting {NAMES[method]}"
-    progress(waiting := f"Waiting to fit {NAMES[method]}", 0, 1)
-    while not _turn.acquire(timeout=_POLL_SECONDS):
+    job = f"Fitting {METHOD_NAMES[method]}"
+    progress(waiting := f"Waiting to fit {METHOD_NAMES[method]}", 0, 1)
+    while not _one_fit.acquire(timeout=_POLL_SECONDS):
         progress(waiting, 0, 1)
     try:
         progress(job, 0, 1)
@@ -40,11 +40,11 @@ def lay_out(method: str, progress: Progress, **arguments: Any) -> np.ndarray:
         stop_worker()
         if isinstance(error, BrokenProcessPool | ShutdownExecutorError):
             raise StudioError(
-                f"{NAMES[method]} was ended, perhaps for want of memory: try again, or map fewer images."
+                f"{METHOD_NAMES[method]} stopped, perhaps for lack of memory: try again, or map fewer images."
             ) from error
         raise
     finally:
-        _turn.release()
+        _one_fit.release()
     progress(job, 1, 1)
     return points
 
@@ -53,7 +53,7 @@ def worker() -> Any:
     from joblib.externals.loky import ProcessPoolExecutor
 
     if not _workers:
-        # It replaces a worker that has grown, which loses no job.
+        # The pool warns when it replaces a worker whose memory has grown, although no job is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
         _workers.append(ProcessPoolExecutor(1, timeout=_IDLE_SECONDS))
     return _workers[0]
@@ -70,7 +70,7 @@ def umap_layout(
     from tqdm import tqdm
     from umap import UMAP
 
-    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a stopped worker would leak
+    tqdm.set_lock(threading.RLock())  # tqdm's own lock is a semaphore, which a stopped worker would leak.
     # umap-learn counts each point as its own first neighbour.
     rows = np.column_stack([np.arange(len(rows), dtype=rows.dtype), rows])
     distances = np.column_stack([np.zeros(len(rows), np.float32), (1 - cosines).clip(0)])

@@ -11,14 +11,14 @@ _HUBS = 6
 
 
 def best(similarities: np.ndarray, count: int) -> np.ndarray:
-    """The places of the `count` highest, highest first. Ties go to the earlier, and -inf never counts."""
+    """The rows of the `count` highest, highest first. A tie goes to the earlier row; -inf never counts."""
     if count < len(similarities):
         floor = np.partition(similarities, -count)[-count]
-        places = np.flatnonzero(similarities >= floor)
+        rows = np.flatnonzero(similarities >= floor)
     else:
-        places = np.arange(len(similarities))
-    places = places[np.argsort(-similarities[places], kind="stable")[:count]]
-    return places[similarities[places] > -np.inf]
+        rows = np.arange(len(similarities))
+    rows = rows[np.argsort(-similarities[rows], kind="stable")[:count]]
+    return rows[similarities[rows] > -np.inf]
 
 
 def nearest_of_each(
@@ -29,9 +29,9 @@ def nearest_of_each(
     cosines = np.empty((len(queries), count), np.float32)
     step = max(1, _CELLS // len(codes))
     for start in range(0, len(queries), step):
-        for place, similarities in enumerate(queries[start : start + step] @ codes.T, start):
-            rows[place] = found = best(similarities, count)
-            cosines[place] = similarities[found]
+        for query, similarities in enumerate(queries[start : start + step] @ codes.T, start):
+            rows[query] = found = best(similarities, count)
+            cosines[query] = similarities[found]
         progress("Finding neighbours", min(start + step, len(queries)), len(queries))
     return rows, cosines
 
@@ -58,9 +58,9 @@ def near_enough(
     )
     found, cosines, done = np.empty((len(rows), count), np.int32), np.empty((len(rows), count), np.float32), 0
     for hub in np.unique(nearest):
-        asking, members = np.flatnonzero(nearest == hub), np.flatnonzero((own == hub).any(axis=1))
+        assigned, members = np.flatnonzero(nearest == hub), np.flatnonzero((own == hub).any(axis=1))
         members = members if len(members) >= count else np.arange(len(codes))
-        places, cosines[asking] = nearest_of_each(queries[rows[asking]], codes[members], count)
-        found[asking], done = members[places], done + len(asking)
+        among, cosines[assigned] = nearest_of_each(queries[rows[assigned]], codes[members], count)
+        found[assigned], done = members[among], done + len(assigned)
         progress("Placing the rest", done, len(rows))
     return found, cosines

@@ -1,51 +1,49 @@
-"""Maps of codes in two dimensions: making, scoring and keeping them, and placing new codes in them."""
+"""Maps of codes in two dimensions: fitting, scoring and caching them, and placing new codes in them."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from numbers import Real
+from typing import Annotated, Any
 
 import numpy as np
 
 from studio.data.disk_cache import DiskCache, key_of
 from studio.errors import StudioError
-from studio.explore.layouts import NAMES, lay_out
+from studio.explore.layouts import METHOD_NAMES, fit_layout
 from studio.explore.nearest import near_enough, nearest_of_each, neighbour_graph
 from studio.progress import Progress, silent
+from studio.validation import between, field_types, validated
 
 MAX_FITTED = 100_000
 TRUST_NEIGHBOURS, _TRUST_PROBES = 10, 1000
-_FEWEST = 5  # distinct codes, for UMAP or t-SNE
-_ANCHORS = 8
-_RANGES = {"seed": (0, 2**32 - 1), "n_neighbors": (2, 200), "min_dist": (0, 1), "perplexity": (1, 200)}
-_OWN = {"pca": (), "umap": ("seed", "n_neighbors", "min_dist"), "tsne": ("seed", "perplexity")}
+_FEWEST = 5  # distinct codes that UMAP or t-SNE needs
+_ANCHORS = 8  # a new code is placed among this many of its nearest
+_USED = {"pca": (), "umap": ("seed", "n_neighbors", "min_dist"), "tsne": ("seed", "perplexity")}
 
 
 @dataclass(frozen=True)
 class MapSettings:
     method: str = "umap"
-    seed: int = 0
-    n_neighbors: int = 15
-    min_dist: float = 0.1
-    perplexity: float = 30.0
+    seed: Annotated[int, between(0, 2**32 - 1)] = 0
+    n_neighbors: Annotated[int, between(2, 200)] = 15
+    min_dist: Annotated[float, between(0, 1)] = 0.1
+    perplexity: Annotated[float, between(1, 200)] = 30.0
 
     def __post_init__(self) -> None:
         method = str(self.method).lower().replace("-", "")
-        if method not in NAMES:
+        if method not in METHOD_NAMES:
             raise StudioError(f"There is no method {self.method!r}: choose pca, umap or tsne.")
-        object.__setattr__(self, "method", method)
-        for name, (low, high) in _RANGES.items():
-            value, kind = getattr(self, name), type(getattr(MapSettings, name))
-            if not (isinstance(value, Real) and low <= float(value) <= high and kind(value) == value):
-                whole = "whole " * (kind is int)
-                raise StudioError(
-                    f"{name} = {value!r} is not allowed: give a {whole}number from {low} to {high}."
-                )
-            object.__setattr__(self, name, kind(value))
+        vars(self).update(validated(field_types(MapSettings), vars(self) | {"method": method}, "the map"))
+
+    @classmethod
+    def among(cls, values: Mapping[str, Any]) -> "MapSettings":
+        """The settings that `values` holds. Its other keys are ignored."""
+        return cls(**{name: values[name] for name in cls.__annotations__ if name in values})
 
     @property
     def used(self) -> dict[str, float]:
-        """The settings that this method heeds."""
-        return {name: getattr(self, name) for name in _OWN[self.method]}
+        """The settings that affect this method."""
+        return {name: getattr(self, name) for name in _USED[self.method]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,34 +59,32 @@ class Projection:
         if self.method == "pca":
             return _on_axes(new, self.axes)
         anchors, cosines = nearest_of_each(new, codes, min(_ANCHORS, len(codes)))
-        return _among(self.points[anchors], cosines)
+        return _interpolate(self.points[anchors], cosines)
 
 
-def is_kept(digest: str, settings: MapSettings, shelf: DiskCache) -> bool:
-    return next(shelf.get("map", [_key(digest, settings)])) is not None
+def is_cached(digest: str, settings: MapSettings) -> bool:
+    return next(DiskCache().get("map", [_key(digest, settings)])) is not None
 
 
 def _key(digest: str, settings: MapSettings) -> str:
     return key_of(digest, settings.method, settings.used)
 
 
-def project(
-    codes: np.ndarray, digest: str, settings: MapSettings, shelf: DiskCache, progress: Progress
-) -> Projection:
+def project(codes: np.ndarray, digest: str, settings: MapSettings, progress: Progress) -> Projection:
     """`codes` have unit length, and `digest` is their checksum."""
-    key = _key(digest, settings)
-    if stored := next(shelf.get("map", [key])):
+    key, cache = _key(digest, settings), DiskCache()
+    if stored := next(cache.get("map", [key])):
         with np.load(io.BytesIO(stored)) as arrays:
             return Projection(**{name: a if a.ndim else a.item() for name, a in arrays.items()})
-    made = fitted(codes, settings, progress)
-    made = replace(made, trustworthiness=trustworthiness(codes, made.points))
-    np.savez(file := io.BytesIO(), **asdict(made))
-    shelf.put("map", {key: file.getvalue()})
-    return made
+    projection = fit_projection(codes, settings, progress)
+    projection = replace(projection, trustworthiness=trustworthiness(codes, projection.points))
+    np.savez(file := io.BytesIO(), **asdict(projection))
+    cache.put("map", {key: file.getvalue()})
+    return projection
 
 
-def fitted(codes: np.ndarray, settings: MapSettings, progress: Progress = silent) -> Projection:
-    """The map, without its score."""
+def fit_projection(codes: np.ndarray, settings: MapSettings, progress: Progress = silent) -> Projection:
+    """The map, without its trustworthiness."""
     notes, method = [], settings.method
     rows = np.arange(len(codes))
     if len(codes) > MAX_FITTED:
@@ -105,7 +101,7 @@ def fitted(codes: np.ndarray, settings: MapSettings, progress: Progress = silent
     if len(first) == 1 and len(codes) > 1:
         notes.append("All these images have the same code, so they share one point.")
     elif method != "pca" and len(first) < _FEWEST:
-        notes.append(f"{NAMES[method]} needs {_FEWEST} or more different images, so this is PCA.")
+        notes.append(f"{METHOD_NAMES[method]} needs {_FEWEST} or more different images, so this is PCA.")
     if method == "pca" or len(first) < _FEWEST:
         return Projection(_on_axes(codes, axes), "pca", np.nan, " ".join(notes), axes)
 
@@ -113,21 +109,23 @@ def fitted(codes: np.ndarray, settings: MapSettings, progress: Progress = silent
     distinct = sample[first[order]] if len(first) < len(sample) else sample
     if method == "umap":
         count = min(settings.n_neighbors, len(distinct) - 1) - 1
-        own = {"min_dist": settings.min_dist}
+        options = {"min_dist": settings.min_dist}
     else:
-        own = {"perplexity": min(settings.perplexity, (len(distinct) - 1) / 3)}
-        count = min(round(3 * own["perplexity"]), len(distinct) - 1)
-        if own["perplexity"] < settings.perplexity:
-            notes.append(f"So few images allow a perplexity of only {own['perplexity']:.3g}.")
+        options = {"perplexity": min(settings.perplexity, (len(distinct) - 1) / 3)}
+        count = min(round(3 * options["perplexity"]), len(distinct) - 1)
+        if options["perplexity"] < settings.perplexity:
+            notes.append(f"So few images allow a perplexity of only {options['perplexity']:.3g}.")
     near, cosines = neighbour_graph(distinct, count, progress)
     start = _on_axes(distinct, axes)
-    laid = lay_out(method, progress, rows=near, cosines=cosines, start=start, seed=settings.seed, **own)
+    layout = fit_layout(
+        method, progress, rows=near, cosines=cosines, start=start, seed=settings.seed, **options
+    )
     points = np.empty((len(codes), 2), np.float32)
-    points[rows] = laid[np.argsort(order)[copy_of]]
+    points[rows] = layout[np.argsort(order)[copy_of]]
     if len(rest := np.setdiff1d(np.arange(len(codes)), rows)):
         anchors, cosines = near_enough(codes, rest, distinct, min(_ANCHORS, len(distinct)), progress)
         for some in np.array_split(np.arange(len(rest)), 1 + len(rest) // 8192):
-            points[rest[some]] = _among(laid[anchors[some]], cosines[some])
+            points[rest[some]] = _interpolate(layout[anchors[some]], cosines[some])
     return Projection(points, method, np.nan, " ".join(notes), axes)
 
 
@@ -173,8 +171,11 @@ def _on_axes(codes: np.ndarray, axes: np.ndarray) -> np.ndarray:
     return np.concatenate([(part - axes[0]) @ axes[1:].T for part in parts])
 
 
-def _among(near: np.ndarray, cosines: np.ndarray) -> np.ndarray:
-    """A mean of the nearest codes' points, held to the most central of them so as not to fall in a gap."""
+def _interpolate(near: np.ndarray, cosines: np.ndarray) -> np.ndarray:
+    """A weighted mean of the nearest codes' points, from the half that lies around the most central one.
+
+    The mean of all of them could fall in the gap between two clusters.
+    """
     weights = 1 / (1 - cosines).clip(1e-7) ** 2
     apart = np.linalg.norm(near[:, :, None] - near[:, None], axis=-1)
     central = (apart * weights[:, None]).sum(axis=2).argmin(axis=1)

@@ -1,4 +1,4 @@
-"""What needs no model: raw landmarks and pixels as codes, and measures of each face."""
+"""Reference codes that need no model (raw landmarks and raw pixels), and measures of each face."""
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ def landmark_codes(landmarks: np.ndarray) -> np.ndarray:
 
 
 def pixel_codes(images: np.ndarray) -> np.ndarray:
-    """Shrunk, and measured from mid grey, or all images would point the same way."""
+    """Small copies, measured from mid grey. Measured from black, all images would have a cosine near 1."""
     side = min(PIXEL_SIDE, images.shape[1])
     return np.array([resize(image, side, side)[0].ravel() for image in images], np.float32) - 127.5
 

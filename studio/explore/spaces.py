@@ -18,17 +18,17 @@ _BATCH = 1024
 @dataclass(eq=False)
 class Spaces:
     encoder: Encoder
-    examined: AlignedSet
+    aligned: AlignedSet
     codes: Codes
     _units: Codes = field(default_factory=dict)
     _digests: dict[str, str] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def members(self, code: str) -> np.ndarray:
-        """A row for each image."""
+        """The unit code of each image of the collection, a row for each."""
         with self._lock:
             if code not in self._units:
-                self._units[code] = self._made(code)
+                self._units[code] = self._unit_codes(code)
             return self._units[code]
 
     def digest(self, code: str) -> str:
@@ -37,27 +37,27 @@ class Spaces:
         return self._digests[code]
 
     def vector(self, probe: int | AlignedImage, code: str) -> np.ndarray:
-        """Of a member, by its row, or of a new photo."""
+        """The unit code of one image of the collection, which is given by its row, or of a new photo."""
         if isinstance(probe, int):
             return self.members(code)[probe]
-        square, landmarks = probe.square[None], probe.landmarks[None]
-        if code not in self.codes:
-            pixels = code == references.PIXELS
-            return unit((self._pixel_codes(square) if pixels else references.landmark_codes(landmarks))[0])
-        return unit(self.encoder.encode_squares(Squares(square, landmarks))[code][0])
+        return self._encoded(Squares.of([probe]), code)[0]
 
-    def _made(self, code: str) -> np.ndarray:
+    def _unit_codes(self, code: str) -> np.ndarray:
         if code in self.codes:
             return unit(self.codes[code])
-        if code != references.PIXELS:
-            return unit(references.landmark_codes(self.examined.landmarks()))
-        count, units = len(self.examined), np.empty((0, 0), np.float32)
-        for start in range(0, count, _BATCH):
-            rows = np.arange(start, min(start + _BATCH, count))
-            part = unit(self._pixel_codes(self.examined.images(rows)))
-            units = units if start else np.empty((count, part.shape[1]), np.float32)
-            units[rows] = part
+        if code == references.LANDMARKS:  # These need no pixels to be read.
+            return unit(references.landmark_codes(self.aligned.landmarks()))
+        # The pixel codes of a large collection are too big to be held twice, so they are filled in place.
+        units = np.empty(
+            (len(self.aligned), len(self._encoded(self.aligned.squares(slice(1)), code)[0])), np.float32
+        )
+        for number, squares in enumerate(self.aligned.batches(_BATCH)):
+            units[number * _BATCH : (number + 1) * _BATCH] = self._encoded(squares, code)
         return units
 
-    def _pixel_codes(self, squares: np.ndarray) -> np.ndarray:
-        return references.pixel_codes(self.encoder.seen(squares))
+    def _encoded(self, squares: Squares, code: str) -> np.ndarray:
+        if code in self.codes:
+            return unit(self.encoder.encode_squares(squares)[code])
+        if code == references.LANDMARKS:
+            return unit(references.landmark_codes(squares.landmarks))
+        return unit(references.pixel_codes(self.encoder.seen(squares.images)))

@@ -5,6 +5,6 @@ studio.figures.save(figure, "neighbours.pdf")  # and neighbours.view, which rebu
 """
 
 from studio.figures.public import draw, names, save, save_all, table
-from studio.figures.tables import Table
+from studio.printing.table import Table
 
 __all__ = ["Table", "draw", "names", "save", "save_all", "table"]

@@ -4,51 +4,60 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from studio.figures import (
+from studio.errors import StudioError
+from studio.figures.builders import (
     controls,
     curves,
     dag_tables,
+    decoded,
     leaks,
     maps,
     neighbours,
-    pairs,
     roc,
-    strips,
-    swap_grid,
-    swap_matrix,
     sweep,
+    warped,
 )
-from studio.figures.brief import Brief
-from studio.models.opening import Encoder, flf_model, own_model
+from studio.figures.context import FigureContext
+from studio.models.encoder import Encoder
+from studio.pages.codes.view import CODES
+from studio.printing.figure import PrintFigure
+from studio.printing.saving import Printable
+from studio.printing.table import PrintTable
 
 
 @dataclass(frozen=True)
-class Takes:
-    fits: Callable[[Encoder], object]
-    most: int | None
-    wanted: str
-    flf: bool = False  # whether the default is an FLF model
+class ModelsWanted:
+    most: int | None = None
+    fits: Callable[[Encoder], object] = lambda model: True
+    in_words: str = ""  # what fits
+    prefers_labels: bool = False  # whether its default model is one that was trained with labels for s
 
 
-_NONE = Takes(lambda encoder: True, 0, "")
-_ONE = Takes(lambda encoder: True, 1, "")
-_ANY = Takes(lambda encoder: True, None, "")
-_FLF_FIRST = Takes(lambda encoder: True, None, "", flf=True)
-_FLF = Takes(flf_model, None, "FLF models", flf=True)
-_DECODER = Takes(
-    lambda e: (model := flf_model(e)) and model.decodes, 1, "an FLF model with a decoder", flf=True
+_NONE, _ONE, _ANY = ModelsWanted(0), ModelsWanted(1), ModelsWanted()
+_LABELLED_FIRST = ModelsWanted(prefers_labels=True)
+_LABELLED = ModelsWanted(None, lambda model: model.s.values, "FLF models", prefers_labels=True)
+_DECODER = ModelsWanted(
+    1,
+    lambda model: model.decodes and set(model.code_sizes) == set(CODES),
+    "an FLF model with a decoder",
+    True,
 )
-_RUNS = Takes(curves.log_of, None, "run folders, which hold the logs of training")
-_SWEPT = Takes(own_model, None, "the folder that `studio sweep` wrote")
+_RUNS = ModelsWanted(None, curves.log_of, "run folders, which hold the logs of training")
+_SWEPT = ModelsWanted(None, lambda model: model.training, "the folder that `studio sweep` wrote")
 
 
 @dataclass(frozen=True)
 class Entry:
-    build: Callable[[Brief], Any]
+    build: Callable[[FigureContext], Printable]
     about: str
-    takes: Takes
+    models: ModelsWanted
     width: str = "single"  # empty for a table
     options: Mapping[str, Any] = field(default_factory=dict)
+    reads_images: bool = True
+
+    @property
+    def kind(self) -> type[Printable]:
+        return PrintFigure if self.width else PrintTable
 
 
 def _images(count: int) -> dict[str, Any]:
@@ -58,8 +67,8 @@ def _images(count: int) -> dict[str, Any]:
 _PAIRS = {"split": "", "pairs": "", "flip": False}
 _LABELS = {"split": "", "target": [], "attributes": []}
 _MAP = {"method": "umap", "n_neighbors": 15, "min_dist": 0.1, "perplexity": 30.0}
-ENTRIES = {
-    "pairs": Entry(pairs.pairs, "Geometrically identical pairs (DAG, Fig. 2)", _NONE, options=_images(5)),
+FIGURES = {
+    "pairs": Entry(warped.pairs, "Geometrically identical pairs (DAG, Fig. 2)", _NONE, options=_images(5)),
     "sweep": Entry(
         sweep.sweep, "Accuracy over a sweep's settings (DAG, Fig. 5)", _SWEPT, options={"code": "", **_PAIRS}
     ),
@@ -85,37 +94,37 @@ ENTRIES = {
         {"split": "", "tuned": False, "epochs": 40},
     ),
     "swap-grid": Entry(
-        swap_grid.swap_grid, "Each d with each s and l (FLF, Fig. 3)", _DECODER, options=_images(6)
+        decoded.swap_grid, "Each d with each s and l (FLF, Fig. 3)", _DECODER, options=_images(6)
     ),
     "controls": Entry(
         controls.controls,
         "Accuracy against the controls (FLF, Fig. 4)",
-        _FLF,
+        _LABELLED,
         options={"split": "", "by": ""},
     ),
     "tsne": Entry(
         maps.tsne,
         "t-SNE of the raw input beside d (FLF, Fig. 5)",
-        Takes(lambda encoder: True, 1, "", flf=True),
+        ModelsWanted(1, prefers_labels=True),
         options={"code": "", "sample": 5000, "perplexity": 30.0, **_LABELS},
     ),
     "probes": Entry(
-        leaks.probes, "Table: y and s read from each code (FLF, Table 2)", _FLF_FIRST, "", _LABELS
+        leaks.probes, "Table: y and s read from each code (FLF, Table 2)", _LABELLED_FIRST, "", _LABELS
     ),
     "swap-matrix": Entry(
-        swap_matrix.swap_matrix,
+        warped.swap_matrix,
         "Each appearance with each geometry",
         _NONE,
         options={**_images(4), "amount": 1.0},
     ),
     "attribute-strips": Entry(
-        strips.attribute_strips,
+        decoded.attribute_strips,
         "Each attribute, from low to high",
         _DECODER,
         options={**_images(1), "attributes": [], "steps": 4, "low": 0.0, "high": 1.0},
     ),
     "interpolation": Entry(
-        strips.interpolation,
+        decoded.interpolation,
         "Each code, from one image to another",
         _DECODER,
         "double",
@@ -124,15 +133,25 @@ ENTRIES = {
     "map": Entry(
         maps.map_figure,
         "Maps with thumbnails",
-        Takes(lambda encoder: True, 3, ""),
+        ModelsWanted(3),
         "double",
         {"codes": [], "colour": "", "thumbnails": "always", **_MAP},
     ),
     "leaks": Entry(
         leaks.leaks,
         "What leaks into which code, as a heat map",
-        _FLF_FIRST,
+        _LABELLED_FIRST,
         options={"probe": "MLP", "protocol": "strict", **_LABELS},
     ),
-    "curves": Entry(curves.curves, "Training curves", _RUNS, "double", {"metrics": []}),
+    "curves": Entry(curves.curves, "Training curves", _RUNS, "double", {"metrics": []}, reads_images=False),
 }
+
+
+def figure_named(name: str) -> str:
+    """The key of `FIGURES` for a name as a user may spell it."""
+    key = name.lower().replace("_", "-").replace("neighbors", "neighbours").replace("t-sne", "tsne")
+    if key not in FIGURES:
+        raise StudioError(
+            f"There is no figure {name!r}: choose from {', '.join(FIGURES)}, or give a .view file."
+        )
+    return key

@@ -1,68 +1,47 @@
-"""A figure's options, as typed or as given in Python, each made the kind of its default."""
+"""Checking a figure's options, which are typed on the command line or given in Python."""
 
-import math
 import os
 from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from studio.errors import StudioError
+from studio.explore.projection import MapSettings
+from studio.validation import between, field_types, standard_key, validated
 
-_RANGES = {
-    "count": (1, 20),
-    "k": (1, 20),
-    "steps": (2, 20),
-    "sample": (5, 1_000_000),
-    "epochs": (1, 1000),
-    **dict.fromkeys(["amount", "low", "high"], (-1, 2)),
+# An option that is not named here has the type of its default.
+_TYPES = {
+    **field_types(MapSettings),
+    **dict.fromkeys(["count", "k"], Annotated[int, between(1, 20)]),
+    **dict.fromkeys(["amount", "low", "high"], Annotated[float, between(-1, 2)]),
+    "steps": Annotated[int, between(2, 20)],
+    "sample": Annotated[int, between(5, 1_000_000)],
+    "epochs": Annotated[int, between(1, 1000)],
+    "thumbnails": Literal["always", "never"],
 }
-_MOST_IMAGES = 40
-_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_MAX_IMAGES = 40
 
 
-def checked(name: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    options = {key: list(value) if isinstance(value, list) else value for key, value in defaults.items()}
-    for typed, value in given.items():
-        key = (
-            typed.strip()
-            .lower()
-            .replace("-", "_")
-            .replace("color", "colour")
-            .replace("n_neighbours", "n_neighbors")
-        )
-        if key not in defaults:
-            raise StudioError(
-                f"The figure {name} has no option {typed!r}: choose from {', '.join(defaults)}."
-            )
-        if value is not None:
-            options[key] = _converted(key, defaults[key], value)
+def checked_options(name: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The defaults, with the given values in their place. A value of None leaves the default."""
+    types = {key: _TYPES.get(key, type(default)) for key, default in defaults.items()}
+    values = {
+        key: _unpacked(standard_key(key), types, value) for key, value in given.items() if value is not None
+    }
+    options = deepcopy(dict(defaults)) | validated(types, values, f"the figure {name}")
     if options.get("pairs"):
-        options["pairs"] = str(Path(str(options["pairs"])).expanduser().resolve())
-    if len(options.get("images", [])) > _MOST_IMAGES:
-        raise StudioError(f"A figure has room for {_MOST_IMAGES} images: name fewer.")
+        options["pairs"] = str(Path(options["pairs"]).expanduser().resolve())
+    if len(options.get("images", [])) > _MAX_IMAGES:
+        raise StudioError(f"A figure has room for {_MAX_IMAGES} images: name fewer.")
     return options
 
 
-def _converted(key: str, default: Any, value: Any) -> Any:
-    if isinstance(default, list):
-        if isinstance(value, str):
-            return [part.strip() for part in value.split(",") if part.strip()]
-        listed = list(value) if isinstance(value, list | tuple) or hasattr(value, "to_list") else [value]
-        return listed if key == "images" else list(map(str, listed))
-    if isinstance(default, str):
-        return os.fspath(value) if isinstance(value, os.PathLike) else str(value).strip()
-    if isinstance(default, bool):
-        if str(value).strip().lower() not in _TRUTHS:
-            raise StudioError(f"{key} = {value!r} is not allowed: give true or false.")
-        return _TRUTHS[str(value).strip().lower()]
-    low, high = _RANGES.get(key, (0, 1000))
-    try:
-        number = float(value)
-    except (TypeError, ValueError):
-        number = math.nan
-    if not (low <= number <= high and type(default)(number) == number):
-        raise StudioError(
-            f"{key} = {value!r} is not allowed: give a {'whole ' * isinstance(default, int)}number "
-            f"from {low} to {high:,}."
-        )
-    return type(default)(number)
+def _unpacked(key: str, types: Mapping[str, Any], value: Any) -> Any:
+    """A list may be one item, or text with commas between the items. A path counts as text."""
+    if types.get(key) is not list:
+        return os.fspath(value).strip() if isinstance(value, str | os.PathLike) else value
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    items = list(value) if isinstance(value, list | tuple) or hasattr(value, "to_list") else [value]
+    return items if key == "images" else list(map(str, items))

@@ -2,9 +2,10 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 import torch
@@ -12,13 +13,12 @@ from matplotlib.figure import Figure
 
 from studio.data.opening import CollectionSource
 from studio.errors import StudioError
-from studio.explore.saved_view import SavedView
-from studio.explore.workspace import Workspace
-from studio.figures.catalogue import ENTRIES
-from studio.figures.everything import write_all
-from studio.figures.keeping import write
-from studio.figures.making import Made, Maker, entry_of, rebuilt, with_sweeps
-from studio.figures.tables import Table
+from studio.figures.build import Builder
+from studio.figures.catalogue import FIGURES
+from studio.figures.index_page import save_every_figure
+from studio.printing import saving
+from studio.printing.figure import PrintFigure
+from studio.printing.table import PrintTable, Table
 from studio.progress import Progress, silent
 
 Name = str | os.PathLike[str]
@@ -30,10 +30,7 @@ def _warn(message: str) -> None:
 
 def names() -> pd.DataFrame:
     """Each figure and table by name: its `kind`, what it `shows`, and its `options` with their defaults."""
-    rows = {
-        name: ("figure" if entry.width else "table", entry.about, dict(entry.options))
-        for name, entry in ENTRIES.items()
-    }
+    rows = {name: (entry.kind.noun, entry.about, dict(entry.options)) for name, entry in FIGURES.items()}
     return pd.DataFrame.from_dict(rows, "index", columns=["kind", "shows", "options"])
 
 
@@ -55,9 +52,8 @@ def draw(
     `models` and `data` are as for `studio.evaluate`, and by default the built-in ones.
     `width` is "single", "double" or inches. `seed` picks the images and seeds the maps.
     """
-    made = make(name, models, data, width, seed, options, device, progress, notify, _only_figures)
-    assert isinstance(made, Figure)
-    return made
+    builder = Builder(models, data, width, seed, device, progress, notify)
+    return cast(Figure, builder.build(name, options, partial(_require, PrintFigure)))
 
 
 def table(
@@ -71,9 +67,8 @@ def table(
     **options: Any,
 ) -> Table:
     """As `draw`, for the tables."""
-    made = make(name, models, data, None, None, options, device, progress, notify, _only_tables)
-    assert isinstance(made, Table)
-    return made
+    builder = Builder(models, data, None, None, device, progress, notify)
+    return cast(Table, builder.build(name, options, partial(_require, PrintTable)))
 
 
 def save(made: Figure | Table, path: Name, dpi: float | None = None) -> None:
@@ -81,7 +76,7 @@ def save(made: Figure | Table, path: Name, dpi: float | None = None) -> None:
 
     `dpi`, by default 300, is that of a PNG, and of the photos inside a PDF or SVG.
     """
-    write(made, Path(path).expanduser(), dpi)  # type: ignore[arg-type]
+    saving.save(made, Path(path).expanduser(), dpi)  # type: ignore[arg-type]
 
 
 def save_all(
@@ -96,39 +91,13 @@ def save_all(
     progress: Progress = silent,
     notify: Callable[[str], None] = lambda message: None,
 ) -> dict[str, str]:
-    """Write all that the models and data allow, with an `index.html`. Gives the reason for each skipped."""
-    maker = Maker(Workspace(with_sweeps(models), data, device), progress, notify)
-    return write_all(maker, Path(folder).expanduser(), width, seed, dpi)
+    """Write all that the models and data allow, and an `index.html`. Returns why each other was skipped."""
+    return save_every_figure(
+        Builder(models, data, width, seed, device, progress, notify), Path(folder).expanduser(), dpi
+    )
 
 
-def make(
-    name: Name,
-    models: Any,
-    data: CollectionSource,
-    width: str | float | None,
-    seed: int | None,
-    options: Mapping[str, Any],
-    device: str | torch.device | None,
-    progress: Progress,
-    notify: Callable[[str], None],
-    check: Callable[[str, bool], None],
-) -> Made:
-    """`check(name, is_table)` may refuse before the slow part."""
-    models = with_sweeps(models)
-    if not os.fspath(name).lower().endswith(".view"):
-        key, entry = entry_of(os.fspath(name))
-        check(key, not entry.width)
-        return Maker(Workspace(models, data, device), progress, notify).make(key, width, seed, options)
-    saved = SavedView.read(Path(name).expanduser())
-    check(saved.name, not saved.page and not entry_of(str(saved.figure.get("name")))[1].width)
-    return rebuilt(saved, models, data, width, seed, options, device, progress, notify)
-
-
-def _only_figures(name: str, is_table: bool) -> None:
-    if is_table:
-        raise StudioError(f"{name} is a table: make it with studio.figures.table.")
-
-
-def _only_tables(name: str, is_table: bool) -> None:
-    if not is_table:
-        raise StudioError(f"{name} is a figure: make it with studio.figures.draw.")
+def _require(wanted: type, name: str, kind: type) -> None:
+    if kind is not wanted:
+        noun, function = ("table", "table") if kind is PrintTable else ("figure", "draw")
+        raise StudioError(f"{name} is a {noun}: make it with studio.figures.{function}.")

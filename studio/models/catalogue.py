@@ -4,15 +4,12 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from studio.errors import StudioError
 from studio.locations import shipped_models_dir
 from studio.methods import METHODS
 from studio.versioned import read_versioned
-
-if TYPE_CHECKING:
-    from studio.data.collection import Collection
 
 VERSION = 1
 CONFIG, WEIGHTS, CARD, SPLIT = "config.json", "model.safetensors", "README.md", "split.json"
@@ -82,42 +79,3 @@ def describe(source: str) -> Description | None:
 
 def description_of(config: Mapping[str, Any]) -> Description:
     return METHODS[config["method"]].load("settings").describe(config)
-
-
-def models_for(page: str, asked: str | None) -> list[str]:
-    """The model that was asked for, if the page can use it; or else the shipped ones that it can."""
-    if asked is None:
-        fitting = [name for name, folder in shipped_models().items() if page_of(str(folder)) == page]
-        return sorted(fitting, key=lambda name: not name.endswith("-faces"))
-    if (own := page_of(asked)) != page:
-        remedy = (
-            f"open it with `studio launch {own}`"
-            if own
-            else "it is a control or a file of codes, for `studio evaluate` or `studio launch map`"
-        )
-        raise StudioError(f"The {page} page cannot use {asked}: {remedy}.")
-    return [asked]
-
-
-def models_suiting(collection: "Collection") -> list[str]:
-    """The shipped models that take images of this kind, the most general first."""
-    from studio.data.prepared import read_manifest
-
-    size = read_manifest(collection.origin.prepared)["size"] if collection.origin.prepared else None
-    takes = {name: read_config(folder)["preprocessing"] for name, folder in shipped_models().items()}
-    names = [
-        n
-        for n, each in takes.items()
-        if each["align"] == collection.origin.align and size in (None, each["size"])
-    ]
-    if not names:
-        raise StudioError(
-            f"No shipped model takes {collection.name} as it was prepared: name one with --model."
-        )
-    return names
-
-
-def page_of(source: str) -> str | None:
-    """Swap or codes, or None for a model or a file of codes that serves neither."""
-    about = describe(source)
-    return about and ("codes" if about.decodes else "swap" if "geometry" in about.codes else None)

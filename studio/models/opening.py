@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import torch
 
 from studio.errors import StudioError
-from studio.models.checkpoint import Checkpoint, load_checkpoint
+from studio.models.checkpoint import load_checkpoint
 from studio.models.code_file import CodeFile
 from studio.models.custom import CustomModel
 from studio.models.encoder import Encoder
@@ -48,11 +48,3 @@ def open_encoders(models: Any, device: str | torch.device | None = None) -> list
         name = next(option for option in options if option not in encoders)
         encoders[name] = encoder.renamed(name)
     return list(encoders.values())
-
-
-def own_model(encoder: Encoder) -> Checkpoint | None:
-    return encoder if isinstance(encoder, Checkpoint) else None
-
-
-def flf_model(encoder: Encoder) -> Checkpoint | None:
-    return own_model(encoder) if encoder.s.values else None

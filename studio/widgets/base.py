@@ -1,58 +1,78 @@
-"""A page as a widget. Its view is the one truth, which its traits and its script both show and change."""
+"""A page as a widget. The widget holds the view, which its traits and its script both show and change."""
 
+import base64
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import anywidget
 import ipywidgets
 
+from studio.data.opening import CollectionSource
 from studio.errors import StudioError
+from studio.pages import bundle
+from studio.pages.controller import Json, Upload
+from studio.pages.table import PAGES, OpenPage, controllers_for
 from studio.progress import Progress
-from studio.web import bundle
-from studio.web.page import Page, Reply
+from studio.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+def script_of(page: str) -> str:
+    return bundle.script(PAGES[page], Path(__file__).with_name("host.js"))
+
+
 class PageWidget(anywidget.AnyWidget):
+    """A subclass names its page, declares its traits, and maps them to and from the view."""
+
     _css = bundle.styles()
-    _page: Page
+    _page: ClassVar[str]
+    _controller: Any
     _view: Any
 
-    def _begin(self, page: Page, view: Any, traits: dict[str, Any]) -> None:
-        names = list(self._values(view))
+    def __init__(
+        self, model: Any = None, collection: CollectionSource = None, *, device: Any = None, **traits: Any
+    ) -> None:
+        if not isinstance(model, OpenPage):  # `open_view` gives a page that is already open.
+            model = OpenPage(
+                controllers_for(self._page, Workspace(model, collection, device), strict=True)[0], None
+            )
+        self._controller, self._shown = model.controller, dict[str, Any]()
+        self._controller.saves_beside_notebook = True
+        with self._waiting():
+            self._view = model.view or self._controller.first_view()
+            self._controller.finish_loading()
+        names = list(self._values(self._view))
         if unknown := traits.keys() - {*names, "layout"}:
             raise StudioError(
                 f"{type(self).__name__} has no trait {unknown.pop()!r}: choose from {', '.join(names)}."
             )
         super().__init__(**{name: traits.pop(name) for name in traits.keys() - set(names)})
-        self._page, self._view, self._written = page, view, dict[str, Any]()
-        self._show()
+        self._show_view()
         for name in names:
-            self._register_validator(self._proposed, [name])
-        self.observe(self._changed, names)
-        self.on_msg(self._heard)
-        for name in names:  # in this order, as some refer to those before them
+            self._register_validator(self._validate_trait, [name])
+        self.observe(self._trait_changed, names)
+        self.on_msg(self._receive)
+        for name in names:  # The order matters, because some traits refer to those before them.
             if name in traits:
                 setattr(self, name, traits[name])
 
     def figure(self, width: str | float | None = None) -> "Figure":
         """What the widget shows, as a Matplotlib figure for print."""
-        from studio.figures.making import page_figure
-
-        return page_figure(self._view, width)
+        return self._controller.figure(self._view, width)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.view`; or a figure (.pdf, .svg, .png) with its `.view` beside it."""
         from studio import figures
 
         if (file := Path(path).expanduser()).suffix.lower() == ".view":
-            self._view.saved().write(file)
+            self._controller.saved(self._view).write(file)
         else:
             figures.save(self.figure(), file)
 
@@ -60,53 +80,57 @@ class PageWidget(anywidget.AnyWidget):
         """Each trait's value for this view."""
         raise NotImplementedError
 
-    def _with(self, name: str, value: Any) -> Any:
-        """The view once a trait has this value."""
-        return replace(self._view, **{name: value})
+    def _with_trait(self, view: Any, name: str, value: Any) -> Any:
+        """The view after a trait is given this value."""
+        return self._controller.set(view, name, value)
 
-    def _proposed(self, _: Any, proposal: Any) -> Any:
+    def _validate_trait(self, _: Any, proposal: Any) -> Any:
         name, value = proposal.trait.name, proposal.value
-        if _same(value, self._written[name]):
+        if _same(value, self._shown[name]):
             return value
-        self._view = self._with(name, value)
+        with self._waiting():
+            self._view = self._with_trait(self._view, name, value)
         return self._values(self._view)[name]
 
-    def _changed(self, change: Any) -> None:
-        if not _same(change.new, self._written[change.name]):
-            self._show()
+    def _trait_changed(self, change: Any) -> None:
+        if not _same(change.new, self._shown[change.name]):
+            self._show_view()
 
-    def _show(self, origin: str | None = None) -> None:
-        before, self._written = self._written, self._values(self._view)
-        self.send({"state": self._page.state(self._view), "from": origin})
+    def _show_view(self, origin: str | None = None) -> None:
+        """Updates the traits, and each copy of the widget in the browser but the one at `origin`."""
+        before, self._shown = self._shown, self._values(self._view)
+        self.send({"redraw": True, "from": origin})
         with self.hold_trait_notifications():
-            for name, value in self._written.items():
+            for name, value in self._shown.items():
                 if name not in before or not _same(value, getattr(self, name)):
                     setattr(self, name, value)
 
-    def _heard(self, _: Any, message: dict[str, Any], buffers: Any) -> None:
-        if "state" in message:
-            self._view = self._page.view(message["state"])
-            self._show(message["from"])
-            return
-        reply: Reply = {"error": "Something went wrong: the notebook's log has the details."}
+    def _receive(self, _: Any, message: Json, buffers: Any) -> None:
+        """An action starts from the widget's own view, which Python may have changed since it was drawn."""
+        reply: Json = {"error": "Something went wrong: the notebook's log has the details."}
+        request, controller = message["request"], self._controller
         try:
-            request = message["request"]
-            reply = self._page.state(self._view) if request["ask"] == "state" else self._page.answer(request)
+            if request["ask"] == "act":
+                request["with"]["state"] = controller.json_of(self._view) | message.get("patch", {})
+            with TemporaryDirectory(prefix="studio-") as folder:
+                reply = controller.answer(request, partial(_store_upload, Path(folder)))
+            if "state" in reply and (request["with"].get("action") or "patch" in message):
+                self._view = controller.view_of(controller.from_json(reply["state"]))
+                self._show_view(message["from"])
         finally:
             self.send({"to": message["from"], "number": message["number"], "reply": reply})
 
+    @contextmanager
+    def _waiting(self) -> Iterator[None]:
+        """A call from Python waits for slow work behind a progress bar, where the script would poll."""
+        with progress_bar() as progress, self._controller.waiting(progress):
+            yield
+
     def _repr_keys(self) -> list[str]:
-        return []  # photos and tables would fill the notebook's file
+        return []  # Photos and tables would fill the notebook's file.
 
     def __repr__(self) -> str:
         return f"studio.widgets.{type(self).__name__}"
-
-
-def keep_beside_notebook(view: Any, figure: bool) -> Reply:
-    from studio.figures.keeping import keep_page
-
-    names = [path.name for path in keep_page(view, Path.cwd(), figure)]
-    return {"message": f"Saved {', '.join(names)} in {Path.cwd()}."}
 
 
 @contextmanager
@@ -122,7 +146,7 @@ def progress_bar() -> Iterator[Progress]:
             parts.extend([ipywidgets.FloatProgress(max=1), ipywidgets.Label()])
             parts.append(ipywidgets.HBox(list(parts)))
             display(parts[-1])
-        if parts:
+        if parts:  # A label would read text between dollar signs as mathematics.
             parts[0].value, parts[1].value = (
                 done / total,
                 f"{job}: {done:,} of {total:,}".replace("$", "\uff04"),
@@ -135,7 +159,13 @@ def progress_bar() -> Iterator[Progress]:
             part.close()
 
 
+def _store_upload(folder: Path, file: Json) -> Upload:
+    (path := folder / f"upload{Path(file['upload']).suffix[:8]}").write_bytes(base64.b64decode(file["data"]))
+    return Upload(file["upload"], path)
+
+
 def _same(one: Any, other: Any) -> bool:
+    """Arrays, faces and tables count as the same only if they are one object."""
     if isinstance(one, tuple) and isinstance(other, tuple):
         return len(one) == len(other) and all(map(_same, one, other))
     plain = (str, int, float, dict)

@@ -1,20 +1,16 @@
 """The neighbours widget."""
 
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import traitlets
 
-from studio.data.opening import CollectionSource
-from studio.errors import StudioError
-from studio.explore.neighbours_view import MAX_K, PLAIN_SETTINGS, NeighboursView
-from studio.explore.workspace import Workspace
-from studio.web import bundle
-from studio.web.neighbours_page import NeighboursPage
-from studio.widgets.base import PageWidget, keep_beside_notebook, progress_bar
-from studio.widgets.subjects import subject_of, value_of
-from studio.widgets.traits import Amount, Anything, among
+from studio.pages.controls import among
+from studio.pages.neighbours.controller import NeighboursController
+from studio.pages.neighbours.search import Search
+from studio.pages.neighbours.view import MAX_K, SETTINGS, SUBJECTS, NeighboursView
+from studio.widgets.base import PageWidget, script_of
+from studio.widgets.traits import Amount, Anything, subject_value
 
 
 class Neighbours(PageWidget):
@@ -24,7 +20,8 @@ class Neighbours(PageWidget):
     with the share `blend` of the second, which comes from `second` if that is set.
     """
 
-    _esm = bundle.script("neighbours", "notebook")
+    _page, _esm = "neighbours", script_of("neighbours")
+    _controller: NeighboursController
 
     model_name = traitlets.Unicode()
     probe = Anything()
@@ -36,48 +33,31 @@ class Neighbours(PageWidget):
     references = traitlets.Bool()
     label = traitlets.Unicode()
 
-    def __init__(
-        self, model: Any = None, collection: CollectionSource = None, *, device: Any = None, **traits: Any
-    ) -> None:
-        workspace = Workspace(model, collection, device)
-        with progress_bar() as progress:
-            workspace.explorer(0, progress)
-        page = NeighboursPage(workspace, keep_beside_notebook)
-        self._begin(page, page.view({}), traits)
-
     @property
     def result(self) -> pd.DataFrame:
         """The rows that are shown: `code`, `id`, `path`, `similarity` and the labels."""
-        tables = []
-        for row in self._view.rows():
-            table = self._view.explorer._rows_with(
-                row.found.rows, {"code": row.title, "similarity": row.found.similarities}
-            )
-            tables.append(table[["code", *table.columns.drop("code")]])
-        return pd.concat(tables, ignore_index=True)
+        return Search(self._controller.workspace, self._view).table()
 
     def _values(self, view: NeighboursView) -> dict[str, Any]:
-        subjects = {name: value_of(getattr(view, name), view.workspace) for name in ("probe", "second")}
+        workspace = self._controller.workspace
         return {
-            "model_name": view.workspace.names[view.model],
-            **subjects,
-            **{n: getattr(view, n) for n in PLAIN_SETTINGS},
+            "model_name": workspace.names[view.model],
+            **{name: subject_value(getattr(view, name), workspace) for name in SUBJECTS},
+            **{name: getattr(view, name) for name in SETTINGS},
         }
 
-    def _with(self, name: str, value: Any) -> NeighboursView:
-        view: NeighboursView = self._view
+    def _with_trait(self, view: NeighboursView, name: str, value: Any) -> NeighboursView:
+        controller, names = self._controller, self._controller.workspace.names
         if name == "model_name":
-            name, value = "model", view.workspace.names.index(among(name, value, view.workspace.names)[0])
-            with progress_bar() as progress:
-                view.workspace.explorer(value, progress)
-        elif name in ("probe", "second"):
-            if value is None:  # as from a linked map in which nothing was clicked yet
-                return view if name == "probe" else replace(view, second=None)
-            view.probed(value := subject_of(value, view.workspace, view.model))
-        elif name == "blended" and len(set(value := among(name, value, view.explorer._names))) != 2:
-            raise StudioError("blended takes two different codes, such as ('appearance', 'geometry').")
-        elif name == "label":
-            (value,) = among(name, value, view.workspace.collection.table)
-        elif name == "other_people" and value:
-            view.explorer.neighbours(0, other_people=True)  # refuses, if nobody is named
-        return replace(view, **{name: value}).settled()
+            return controller.set(view, "model", names.index(among(name, value, names)[0]))
+        if name == "probe":  # A linked map in which nothing was clicked yet gives None.
+            return (
+                view
+                if value is None
+                else controller.set_probe(view, controller.subject_named(value, view.model))
+            )
+        if name == "second":
+            return controller.set_second(
+                view, None if value is None else controller.subject_named(value, view.model)
+            )
+        return controller.set_pair(view, value) if name == "blended" else controller.set(view, name, value)

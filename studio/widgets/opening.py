@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from studio.data.opening import CollectionSource
-from studio.errors import StudioError
-from studio.explore.page_views import page_view
-from studio.explore.saved_view import SavedView
-from studio.explore.workspace import Workspace
-from studio.models.opening import own_model
+from studio.pages.table import page_of, reopen
 from studio.widgets.base import progress_bar
 from studio.widgets.codes import Codes
 from studio.widgets.map import Map
 from studio.widgets.neighbours import Neighbours
 from studio.widgets.swap import Swap
+from studio.workspace.saved_view import SavedView
+from studio.workspace.workspace import Workspace
+
+_WIDGETS: dict[str, Any] = {"swap": Swap, "codes": Codes, "neighbours": Neighbours, "map": Map}
 
 
 def open_view(
@@ -27,24 +27,10 @@ def open_view(
 ) -> Swap | Codes | Neighbours | Map:
     """By default with the view's own model and collection. It warns if they have changed since."""
     saved = SavedView.read(Path(path).expanduser())
-    if not saved.page:
-        raise StudioError(
-            f"{saved.name} is of a figure that no page shows: rebuild it with studio.figures.draw."
-        )
+    widget = _WIDGETS[page_of(saved, "studio.figures.draw").name]
     workspace = Workspace.of_view(saved, model, collection, device)
-    places, news = workspace.matched(saved)
-    for sentence in news:
+    models, changes = workspace.match(saved)
+    for sentence in changes:
         warnings.warn(sentence, stacklevel=2)
     with progress_bar() as progress:
-        view = page_view(saved, workspace, places, progress)
-    widget: Swap | Codes | Neighbours | Map
-    if saved.page in ("swap", "codes"):
-        widget = (Swap if saved.page == "swap" else Codes)(
-            own_model(workspace.encoders[places[0]]), collection
-        )
-    else:
-        models = [workspace.opened(place) or encoder for place, encoder in enumerate(workspace.encoders)]
-        widget = (Map if saved.page == "map" else Neighbours)(models, workspace.collection)
-    widget._view = view
-    widget._show()
-    return widget
+        return widget(reopen(saved, workspace, models, progress))

@@ -1,21 +1,14 @@
 """The swap widget."""
 
-from dataclasses import replace
 from typing import Any
 
-from studio.data.opening import CollectionSource, open_collection
-from studio.errors import StudioError
-from studio.explore.samples import faces_to_swap
-from studio.explore.swap_view import OVERLAYS, SwapView
 from studio.faces.face import Face
-from studio.faces.shape import REGIONS
-from studio.faces.swap import MAX_AMOUNT, MIN_AMOUNT, swap_geometry
-from studio.models.opening import open_encoder
-from studio.web import bundle
-from studio.web.swap_page import SLOTS, SwapPage
-from studio.widgets.base import PageWidget, keep_beside_notebook, progress_bar
-from studio.widgets.subjects import photo_of
-from studio.widgets.traits import Amount, Anything, among
+from studio.faces.swap import MAX_AMOUNT, MIN_AMOUNT
+from studio.pages.swap.controller import SwapController
+from studio.pages.swap.preview import swapped
+from studio.pages.swap.view import SETTINGS, SLOTS, SwapView
+from studio.widgets.base import PageWidget, script_of
+from studio.widgets.traits import Amount, Anything
 
 
 class Swap(PageWidget):
@@ -24,7 +17,8 @@ class Swap(PageWidget):
     `appearance` and `geometry` are faces; set them to a photo, or to an id of the collection.
     """
 
-    _esm = bundle.script("samples", "swap", "notebook")
+    _page, _esm = "swap", script_of("swap")
+    _controller: SwapController
 
     appearance = Anything()
     geometry = Anything()
@@ -32,31 +26,15 @@ class Swap(PageWidget):
     regions = Anything()
     overlays = Anything()
 
-    def __init__(
-        self, model: Any = None, collection: CollectionSource = None, *, device: Any = None, **traits: Any
-    ) -> None:
-        loaded: Any = open_encoder(model or "dag-faces", device)
-        if not (loaded.takes_images and "geometry" in loaded.code_sizes):
-            raise StudioError(f"The swap widget cannot use {loaded.name}: give a DAG model, or use Codes.")
-        self._collection = open_collection(collection)
-        with progress_bar() as progress:
-            samples = faces_to_swap(self._collection, progress)
-        photos = samples.first_photos()
-        view = SwapView(photos[0].portrait, photos[-1].portrait, model=loaded)
-        self._begin(SwapPage(loaded, samples, keep_beside_notebook), view, traits)
-
     @property
     def result(self) -> Face:
         """The whole photo of `appearance`, with the shape of `geometry`."""
-        return swap_geometry(self.appearance, self.geometry, self.amount, self.regions)
+        return swapped(self._view, self.appearance, self.geometry)
 
     def _values(self, view: SwapView) -> dict[str, Any]:
-        faces = {slot: getattr(view, slot).whole for slot in SLOTS}
-        return faces | {"amount": float(view.amount), "regions": view.regions, "overlays": view.overlays}
+        return {slot: getattr(view, slot).content for slot in SLOTS} | {n: getattr(view, n) for n in SETTINGS}
 
-    def _with(self, name: str, value: Any) -> SwapView:
+    def _with_trait(self, view: SwapView, name: str, value: Any) -> Any:
         if name in SLOTS:
-            value = photo_of(value, self._collection).portrait
-        elif name != "amount":
-            value = among(name, value, REGIONS if name == "regions" else OVERLAYS)
-        return replace(self._view, **{name: value})
+            return self._controller.set_photo(view, name, self._controller.photo_named(value))
+        return self._controller.set(view, name, value)

@@ -1,16 +1,18 @@
-"""The kinds of trait that the widgets share, and the words that some take."""
+"""The kinds of trait that the widgets share, and how a trait shows an image."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import traitlets
 
-from studio.errors import StudioError
+from studio.models.model import as_many
+from studio.workspace.photo import Photo
+from studio.workspace.workspace import Subject, Workspace
 
 
 class Anything(traitlets.Any):
-    allow_none = False  # or traitlets would let None past the widget's validator
+    allow_none = False  # Otherwise traitlets would let None past the widget's validator.
 
 
 class Amount(traitlets.CFloat):
@@ -20,18 +22,17 @@ class Amount(traitlets.CFloat):
         return number
 
 
-def among(name: str, chosen: Any, known: Any) -> tuple[str, ...]:
-    """None, one or several of the `known` words, in any letter case."""
-    spelling = {str(word).lower(): word for word in known}
-    words = [str(word).lower() for word in listed(chosen)]
-    if unknown := [word for word in words if word not in spelling]:
-        raise StudioError(
-            f"{name} cannot be {unknown[0]!r}: choose from {', '.join(map(repr, spelling.values()))}."
-        )
-    return tuple(spelling[word] for word in words)
+def subject_value(subject: Subject | None, workspace: Workspace) -> Any:
+    """An image of the collection shows as its id, and a new photo as its face or its pixels."""
+    if subject is None:
+        return None
+    return subject.content if isinstance(subject, Photo) else workspace.ids[subject]
 
 
-def listed(value: Any) -> list[Any]:
-    if value is None:
-        return []
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+def photos_of(value: Any, current: Iterable[Photo], read: Callable[[Any], Photo]) -> list[Photo]:
+    """The photos in a trait's new value. One that the trait already showed is not read again."""
+    known = {id(photo.content): photo for photo in current}
+    return [
+        known.pop(id(each)) if id(each) in known else read(each)
+        for each in as_many(() if value is None else value)
+    ]

@@ -15,7 +15,7 @@ from sklearn.manifold import TSNE, trustworthiness
 from timing import faster, row
 
 from studio.explore import layouts
-from studio.explore.projection import MapSettings, fitted
+from studio.explore.projection import MapSettings, fit_projection
 from studio.models.similarity import unit
 
 PEERS = {"umap": ("umap-learn", 5), "tsne": ("scikit-learn", 1.3)}
@@ -36,7 +36,7 @@ def first_map(method, who):
         from umap import UMAP
     start = time.perf_counter()
     if who == "studio":
-        points = fitted(codes, MapSettings(method)).points
+        points = fit_projection(codes, MapSettings(method)).points
     else:  # without a seed, which would hold umap-learn to one thread
         points = (UMAP(metric="cosine") if method == "umap" else TSNE(n_jobs=-1)).fit_transform(codes)
     seconds = time.perf_counter() - start
@@ -52,7 +52,9 @@ def in_new_process(method, who):
 def measure():
     for method, (peer, target) in PEERS.items():
         (ours, trust), (theirs, their_trust) = (in_new_process(method, who) for who in ("studio", "peer"))
-        yield faster(f"The first {layouts.NAMES[method]} of 5,000 \u00d7 256", ours, peer, theirs, target)
+        yield faster(
+            f"The first {layouts.METHOD_NAMES[method]} of 5,000 \u00d7 256", ours, peer, theirs, target
+        )
         yield row(
             "Its trustworthiness",
             f"{trust:.4f}",

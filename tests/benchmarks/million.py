@@ -5,7 +5,6 @@ from maps import overlapping_clusters
 from timing import row, seconds, span
 
 from studio.data.digests import array_digest
-from studio.data.disk_cache import DiskCache
 from studio.explore.projection import MAX_FITTED, MapSettings, project, trustworthiness
 from studio.progress import silent
 
@@ -15,10 +14,9 @@ def measure():
     for method in ("pca", "umap"):
         settings = MapSettings(method)
         first, again = (
-            seconds(lambda s=settings: project(codes, array_digest(codes), s, DiskCache(), silent))
-            for _ in range(2)
+            seconds(lambda s=settings: project(codes, array_digest(codes), s, silent)) for _ in range(2)
         )
-        made = project(codes, array_digest(codes), settings, DiskCache(), silent)
+        made = project(codes, array_digest(codes), settings, silent)
         fitted = np.random.default_rng(0).permutation(len(codes))[:MAX_FITTED]
         scores = (
             f"trustworthiness {made.trustworthiness:.3f}; of the sample "

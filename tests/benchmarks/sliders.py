@@ -32,7 +32,7 @@ def measure():
             expect(page.locator("table.codes")).to_have_count(2)
             yield within("The swap page's slider", slide(page, SWAP), 0.15)
             for letter, name in (("A", "30-neutral.jpg"), ("B", "45-smiling.jpg")):
-                page.locator(f"#picker-{letter} .photo input[type=file]").set_input_files(
+                page.locator(f"#picker-{letter} input[type=file]").first.set_input_files(
                     twelve_megapixels(name, folder)
                 )
                 expect(page.locator(f"#picker-{letter} .caption")).to_contain_text("4000")

@@ -170,3 +170,48 @@ def test_a_number_typed_past_the_end_is_brought_into_range(page):
     expect(page.locator(".mix h2:visible")).not_to_contain_text("edited")
     box(page, "smiling").fill("50")
     assert np.array_equal(mix(page, "edited"), most)
+
+
+def test_removing_the_image_of_an_interpolation_ends_it(page):
+    start = mix(page)
+    page.get_by_label("towards").locator("visible=true").click()
+    page.get_by_role("option", name="D").click()
+    slide(page, "by", 0.5)
+    mix(page, "50% to D")
+    page.get_by_role("button", name="Remove B").evaluate("button => (button.click(), button.click())")
+    mix(page, "50% to C")
+    page.get_by_role("button", name="Remove C").click()
+    expect(page.locator(".mix h2:visible")).to_have_text("Mix d A s A l A")
+    expect(box(page, "by")).to_have_value("0")
+    assert np.array_equal(mix(page), start)
+    page.get_by_role("button", name="Remove A").click()
+    expect(page.get_by_role("alert")).to_contain_text("gave d, s, l, so the mix now uses A, Composite 30")
+
+
+def test_adding_and_removing_images_keeps_the_ticks_of_the_grid(page):
+    def side_has(*ticks):
+        boxes = page.locator("fieldset:visible", has_text="down the side").locator("input")
+        expect(boxes).to_have_count(len(ticks))
+        for each, ticked in zip(boxes.all(), ticks, strict=True):
+            expect(each).to_be_checked(checked=ticked)
+        expect(page.locator(".swap-grid:visible > img")).to_have_count(len(ticks) * sum(ticks))
+
+    page.get_by_role("tab", name="Swap grid").click()
+    page.locator("fieldset:visible", has_text="down the side").get_by_label("C").uncheck()
+    page.locator(".composites:visible .thumbnail-item").nth(8).click()
+    side_has(True, True, False, True, True)
+    page.get_by_role("button", name="Remove B").click()
+    side_has(True, False, True, True)
+
+
+def test_every_refused_file_gets_its_message(page, tmp_path):
+    bad = [tmp_path / f"bad-{number}.jpg" for number in range(4)]
+    for path in bad:
+        path.write_text(path.name)
+    good = [GALLERY_DIR / f"{number}-neutral.jpg" for number in range(40, 48)]
+    upload(page, *bad, *good)
+    expected = [f"{path.name} is not a readable" for path in bad] + [
+        f"{path.name} was not added" for path in good[6:]
+    ]
+    expect(page.get_by_role("alert")).to_contain_text(expected)
+    expect(page.locator(".card:visible")).to_have_count(10)

@@ -117,7 +117,7 @@ def test_a_neighbour_goes_to_the_swap_and_codes_pages(page):
 def test_an_upload_is_searched_saved_and_opened_again(page, launch, visit, tmp_path):
     (tmp_path / "notes.jpg").write_text("no photo")
     upload(page, "My photo…", tmp_path / "notes.jpg")
-    expect(page.locator(".st-strip.st-problem")).to_contain_text("notes.jpg is not a readable photo")
+    expect(page.locator(".st-problem:visible")).to_contain_text("notes.jpg is not a readable photo")
     upload(page, "My photo…", GALLERY_DIR / "33-smiling.jpg")
     probe_is(page, "33-smiling.jpg")
     shown = names(page.locator(".st-row .st-card"))

@@ -7,6 +7,7 @@ import time
 
 import nbformat
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from studio.data.gallery import GALLERY_DIR
@@ -79,13 +80,29 @@ def widget(lab, number):
 def test_swap_and_python_follow_each_other(lab, folder):
     swap = widget(lab, 0)
     swap.get_by_label("Amount").fill("0.5")
-    swap.locator("input[type=file]").last.set_input_files(GALLERY_DIR / "20-neutral.jpg")
+    swap.locator("aside").last.locator("input[type=file]").first.set_input_files(
+        GALLERY_DIR / "20-neutral.jpg"
+    )
     expect(swap.locator("aside").last).to_contain_text("20-neutral.jpg")
     run(lab, "print(swap.amount, swap.geometry.name); swap.amount = -0.25", "0.5 20-neutral.jpg")
     expect(swap.locator(".results")).to_have_attribute("data-amount", "-0.25")
     swap.get_by_role("button", name="Save as figure").click()
     expect(swap).to_contain_text("Saved swap.pdf, swap.png, swap.view")
     assert (folder / "swap.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_swap_widget_chooses_a_face_and_takes_landmarks(lab, folder):
+    group = Image.new("RGB", (800, 448), "white")
+    group.paste(Image.open(GALLERY_DIR / "01-smiling.jpg"))
+    group.paste(Image.open(GALLERY_DIR / "30-neutral.jpg").resize((320, 320)), (460, 60))
+    group.save(folder / "group.png")
+    picker = widget(lab, 0).locator("aside").first
+    picker.locator("input[type=file]").first.set_input_files(folder / "group.png")
+    picker.get_by_label("Which face").select_option("Face 2 of 2")
+    run(lab, "print('right', swap.appearance.landmarks[:, 0].min() > 460)", "right True")
+    picker.locator("input[type=file]").last.set_input_files(GALLERY_DIR / "01-smiling.pts")
+    expect(picker.get_by_label("Which face")).to_be_hidden()
+    run(lab, "print(swap.appearance.landmark_model, swap.appearance.landmarks.max() < 448)", "supplied True")
 
 
 def test_codes_and_python_follow_each_other(lab):

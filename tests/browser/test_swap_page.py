@@ -14,8 +14,10 @@ import studio
 from studio.data.gallery import GALLERY_DIR
 
 
-def upload(page, letter, path):
-    page.locator(f"#picker-{letter} .photo input[type=file]").set_input_files(path)
+def upload(page, letter, path, button="Upload"):
+    with page.expect_file_chooser() as chooser:
+        page.locator(f"#picker-{letter}").get_by_role("button", name=button).click()
+    chooser.value.set_files(path)
 
 
 def set_amount(page, amount):
@@ -115,7 +117,7 @@ def test_a_bad_file_is_named_and_the_settings_stay(page, tmp_path, kind):
     set_amount(page, 0.5)
     picture = page.locator(".results img").first.get_attribute("src")
     upload(page, "A", bad)
-    expect(page.locator("#picker-A .problem")).to_contain_text(bad.name)
+    expect(page.get_by_role("alert")).to_contain_text(bad.name)
     expect(page.locator("#amount input[type=range]")).to_have_value("0.5")
     expect(page.locator(".results img").first).to_have_attribute("src", picture)
 
@@ -129,9 +131,16 @@ def test_another_face_in_the_photo_can_be_chosen(page, tmp_path, face):
     page.locator("#picker-A .which input").click()
     page.get_by_role("option", name="Face 2 of 2").click()
     expect(page.locator("#picker-A .which input")).to_have_value("Face 2 of 2")
-    page.wait_for_timeout(1000)
     changed = (np.array(download(page, "Download PNG")) != np.array(group)).any(axis=(0, 2))
     assert changed[460:].any() and not changed[:440].any()
+
+
+def test_a_landmark_file_rescues_a_photo_in_which_no_face_is_found(page, tmp_path):
+    Image.new("RGB", (448, 448), "grey").save(tmp_path / "wall.png")
+    upload(page, "A", tmp_path / "wall.png")
+    expect(page.get_by_role("alert")).to_contain_text("No face was found in wall.png")
+    upload(page, "A", GALLERY_DIR / "30-neutral.pts", "Use my own landmarks")
+    expect(page.locator("#picker-A .caption")).to_contain_text("wall.png")
 
 
 def test_the_gallery_regions_and_overlays_each_redraw(page):
@@ -158,7 +167,7 @@ def test_a_photo_is_pasted_from_the_clipboard(page, by):
         list(png.getvalue()),
     )
     if by == "button":
-        page.locator("#picker-B").get_by_label("Paste from clipboard").click()
+        page.locator("#picker-B").get_by_role("button", name="Paste").click()
     else:
         page.locator("#picker-B h2").click()
         page.keyboard.press("ControlOrMeta+V")
@@ -167,11 +176,13 @@ def test_a_photo_is_pasted_from_the_clipboard(page, by):
 
 def test_a_webcam_picture_reaches_the_detector(page):
     picker = page.locator("#picker-A")
-    picker.get_by_label("Capture from camera").click()
+    picker.get_by_role("button", name="Webcam").click()
     picker.get_by_text("Click to Access Webcam").click()
     page.wait_for_function("document.querySelector('#picker-A video')?.videoWidth > 0")
     picker.get_by_label("capture photo").click()
-    expect(picker.locator(".problem")).to_contain_text("No face was found")  # Chromium films a test pattern
+    expect(page.get_by_role("alert")).to_contain_text("No face was found")  # Chromium films a test pattern
+    expect(picker.locator(".photo img")).to_be_visible()
+    expect(picker.locator("video")).to_have_count(0)
 
 
 def test_a_second_server_takes_another_port_and_leaves_no_upload(browser, launch, address, phone_photo):
@@ -185,6 +196,15 @@ def test_a_second_server_takes_another_port_and_leaves_no_upload(browser, launch
         process.terminate()
         process.wait(60)
         assert [path for path in temporary.rglob("*") if path.suffix in (".jpg", ".jpeg", ".png")] == []
+
+
+def test_an_oversized_file_is_refused_by_name(page):
+    dragged = page.evaluate_handle(
+        """() => { const dragged = new DataTransfer(), part = new Blob([new Uint8Array(1e6)]);
+        dragged.items.add(new File(Array(501).fill(part), "huge.tif")); return dragged; }"""
+    )
+    page.locator("#picker-B .photo img").dispatch_event("drop", {"dataTransfer": dragged})
+    expect(page.get_by_role("alert")).to_contain_text("huge.tif is larger than 500 MB")
 
 
 def test_the_server_answers_only_at_its_own_address(address):

@@ -240,8 +240,8 @@ def test_a_wrong_query_is_explained(explorer, arguments, message):
 
 def test_a_member_that_has_changed_is_not_sent_on_as_what_the_page_shows(album, dag):
     opened = studio.Explorer(dag, album)
-    place = opened.collection.table["id"].tolist().index("ben/1.jpg")
-    opened._check_unchanged(place)
+    index = opened.collection.table["id"].tolist().index("ben/1.jpg")
+    opened.encoded.check_unchanged(index)
     shutil.copy(album / "anna" / "1.jpg", album / "ben" / "1.jpg")
     with pytest.raises(studio.StudioError, match=r"1\.jpg has changed or gone"):
-        opened._check_unchanged(place)
+        opened.encoded.check_unchanged(index)

@@ -15,7 +15,7 @@ from studio.data.gallery import GALLERY_DIR
 from studio.explore import layouts, projection
 from studio.explore.colouring import CATEGORICAL, MISSING, Colouring
 from studio.explore.nearest import best
-from studio.explore.projection import MapSettings, fitted
+from studio.explore.projection import MapSettings, fit_projection
 
 XY = ["map_x", "map_y"]
 
@@ -52,7 +52,7 @@ def test_the_score_is_scikit_learns_and_a_photo_lands_on_its_twin(explorer, face
 @pytest.mark.parametrize("method", ["umap", "tsne"])
 def test_a_seed_gives_one_map_and_new_codes_join_their_cluster(method):
     codes, labels = clusters(260)
-    first, again, other = (fitted(codes[:200], MapSettings(method, seed)) for seed in (0, 0, 1))
+    first, again, other = (fit_projection(codes[:200], MapSettings(method, seed)) for seed in (0, 0, 1))
     np.testing.assert_array_equal(first.points, again.points)
     assert not np.allclose(first.points, other.points)
     reader = KNeighborsClassifier(3).fit(first.points, labels[:200])
@@ -61,7 +61,7 @@ def test_a_seed_gives_one_map_and_new_codes_join_their_cluster(method):
 
 def test_a_map_is_fitted_once(dag, explorer, monkeypatch):
     first = explorer.project("pixels", "t-SNE", perplexity=10)
-    monkeypatch.setattr(projection, "fitted", None)
+    monkeypatch.setattr(projection, "fit_projection", None)
     pd.testing.assert_frame_equal(
         studio.Explorer(dag).project("pixels", "tsne", perplexity=10, min_dist=0.5), first
     )
@@ -72,7 +72,7 @@ def test_a_map_is_fitted_once(dag, explorer, monkeypatch):
 def test_too_many_codes_are_fitted_on_a_sample_and_it_says_so(monkeypatch):
     monkeypatch.setattr(projection, "MAX_FITTED", 150)
     codes, labels = clusters(600)
-    made = fitted(codes, MapSettings("tsne"))
+    made = fit_projection(codes, MapSettings("tsne"))
     assert "sample of 150; the other 450" in made.note
     assert (
         KNeighborsClassifier(3).fit(made.points[::2], labels[::2]).score(made.points[1::2], labels[1::2]) == 1
@@ -85,9 +85,9 @@ def test_a_fit_can_be_stopped_and_the_next_one_works():
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        fitted(clusters(300)[0], MapSettings("tsne"), stop)
+        fit_projection(clusters(300)[0], MapSettings("tsne"), stop)
     assert layouts._workers == []
-    assert np.isfinite(fitted(clusters(5)[0], MapSettings("tsne")).points).all()
+    assert np.isfinite(fit_projection(clusters(5)[0], MapSettings("tsne")).points).all()
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])
@@ -104,7 +104,7 @@ def test_identical_images_share_one_point(tmp_path, dag):
     assert (table[XY] == 0).all(axis=None) and "same code" in table.attrs["note"]
     assert np.isnan(table.attrs["trustworthiness"])
     codes = clusters(40)[0][[*range(40), 7, 7]]
-    points = fitted(codes, MapSettings("tsne")).points
+    points = fit_projection(codes, MapSettings("tsne")).points
     assert (points[40:] == points[7]).all() and len(np.unique(points, axis=0)) == 40
 
 

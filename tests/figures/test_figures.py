@@ -17,8 +17,8 @@ from PIL import Image
 
 import studio
 from studio import figures
-from studio.explore.saved_view import SavedView
 from studio.loop.metrics import read_metrics
+from studio.workspace.saved_view import SavedView
 
 DRAWN = figures.names().query("kind == 'figure'").index
 
@@ -195,11 +195,13 @@ def test_all_makes_what_it_can_and_says_why_not_the_rest(shapes_run, shapes, tmp
         ("rock", {}, "no figure 'rock'"),
         ("probes", {}, "is a table"),
         ("swap-grid", {"models": "dag-faces"}, "needs an FLF model with a decoder"),
-        ("pairs", {"cuont": 2}, "no option 'cuont': choose from images, count"),
+        ("pairs", {"cuont": 2}, r"no setting 'cuont' \(in the figure pairs\): did you mean count"),
         ("pairs", {"count": 500}, "whole number from 1 to 20"),
+        ("map", {"thumbnails": "zoomed"}, "one of always, never"),
+        ("roc", {"log": "perhaps"}, "true or false"),
         ("pairs", {"width": "wide"}, "give single, double"),
         ("pairs", {"images": "nobody.jpg"}, "neither a file nor an id"),
-        ("attribute-strips", {"attributes": "hat"}, "no attribute 'hat'"),
+        ("attribute-strips", {"attributes": "hat"}, "attribute cannot be 'hat': choose from 'smiling'"),
     ],
 )
 def test_a_wrong_request_is_explained(name, given, message):

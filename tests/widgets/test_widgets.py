@@ -7,6 +7,7 @@ from PIL import Image
 
 import studio
 from studio import widgets
+from studio.pages.map.maps import Maps
 
 
 def test_swap_follows_its_traits(dag, face, donor):
@@ -64,8 +65,8 @@ def test_a_skipped_image_is_neither_selected_nor_in_the_legend(album, dag):
     Image.new("RGB", (80, 80)).save(album / "nobody" / "wall.png")
     maps = widgets.Map(dag, album, colour="person", selection=["nobody/wall.png", "ben/1.jpg"])
     assert maps.selected_ids == ("ben/1.jpg",)
-    assert sorted(maps._view.colouring().texts[:-1]) == ["Zoë Lee", "anna", "ben"]
-    assert not maps._view.colouring().any_missing
+    colouring = Maps(maps._controller.workspace, maps._view).colouring("person")
+    assert sorted(colouring.texts[:-1]) == ["Zoë Lee", "anna", "ben"] and not colouring.any_missing
 
 
 def test_maps_and_neighbours_link_both_ways(explorer, flf, face):

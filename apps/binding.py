@@ -1,0 +1,178 @@
+"""Connects a page's controller to Gradio.
+
+A control only adds an action to the queue in `host.js`. The queue sends one action at a time to `_act`,
+whose outputs are all the page's components. So replies cannot overtake each other, and no component is
+both the source of a photo and the place where one is shown.
+"""
+
+import json
+import os
+import secrets
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from studio.errors import StudioError
+from studio.pages import bundle
+from studio.pages.controller import OUT_OF_DATE, Json, Upload
+from studio.pages.table import PAGES, OpenPage
+from studio.workspace.samples import Samples
+
+from .server import MAX_UPLOAD
+
+QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private", "queue": False}
+_RESTARTED = (
+    "The studio has restarted since this page was loaded: reload the page, and add your photos again."
+)
+_COMPONENTS: dict[str, Callable[..., Any]] = {
+    "slider": partial(gr.Slider, buttons=[]),
+    "number": gr.Number,
+    "select": partial(gr.Dropdown, filterable=False),
+    "radio": gr.Radio,
+    "checkboxes": gr.CheckboxGroup,
+    "checkbox": gr.Checkbox,
+}
+_TARGETS = [
+    {"text": text, "page": name, "action": action}
+    for name, page in PAGES.items()
+    for text, action in page.receives.items()
+]
+
+
+class Binding:
+    """A layout calls the methods that make components. If there is no layout, the page's script draws it."""
+
+    def __init__(self, page: OpenPage) -> None:
+        self.controller: Any = page.controller
+        self.key = secrets.token_hex(8)  # A tab from before a restart has another key.
+        self.first = page.view and self.controller.json_of(self.controller.act(vars(page.view)))
+        self._outputs: dict[str, Any] = {}
+        self._drops: list[tuple[str, tuple]] = []
+
+    def panel(self, name: str, **style: Any) -> None:
+        self._outputs[name] = gr.HTML(self.first["panels"].get(name, ""), js_on_load=None, **style)
+
+    def control(self, name: str, **style: Any) -> None:
+        control = self.first["controls"][name]
+        style = {"min_width": 0, "elem_classes": ["weak"] * control["warns"]} | style
+        component = self._outputs[name] = _COMPONENTS[control["kind"]](**_properties(control), **style)
+        self.on(component.input, f"page.set({json.dumps(name)}, value)", component)
+
+    def group(self, group: str) -> None:
+        for name, control in self.first["controls"].items():
+            if control["group"] == group:
+                self.control(name, elem_id=name if name.isidentifier() else None)
+
+    def tabs(self, name: str, **style: Any) -> dict[str, gr.Tab]:
+        """A control with choices, shown as tabs. It gives the tab for each value, to be filled."""
+        control = self.first["controls"][name]
+        with gr.Tabs(selected=control["value"], **style) as self._outputs[name]:
+            tabs = {value: gr.Tab(text, id=value) for text, value in control["choices"]}
+        for value, tab in tabs.items():
+            self.on(tab.select, f"page.set({json.dumps(name)}, {json.dumps(value)})")
+        return tabs
+
+    def button(self, label: str, *action: Any, **style: Any) -> None:
+        self.on(gr.Button(label, size="sm", **style).click, f"page.act(...{json.dumps(action)})")
+
+    def download_button(
+        self, label: str, ask: str = "download", variant: Any = "secondary", **details: Any
+    ) -> None:
+        button = gr.Button(label, size="sm", min_width=0, variant=variant)
+        self.on(button.click, f"page.download({json.dumps(ask)}, {json.dumps(details)})")
+
+    def uploads(self, component: gr.UploadButton | gr.Image, *action: Any) -> None:
+        """Runs the action on each file that Gradio has uploaded."""
+        self.on(component.upload, f"page.addFiles([value].flat(), {json.dumps(action)})", component)
+
+    def paste_button(self, *action: Any) -> None:
+        self.on(gr.Button("Paste", size="sm", min_width=0).click, f"page.paste({json.dumps(action)})")
+
+    def accept_drops(self, selector: str, *action: Any) -> None:
+        """A file that is dropped or pasted over no such element goes to the first that was named."""
+        self._drops.append((selector, action))
+
+    def gallery(self, samples: Samples, *action: Any) -> None:
+        gallery = gr.Gallery(
+            samples.thumbnails,
+            label="Samples",
+            show_label=False,
+            columns=4,
+            allow_preview=False,
+            buttons=[],
+            interactive=False,
+            object_fit="cover",
+            format="jpeg",
+            elem_classes="composites",
+        )
+
+        def index_of(event: gr.SelectData) -> int:  # Only Python is told which image was clicked.
+            return event.index
+
+        index = gr.Number(visible=False, precision=0)
+        picked = gallery.select(index_of, None, index, trigger_mode="multiple", **QUIET)
+        self.on(picked.success, f"page.act(...{json.dumps(action)}, {{sample: value}})", index)
+
+    def on(self, event: Callable[..., Any], code: str, value: Any = None) -> None:
+        """Runs JavaScript in which `page` is the page's session, and `value` is this component's value."""
+        event(None, value, js=f"(value) => withPage('{self.key}', (page) => {code})", **QUIET)
+
+    def mount(self) -> gr.HTML:
+        """The component that runs the page's script. Its `click` event sends an image to another page."""
+        native = bool(self._outputs)
+        first = self.first and self.first | {"panels": {}} if native else self.first
+        settings = {"key": self.key, "first": first, "native": native, "drops": self._drops}
+        settings |= {"targets": _TARGETS, "maxUpload": MAX_UPLOAD}
+        script = bundle.script(None if native else type(self.controller), Path(__file__).with_name("host.js"))
+
+        def answer(request: Json) -> Json:  # Gradio marks the function, which it cannot do to a method.
+            return self._answer(request)
+
+        self._host = host = gr.HTML(
+            html_template="",
+            js_on_load=f"const settings = {json.dumps(settings)};\n{script}",
+            server_functions=[answer],
+            apply_default_css=False,
+            elem_classes="host",
+        )
+        if native:
+            acted = host.submit(
+                self._act, None, [host, *self._outputs.values()], trigger_mode="multiple", **QUIET
+            )
+            self.on(acted.success, "page.replied(value)", host)
+            self.on(acted.failure, "page.replied(null)")
+        return host
+
+    def _answer(self, request: Json) -> Json:
+        if request.get("key") != self.key:
+            return {"error": _RESTARTED}
+        return self.controller.answer(request, _uploaded_file)
+
+    def _act(self, event: gr.EventData) -> dict[Any, Any]:
+        reply = self._answer(event.request)
+        updates = {self._outputs[name]: html for name, html in reply.pop("panels", {}).items()}
+        for name, control in reply.pop("controls", {}).items():
+            is_tabs = isinstance(component := self._outputs[name], gr.Tabs)
+            updates[component] = gr.update(
+                **{"selected": control["value"]} if is_tabs else _properties(control)
+            )
+        return updates | {self._host: reply}
+
+
+def _properties(control: Json) -> Json:
+    properties = {name: control[name] for name in ("label", "value", "visible")}
+    properties |= {"info": control["info"] or None, "interactive": control["enabled"]}
+    if control["limits"]:
+        return properties | dict(zip(("minimum", "maximum", "step"), control["limits"], strict=True))
+    return properties if control["kind"] == "checkbox" else properties | {"choices": control["choices"]}
+
+
+def _uploaded_file(file: Json) -> Upload:
+    """The path comes from the browser, so it must lie in the folder to which Gradio uploads."""
+    path = Path(file["path"]).resolve()
+    if not path.is_relative_to(Path(os.environ["GRADIO_TEMP_DIR"]).resolve()):
+        raise StudioError(OUT_OF_DATE)
+    return Upload(file["upload"], path)

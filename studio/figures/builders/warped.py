@@ -1,0 +1,80 @@
+"""Figures of warped faces: DAG's Figure 2, and every appearance with every geometry."""
+
+import numpy as np
+
+from studio.data.collection import class_numbers, default_target
+from studio.data.preprocess import preprocess
+from studio.errors import StudioError
+from studio.faces.resample import cut
+from studio.faces.shape import fit_similarity
+from studio.faces.swap import shape_distance, swap_geometry
+from studio.figures.context import FigureContext
+from studio.pages.swap.preview import preview
+from studio.pages.swap.view import SwapView
+from studio.printing.figure import PrintFigure
+from studio.printing.picture_grid import INPUT, SECOND_INPUT, Cell, picture_grid
+from studio.workspace.samples import photo_at, preprocessing_of
+
+_CANDIDATES = 128
+
+
+def pairs(context: FigureContext) -> PrintFigure:
+    """Faces, and other people warped to exactly their shape."""
+    faces, collection = context.photos(), context.collection
+    align = preprocessing_of(None, collection)
+    candidates = preprocess(
+        collection.select(context.shuffled()[:_CANDIDATES]), align, context.progress, lenient=True
+    )
+    indices = context.workspace.indices(candidates.collection.table["id"])
+    target = default_target(collection)
+    people = class_numbers(collection.table[target]) if target else np.full(len(collection), -1)
+    columns, numbers = [], []
+    for index, photo in faces:
+        face = photo.portrait
+        # The paper's equation 1: the least of the largest landmark differences.
+        distances = np.abs(candidates.landmarks() - align(face.whole).landmarks).max(axis=(1, 2))
+        if index is not None:
+            distances[(indices == index) | ((people[indices] == people[index]) & (people[index] >= 0))] = (
+                np.nan
+            )
+        if np.isnan(distances).all():
+            raise StudioError(
+                f"{collection.name} has no other person's face to pair: give photos of two or more."
+            )
+        donor = photo_at(candidates, int(np.nanargmin(distances))).portrait
+        warped, (height, width) = swap_geometry(donor.small, face.small), face.picture.shape[:2]
+        frame = fit_similarity(warped.landmarks, face.picture_landmarks)
+        matched = cut(warped.image, frame, max(height, width))[:height, :width]
+        columns.append([Cell(face.picture, frame=INPUT), Cell(matched), Cell(donor.picture)])
+        numbers.append(
+            {"face": photo.name, "donor": donor.whole.name, "phi": shape_distance(face.small, donor.small)}
+        )
+    rows = list(zip(*columns, strict=True))
+    return picture_grid(context.width, rows, labels=["Face", "Same\nshape", "Its\nsource"]).with_caption(
+        "Geometrically identical pairs. Each face (top) is above another person warped to its "
+        "landmarks (middle). "
+        f"That person (bottom) is the nearest in shape of {len(candidates)} candidates from "
+        f"{collection.name}.",
+        pairs=numbers,
+    )
+
+
+def swap_matrix(context: FigureContext) -> PrintFigure:
+    photos, amount = [photo for _, photo in context.photos()], context.options["amount"]
+    previews = [[preview(SwapView(own, donor, amount)) for donor in photos] for own in photos]
+    rows: list[list[Cell | None]] = [
+        [None, *(Cell(each.portrait.picture, frame=SECOND_INPUT) for each in photos)]
+    ]
+    rows += [
+        [Cell(own.portrait.picture, frame=INPUT), *(Cell(each.picture) for each in row)]
+        for own, row in zip(photos, previews, strict=True)
+    ]
+    heading = (1, len(photos), "Geometry from")
+    figure = picture_grid(
+        context.width, rows, [heading], gaps={0}, row_gaps={0}, side_label="Appearance from"
+    )
+    return figure.with_caption(
+        f"Each row's photo, warped to the landmarks of each column's face (amount {amount:g}).",
+        images=[photo.portrait.whole.name for photo in photos],
+        phi=[[each.phi_before for each in row] for row in previews],
+    )

@@ -1,0 +1,1 @@
+"""The codes page: a decoded mix of d, s and l from several images."""

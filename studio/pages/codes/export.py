@@ -1,0 +1,36 @@
+"""The PNG files that the codes page downloads. Each records the model and the mix, but no file names."""
+
+from pathlib import Path
+
+from studio.faces.photo import save_photo
+from studio.faces.sheet import enlarged, sheet
+from studio.pages.codes.mix import Mix
+
+_MIX_SIDE, _CELL = 512, 128
+
+
+def export(mix: Mix, folder: Path, name: str) -> Path:
+    """`name` is mix, photo, grid or rebuilt."""
+    if name == "mix":
+        picture, about = enlarged(mix.decoded(), _MIX_SIDE), f"Decoded and enlarged; {_sources(mix)}"
+    elif name == "photo":
+        picture = mix.on_photo(mix.decoded(), full_size=True)
+        about = f"A photo with only the decoded change applied; {_sources(mix)}"
+    elif name == "grid":
+        heading = [None, *(mix.images[index].seen for index in mix.view.axes[0])]
+        picture, about = (
+            sheet([heading, *mix.grid()], _CELL),
+            "Decoded; d from the top; s and l from the side",
+        )
+    else:
+        rows = [[image.seen for image in mix.images], [image.reconstruction for image in mix.images]]
+        name, picture, about = "rebuilt", sheet(rows, _CELL), "Inputs above their reconstructions"
+    save_photo(picture, path := folder / f"flf-{name}.png", {"Model": mix.model.name, "Description": about})
+    return path
+
+
+def _sources(mix: Mix) -> str:
+    """The values of s are written out, because a letter does not say how s was edited."""
+    values, recipe = zip(mix.model.attributes, mix.codes()["s"], strict=True), mix.recipe()
+    recipe["s"] += f" ({', '.join(f'{name} {value:.2f}' for name, value in values if value)})"
+    return "; ".join(f"{code} from {words}" for code, words in recipe.items())

@@ -1,0 +1,116 @@
+"""The HTML of the codes page."""
+
+import json
+import math
+from functools import partial
+from html import escape
+
+import numpy as np
+
+from studio.errors import StudioError
+from studio.markup import html_table, source_of
+from studio.models.scores import EDIT_SUCCEEDS, leak_table, stored_scores
+from studio.pages.codes.encoded_image import EncodedImage
+from studio.pages.codes.mix import Mix
+from studio.pages.codes.view import CODES, letter
+from studio.workspace.photo import Photo
+
+_JUDGED = ("edit keeps the rest of s", "edit keeps y", "swap of d brings y", "swap of d keeps s")
+
+
+def _image(picture: np.ndarray, about: str, lossless: bool = True) -> str:
+    return f'<img src="{source_of(picture, lossless)}" alt="{escape(about)}" title="{escape(about)}">'
+
+
+def _runs(*action: str, photo: Photo) -> str:
+    """The attribute that makes a button run an action on this photo."""
+    return f'data-action="{escape(json.dumps([*action, {"photo": photo.token}]))}"'
+
+
+def tray(mix: Mix) -> str:
+    cards = ""
+    for index, (photo, image) in enumerate(zip(mix.view.images, mix.images, strict=True)):
+        name = letter(index)
+        takes = "".join(
+            f'<button class="take take-{code}" {_runs("take_code", code, photo=photo)} '
+            f'aria-pressed="{str(donor == index).lower()}" aria-label="Take {code} from {name}" '
+            f'title="Take {code} from {name}">{code}</button>'
+            for code, donor in zip(CODES, mix.view.donors, strict=True)
+        )
+        remove = (
+            f'<button class="remove" {_runs("remove_photo", photo=photo)} '
+            f'aria-label="Remove {name}">&times;</button>'
+        )
+        pictures = photo.derived(("tray", mix.model), partial(_input_and_reconstruction, image))
+        cards += f"""<div class="card"><b>{name}</b>{remove * (len(mix.images) > 1)}
+{pictures}<div class="takes">{takes}</div></div>"""
+    legend = '<div class="legend"><span>Input</span><span>Rebuilt</span><span>Take</span></div>'
+    return f'<div class="tray">{legend}{cards}</div>'
+
+
+def _input_and_reconstruction(image: EncodedImage) -> str:
+    return _image(image.seen, image.name) + _image(image.reconstruction, f"Reconstruction of {image.name}")
+
+
+def mixed(mix: Mix) -> str:
+    decoded = mix.decoded()
+    recipe = " ".join(
+        f'<span><i class="take-{escape(code)}">{escape(code)}</i> {words}</span>'
+        for code, words in mix.recipe().items()
+    )
+    panels = f"""<figure class="mix"><h2>Mix {recipe}</h2>{_image(decoded, "The mix")}
+<figcaption>Decoded at {len(decoded)} &times; {len(decoded)} pixels.</figcaption></figure>"""
+    if mix.view.with_photo:
+        panels += f"""<figure class="on-photo">
+<h2>Photo {letter(mix.view.donors[2])}, with only the change</h2>
+{_image(mix.on_photo(decoded), "The photo with the change", lossless=False)}
+<figcaption>Not the decoder's output: all fine detail is the photo's.</figcaption></figure>"""
+    return f'<div class="mixes">{panels}</div>'
+
+
+def grid(mix: Mix) -> str:
+    try:
+        (top, side), rows = mix.view.axes, mix.grid()
+    except StudioError as error:
+        return f'<p class="quiet">{escape(str(error))}</p>'
+
+    def heading(index: int, code: str) -> str:
+        image = mix.images[index]
+        return f'<div class="given given-{code}"><b>{letter(index)}</b>{_image(image.seen, image.name)}</div>'
+
+    cells = '<div class="corner"><span><i class="take-d">d</i> &rarr;</span><span><i class="take-s">s</i> '
+    cells += '<i class="take-l">l</i> &darr;</span></div>' + "".join(heading(index, "d") for index in top)
+    for index, (_, *row) in zip(side, rows, strict=True):
+        cells += heading(index, "l")
+        for donor, cell in zip(top, row, strict=True):
+            cells += _image(cell, f"d of {letter(donor)}, s and l of {letter(index)}")
+    return f'<div class="swap-grid" style="--across:{len(top) + 1};--down:{len(side) + 1}">{cells}</div>'
+
+
+def leaks(mix: Mix) -> str:
+    model, report = mix.model, mix.model.report
+    about = f"<p><b>y</b>, the label that d should hold, is {escape(model.y.described())}. "
+    about += f"<b>s</b> is {escape(model.s.described())}.</p>"
+    if spared := model.training.get("settings", {}).get("spared"):
+        about += f"<p>By design, d may keep {escape(', '.join(spared))}, which counts in the leaks of s.</p>"
+    if not report:
+        return f"""<div class="leaks">{about}<p>Nothing was measured: a run does that at its last step,
+if it has validation images. <code>studio evaluate</code> measures any model.</p></div>"""
+    scores = stored_scores(report, model.s)
+    judged = [
+        [str(s.measure).capitalize(), "" if math.isnan(s.chance) else f"{s.chance:.1%}", f"{s.value:.1%}"]
+        for s in scores
+        if s.measure.kind in _JUDGED
+        or (s.measure.kind == EDIT_SUCCEEDS and s.measure.column and not s.measure.value)
+    ]
+    return f"""<div class="leaks"><section>{_table(leak_table(scores))}
+<p class="quiet">Balanced accuracy of freshly trained probes, on {escape(report["on"])}. If the codes were
+cleanly split, only y from d would be above chance. <b>Paper</b>: the probe is fitted on the training split,
+which unseen people rule out. <b>Strict</b>: it is cross-validated on these images. A linear probe at chance
+shows little if s was erased linearly: read the MLP's.</p></section>
+<section>{_table([["An independent judge", "Doing nothing", "Score"], *judged])}
+{about}</section></div>"""
+
+
+def _table(lines: list[list[str]]) -> str:
+    return html_table(lines) if len(lines) > 1 else ""

@@ -1,0 +1,1 @@
+"""The map page: a collection as two linked scatter plots."""

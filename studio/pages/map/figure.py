@@ -1,0 +1,150 @@
+"""The map page in print."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.patches import Rectangle
+
+from studio.explore.colouring import Colouring
+from studio.explore.layouts import METHOD_NAMES
+from studio.explore.projection import Projection
+from studio.pages.map.colour_key import draw_key, key_height, key_of
+from studio.pages.map.controller import MapController
+from studio.pages.map.maps import Maps
+from studio.pages.map.view import MapView
+from studio.printing.captions import counted, in_words, shortened, training_note
+from studio.printing.figure import FAINT, PrintFigure, inches, new_figure
+from studio.progress import Progress, silent
+
+_ASPECT = 0.8  # of a panel, height to width
+_THUMBNAIL, _NEW_PHOTO = 0.25, 0.4  # inches
+_MOST_AS_THUMBNAILS, _MOST_AS_VECTORS = 600, 5000
+_NEW_PHOTO_FRAME = "#e11d48"
+
+
+def draw(controller: MapController, view: MapView, width: str | float | None) -> PrintFigure:
+    return draw_maps(Maps(controller.workspace, view), [str(view.colour)], inches(width or "double"))
+
+
+def draw_maps(maps: Maps, colours: list[str], width: float, progress: Progress = silent) -> PrintFigure:
+    """A column for each side, and a row for each of the columns `colours`."""
+    view = maps.view
+    projections = [maps.projection(side, progress) for side in range(len(view.sides))]
+    panel = width / len(projections) - 0.07
+    colourings = [maps.colouring(name) for name in colours]
+    keys = [key_of(each, view.selection) for each in colourings]
+    heights = [
+        panel * _ASPECT + 0.1 + key_height(n, key, width) for n, key in zip(colours, keys, strict=True)
+    ]
+    heights[0] += 0.16
+    figure, numbers = new_figure(width, sum(heights)), []
+    several = len({side.model for side in view.sides}) > 1
+    parts = figure.subfigures(len(colours), 1, squeeze=False, height_ratios=heights)[:, 0]
+    for row, (part, name, colouring) in enumerate(zip(parts, colours, colourings, strict=True)):
+        panels = part.subplots(1, len(projections), squeeze=False)[0]
+        for side, (axes, projection) in enumerate(zip(panels, projections, strict=True)):
+            _draw_panel(axes, maps, side, projection, colouring, panel)
+            if row == 0:
+                model, code = maps.encoded(side).encoder.name, maps.code(side)
+                axes.set_title(shortened(f"{model}: {code}" if several else code, int(panel * 16)), pad=3)
+                numbers.append(_numbers(maps, side, projection))
+        if name:
+            draw_key(part, panels, name, keys[row], width)
+    return figure.with_caption(_caption(maps, projections), maps=numbers)
+
+
+def _caption(maps: Maps, projections: list[Projection]) -> str:
+    view, first = maps.view, projections[0]
+    scores = in_words(f"{p.trustworthiness:.3f}" for p in projections if not np.isnan(p.trustworthiness))
+    settings = ", ".join(f"{name} {value:g}" for name, value in view.settings.used.items())
+    models = in_words(dict.fromkeys(maps.workspace.names[side.model] for side in view.sides))
+    skipped = len(maps.encoded(0).skipped)
+    sentences = [
+        f"{METHOD_NAMES[first.method]}{f' ({settings})' * bool(settings)} of "
+        f"{counted(len(first.points), 'image')} of {maps.workspace.collection.name}, by {models}.",
+        training_note([maps.encoded(side) for side in range(len(projections))]),
+        f"{skipped:,} more could not be used." * bool(skipped),
+        f"Trustworthiness {scores}." * bool(scores),
+        *dict.fromkeys(each.note for each in projections),
+        f"{len(view.selection):,} are selected, and the rest are grey." * bool(view.selection),
+        "Photos in red frames were placed in the finished map." * bool(view.placed_photos),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _numbers(maps: Maps, side: int, projection: Projection) -> dict[str, Any]:
+    x, y = projection.points.astype(float).round(5).T.tolist()
+    ids = maps.encoded(side).collection.table["id"].tolist()
+    return {"code": maps.code(side), "trustworthiness": projection.trustworthiness, "id": ids, "x": x, "y": y}
+
+
+def _draw_panel(
+    axes: Axes, maps: Maps, side: int, projection: Projection, colouring: Colouring, width: float
+) -> None:
+    view, encoded, points = maps.view, maps.encoded(side), projection.points
+    placed, window = maps.photo_points(side, projection), view.sides[side].window
+    both = np.vstack([points, placed])
+    low, high = np.reshape(window, (2, 2)).T if window else (both.min(axis=0), both.max(axis=0))
+    largest = _NEW_PHOTO if len(placed) else _THUMBNAIL if view.thumbnails == "always" else 0.115
+    room = np.array([1, _ASPECT]) * width - (0 if window else 1.3 * largest)
+    unit = float(((high - low) / room).max()) or 1.0  # the map's units per inch
+    half = np.array([1, _ASPECT]) * width * unit / 2
+    low, high = (low + high) / 2 - half, (low + high) / 2 + half
+    chosen = np.isin(encoded.indices, view.selection) if view.selection else np.ones(len(points), bool)
+    colours = to_rgba_array(colouring.colours)[colouring.values[encoded.indices]]
+    colours[~chosen] = to_rgba_array(FAINT, 0.6)
+    # The points are shuffled, so that no class hides the others. The selection is drawn last, on top.
+    order = np.random.default_rng(0).permutation(len(points))
+    order = order[np.argsort(chosen[order], kind="stable")]
+    order = order[((points[order] > low) & (points[order] < high)).all(axis=1)]
+    size = np.clip(500 * width / max(1, len(order)), 0.35, 3.5 * width)
+    axes.scatter(
+        points[order, 0],
+        points[order, 1],
+        s=size,
+        c=colours[order],
+        linewidths=0,
+        rasterized=len(order) > _MOST_AS_VECTORS,
+    )
+    if view.thumbnails == "always" or (
+        view.thumbnails == "zoomed" and window and len(order) <= _MOST_AS_THUMBNAILS
+    ):
+        inside = (
+            (points[order] > low + _THUMBNAIL * unit / 2) & (points[order] < high - _THUMBNAIL * unit / 2)
+        ).all(axis=1)
+        rows = _spaced(points, order[inside][::-1], 1.06 * _THUMBNAIL * unit)
+        for row, picture in zip(rows, encoded.thumbnails(rows), strict=True):
+            _thumbnail(axes, picture, points[row], _THUMBNAIL * unit, colours[row], 1 if chosen[row] else 0.3)
+    for photo, point in zip(view.placed_photos, placed, strict=True):
+        _thumbnail(
+            axes,
+            maps.workspace.thumbnail(photo, view.sides[side].model),
+            point,
+            _NEW_PHOTO * unit,
+            _NEW_PHOTO_FRAME,
+            1,
+        )
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xticks=[], yticks=[], aspect="equal")
+    axes.spines[:].set(visible=True, color=FAINT)
+
+
+def _spaced(points: np.ndarray, rows: np.ndarray, gap: float) -> list[int]:
+    """Keeps each row whose point is more than `gap` from those of the rows kept before it."""
+    kept = []
+    while len(rows):
+        kept.append(int(rows[0]))
+        rows = rows[np.abs(points[rows] - points[rows[0]]).max(axis=1) > gap]
+    return kept
+
+
+def _thumbnail(
+    axes: Axes, picture: np.ndarray, at: np.ndarray, side: float, frame: Any, alpha: float
+) -> None:
+    high, wide = np.array(picture.shape[:2]) * side / max(picture.shape[:2])
+    x, y, layer = at[0] - wide / 2, at[1] - high / 2, 3 + len(axes.images)
+    axes.imshow(picture, extent=(x, x + wide, y, y + high), alpha=alpha, zorder=layer)
+    axes.add_patch(
+        Rectangle((x, y), wide, high, fill=False, edgecolor=frame, linewidth=0.9, zorder=layer + 0.5)
+    )

@@ -1,0 +1,1 @@
+"""The neighbours page: a probe, and its nearest images by each code."""

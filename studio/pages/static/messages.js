@@ -1,0 +1,31 @@
+// The strip that shows what a page is waiting for, and a line for each refusal or notice.
+
+const READING_TIME = 5000; // milliseconds for which a message stays, whatever the user does next
+
+function messageStrip() {
+  const waiting = el(".st-message", { role: "status" }), lines = el(".st-stack");
+  return {
+    element: el(".st-strip", {}, lines, waiting),
+    wait: (...content) => fill(waiting, content.length > 0 && el("span", {}, ...content)),
+    add(kind, text) {
+      [...lines.children].find((line) => line.firstChild.textContent === text)?.remove();
+      const close = button("×", () => line.remove(), { ariaLabel: "Close" });
+      const line = el(`.st-message.st-${kind}`, { role: "alert", addedAt: Date.now() }, el("span", {}, text), close);
+      lines.append(line);
+    },
+    clearOld() {
+      for (const line of [...lines.children]) if (Date.now() - line.addedAt > READING_TIME) line.remove();
+    },
+  };
+}
+
+function progressOf([job, done, total]) {
+  const bar = el("i.st-progress", { role: "progressbar" }), known = total > 1 && done < total;
+  if (known) {
+    bar.style.setProperty("--done", `${(100 * done) / total}%`);
+  } else {
+    bar.classList.add("st-endless");
+    bar.style.animationDelay = `-${performance.now()}ms`; // Each poll makes a new bar, which must not jump.
+  }
+  return [known ? `${job}: ${done.toLocaleString("en")} of ${total.toLocaleString("en")}` : `${job}…`, bar];
+}

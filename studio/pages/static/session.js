@@ -1,0 +1,154 @@
+// A page's connection to its controller in Python; controller.py is the other half.
+//
+// A page's script defines `mount(root, host)`, which opens a session and returns it. The host is Gradio, a
+// notebook or an exported file:
+//
+//   host.call(request)        sends a request to Python, and promises the reply
+//   host.upload(file)         promises the argument that stands for a file in an action
+//   host.maxUpload            in bytes; `host.tooLarge` says what to do with a larger file
+//   host.patched(changes)     optional: hears of the changes that the script made to the state itself
+//   host.targets, host.send   optional: the other pages that take an image, and the way to send one
+//
+// The session keeps the state, and sends actions one at a time, each with the state that the last one gave.
+// So they take effect in the order in which the user did them, however slow some are.
+
+const NO_ANSWER = "The studio did not answer. If it has stopped, start it again and reload this page.";
+
+// `draw(reply)` is called after the panels and controls have been updated.
+function openSession(host, draw) {
+  const messages = messageStrip(), queue = [], descriptions = {}, parts = {}, groups = {};
+  // A checksum for each panel and control on the screen. It is null for a control that the user has changed.
+  const shown = {};
+  let running = null, patches = {}, isOpen = true;
+
+  // Gives the reply. It gives null for a refusal, and for slow work that is no longer `wanted`.
+  async function ask(name, details = {}, { wanted = () => true, waiting, refused = (text) => messages.add("problem", text) } = {}) {
+    let waited = false;
+    try {
+      while (isOpen) {
+        const reply = await host.call({ ask: name, with: details });
+        if (reply.error) return refused(reply.error), null;
+        if (!reply.pending) return reply;
+        if (!wanted()) break;
+        waited = !waiting;
+        (waiting ?? messages.wait)(...progressOf(reply.pending));
+        await sleep(250);
+      }
+    } catch {
+      refused(NO_ANSWER);
+    } finally {
+      if (waited) messages.wait();
+    }
+    return null;
+  }
+
+  // A step is `{action, control, file}` or `{state}`. It replaces a waiting step that it would undo anyway.
+  function enqueue(step) {
+    if (!running && step.action) messages.clearOld();
+    if (queue.length && replaces(step, queue.at(-1))) queue.pop();
+    queue.push(step);
+    running ??= Promise.resolve().then(runQueue);
+  }
+
+  const replaces = (later, earlier) => (later.action ? later.control && later.control === earlier.control : !earlier.action && !earlier.state);
+
+  async function runQueue() {
+    try {
+      while (queue.length) await run(queue.shift());
+    } finally {
+      running = null;
+    }
+  }
+
+  async function run(step) {
+    let { action = [], file } = step;
+    if (file) {
+      messages.wait(`Reading ${file.name}…`);
+      const uploaded = await host.upload(file).catch(() => messages.add("problem", `${file.name} could not be uploaded. ${NO_ANSWER}`));
+      if (!uploaded) return messages.wait();
+      action = [...action, uploaded];
+    }
+    const held = [step, ...queue].map(({ control }) => control).filter((name) => shown[name] === null);
+    const details = { state: step.state ?? session.state, action, shown: { ...shown }, held };
+    patches = {};
+    const reply = await ask("act", details, { wanted: () => !queue.some((later) => later.state || replaces(later, step)) });
+    if (file) messages.wait();
+    if (reply) receive(reply);
+  }
+
+  function receive(reply) {
+    session.state = { ...reply.state, ...patches };
+    Object.assign(shown, reply.shown);
+    for (const [name, html] of Object.entries(reply.panels ?? {})) if (parts[name]) parts[name].innerHTML = html;
+    for (const [name, description] of Object.entries(reply.controls ?? {})) showControl(name, description);
+    if (reply.message) messages.add("problem", reply.message);
+    if (reply.loading) session.loading ??= ask("finish_loading").then((done) => done && session.show(null));
+    draw(reply);
+  }
+
+  function showControl(name, description) {
+    descriptions[name] = description;
+    if (!parts[name]) groups[description.group]?.append(session.control(name));
+    const slot = parts[name];
+    if (!slot) return;
+    if (!slot.show) {
+      const [element, show] = CONTROL_BUILDERS[description.kind](description, (value) => session.set(name, value));
+      Object.assign(fill(slot, element), { show });
+    }
+    slot.hidden = !description.visible;
+    slot.show(description);
+  }
+
+  const session = {
+    state: null,
+    messages,
+    ask,
+    receive,
+    close: () => (isOpen = false),
+
+    act: (...action) => enqueue({ action }),
+    set(control, value) {
+      shown[control] = null;
+      enqueue({ action: [...descriptions[control].action, value], control });
+    },
+    // Runs the action once for each file, so that each refused file gets its own message.
+    addFiles(files, action) {
+      for (const file of files) {
+        if (file.size <= host.maxUpload) enqueue({ action, file });
+        else messages.add("problem", `${file.name} is larger than ${host.maxUpload / 1e6} MB: ${host.tooLarge}`);
+      }
+    },
+    // Shows another state, or with null, the present one again.
+    show(state, warnings = []) {
+      enqueue({ state });
+      warnings.forEach((text) => messages.add("problem", text));
+    },
+    // Changes the state without asking Python.
+    patch(changes) {
+      session.state = { ...session.state, ...changes };
+      Object.assign(patches, changes);
+      host.patched?.(changes);
+    },
+    // The request is sent after the actions before it, with the state that they give.
+    async download(name, details = {}, { withState = true } = {}) {
+      await running;
+      messages.wait("Preparing the file…");
+      const reply = await ask(name, withState ? { state: session.state, ...details } : details);
+      messages.wait();
+      if (reply?.file) saveFile(reply.file, reply.content ?? bytesOf(reply.data));
+      if (reply?.message) messages.add("notice", reply.message);
+    },
+
+    // Elements that the session keeps up to date. A panel is HTML in which Python has escaped users' text.
+    panel: (name) => (parts[name] = el(".st-panel")),
+    control: (name, { labelled = true } = {}) => (parts[name] = el(labelled ? "span.st-control" : "span.st-control.st-unlabelled")),
+    group: (name, element = el("span.st-control")) => (groups[name] = element),
+    downloadButton: (text, ...request) => button(text, () => session.download(...request)),
+    saveButtons: () => el(".st-keep", {}, ["Save view", "Save as figure"].map((text, at) => session.downloadButton(text, "save", { with_figure: at > 0 }))),
+    // A button in a panel names its action in `data-action`.
+    runActionsIn(element) {
+      element.addEventListener("click", ({ target }) => target.dataset.action && session.act(...JSON.parse(target.dataset.action)));
+    },
+  };
+  return session;
+}

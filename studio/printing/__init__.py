@@ -1,0 +1,1 @@
+"""Figures and tables at print size, and the files that they are saved as."""

@@ -1,0 +1,66 @@
+"""Saving a figure or table, with the `.view` that rebuilds it."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from studio.atomic import replacing
+from studio.errors import StudioError
+from studio.printing.figure import PrintFigure
+from studio.printing.table import PrintTable
+from studio.workspace.saved_view import SavedView
+
+Printable = PrintFigure | PrintTable
+DPI = 300
+_MAX_PIXELS = 200_000_000
+
+
+def attach_view(result: Printable, view: SavedView, **about: Any) -> None:
+    """Records how `result` was made. `about` has its name, width and seed."""
+    text = json.dumps(result.numbers, default=lambda value: value.item())
+    numbers = json.loads(text, parse_constant=lambda _: None)  # JSON has no NaN
+    result.saved_view = replace(view, figure=about | {"caption": result.caption}, numbers=numbers)
+
+
+def check_suffix(path: Path, kind: type[Printable]) -> None:
+    if path.suffix.lower() not in kind.suffixes:
+        endings = ", ".join(kind.suffixes)
+        raise StudioError(f"Cannot save a {kind.noun} as {path}: end its name in one of {endings}.")
+
+
+def save(result: Printable, path: Path, dpi: float | None = None, with_view: bool = True) -> None:
+    if not isinstance(result, Printable) or (view := result.saved_view) is None:
+        raise StudioError(
+            "That is not one of the studio's figures or tables: give what `draw` or `table` returned."
+        )
+    check_suffix(path, type(result))
+    if isinstance(result, PrintTable):
+        content = result.file(path.suffix.lower())
+    else:
+        dpi = view.figure.get("dpi", DPI) if dpi is None else dpi
+        most = int((_MAX_PIXELS / result.get_size_inches().prod()) ** 0.5)
+        if not (isinstance(dpi, int | float) and 30 <= dpi <= most):
+            raise StudioError(f"{dpi!r} dots per inch is not allowed at this size: give 30 to {most:,}.")
+        content, view = (
+            result.file(path.suffix.lower(), dpi),
+            replace(view, figure=view.figure | {"dpi": dpi}),
+        )
+    if with_view:
+        _check_view_is_free(path, result, view.figure["name"])
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+        if with_view:  # The view is finished first, so that no figure is ever without it.
+            view.write(path.with_suffix(".view"))
+
+
+def _check_view_is_free(path: Path, result: Printable, name: str) -> None:
+    """A table and a figure with the same file name would share a view, and the first would lose it."""
+    other_kind = PrintFigure if isinstance(result, PrintTable) else PrintTable
+    others = (path.with_suffix(suffix) for suffix in other_kind.suffixes)
+    if (other := next(filter(Path.is_file, others), None)) and (view := path.with_suffix(".view")).is_file():
+        with suppress(StudioError):
+            if SavedView.read(view).figure.get("name") == name:
+                return
+        raise StudioError(f"{view} is the view of {other.name}: choose another name than {path.name}.")

@@ -1,0 +1,101 @@
+"""A table of results, as LaTeX, Markdown, CSV or HTML."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from studio.data.spreadsheet import csv_text
+from studio.markup import cell_output, html_table
+from studio.workspace.saved_view import SavedView
+
+_LATEX = {
+    **{letter: f"\\{letter}" for letter in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after \\ or a rule, it would open an argument
+    "*": "{*}",
+    "\u00b1": r"$\pm$",
+}
+
+
+@dataclass(eq=False, repr=False)
+class Table:
+    """`data` has the unrounded numbers, a row for each cell. `caption` says how they were measured."""
+
+    data: pd.DataFrame
+    caption: str
+    _lines: list[list[str]]  # the header, then the rows
+    _labels: int  # how many columns at the left hold words
+
+    def latex(self) -> str:
+        """A `tabular` for the booktabs package."""
+        header, *rows = (" & ".join(map(_latex, line)) + r" \\" for line in self._lines)
+        columns = "l" * self._labels + "r" * (len(self._lines[0]) - self._labels)
+        body = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+        return "\n".join([f"% {_one_line(self.caption)}", *body, r"\end{tabular}", ""])
+
+    def markdown(self) -> str:
+        header, *rows = ([_markdown(cell) for cell in line] for line in self._lines)
+        rule = ["---"] * self._labels + ["---:"] * (len(header) - self._labels)
+        lines = [f"| {' | '.join(line)} |" for line in (header, rule, *rows)]
+        return "\n".join([*lines, "", _markdown(self.caption), ""])
+
+    def __repr__(self) -> str:
+        return pd.DataFrame(self._lines[1:], columns=self._lines[0]).to_string(index=False)
+
+    def _repr_html_(self) -> str:
+        return cell_output("", html_table(self._lines, self._labels), note=self.caption)
+
+
+class PrintTable(Table):
+    """A `Table` with what saving needs, which is not public."""
+
+    noun, suffixes = "table", (".tex", ".md", ".csv")
+    saved_view: SavedView | None = None
+
+    @property
+    def numbers(self) -> dict[str, Any]:
+        return {"table": self.data.to_dict("records")}
+
+    def html(self) -> str:
+        return self._repr_html_()
+
+    def file(self, suffix: str) -> bytes:
+        formats = {".tex": self.latex, ".md": self.markdown, ".csv": lambda: csv_text(self.data)}
+        return formats[suffix]().encode()
+
+
+def table_of(data: pd.DataFrame, rows: list[str], column: str, caption: str) -> PrintTable:
+    """`data` has a row per cell, with its `value` as a share of 1 and its `spread`."""
+    heads = list(data[column].unique())
+    lines = [[*(name.capitalize() for name in rows), *heads]]
+    for key, cells in data.groupby(rows, sort=False):
+        shown = {
+            head: percent(value, spread)
+            for head, value, spread in cells[[column, "value", "spread"]].to_numpy()
+        }
+        lines.append([*map(str, key), *(shown.get(head, "") for head in heads)])
+    return PrintTable(data.reset_index(drop=True), caption, lines, len(rows))
+
+
+def percent(value: float, spread: float = float("nan"), decimals: int = 1) -> str:
+    return f"{100 * value:.{decimals}f}" + ("" if pd.isna(spread) else f" \u00b1 {100 * spread:.{decimals}f}")
+
+
+def _one_line(text: str) -> str:
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
+def _latex(text: str) -> str:
+    # A lone hyphen may stay; two would become a dash.
+    return "".join(_LATEX.get(letter, letter) for letter in _one_line(text)).replace("--", "-{}-")
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|$~&#!])", r"\\\1", _one_line(text))

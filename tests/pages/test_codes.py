@@ -1,0 +1,126 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+import studio
+from studio.faces.transfer import with_change
+from studio.models.catalogue import shipped_models
+from studio.pages.codes.controller import CodesController, with_donor
+from studio.pages.codes.encoded_image import encoded_image
+from studio.pages.codes.export import export
+from studio.pages.codes.mix import Mix
+from studio.pages.codes.view import CodesView
+from studio.pages.controller import Notice
+from studio.workspace.photo import Photo
+from studio.workspace.samples import samples_for
+from studio.workspace.workspace import Workspace
+
+
+@pytest.fixture(scope="module")
+def view(face, donor):
+    return CodesView((Photo("a", face), Photo("b", donor)))
+
+
+@pytest.fixture(scope="module")
+def codes(flf):
+    return CodesController(Workspace(flf))
+
+
+def test_a_mix_is_what_the_model_decodes(view, flf, face, donor):
+    a, b, mix = flf.encode(face), flf.encode(donor), Mix(flf.encoder, with_donor(view, "d", 1))
+    assert np.array_equal(mix.decoded(), flf.decode(d=b["d"], s=a["s"], l=a["l"])[0])
+    _, own, swapped = mix.grid()[0]
+    assert np.array_equal(own, mix.images[0].reconstruction)
+    assert np.abs(swapped / 1.0 - mix.decoded()).max() <= 1
+
+
+def test_interpolating_and_zeroing_touch_one_code_each(view, flf):
+    mix = Mix(flf.encoder, replace(view, blended="l", towards=1, amount=0.25, zeroed=("d",)))
+    (a, b), codes = (image.codes for image in mix.images), mix.codes()
+    np.testing.assert_allclose(codes["l"], 0.75 * a["l"] + 0.25 * b["l"], atol=1e-6)
+    assert not codes["d"].any() and np.array_equal(codes["s"], a["s"])
+    assert mix.recipe() == {"d": "zero", "s": "A", "l": "A, 25% to B"}
+
+
+def test_the_values_of_a_category_make_room_for_the_one_that_was_moved(view, flf):
+    hair = [column for column, name in enumerate(flf.attributes) if name.startswith("hair_colour=")]
+    s = np.zeros(len(flf.attributes))
+    s[hair] = 0.6, 0.3, 0.1, 0
+    mix = Mix(flf.encoder, replace(view, s=tuple(s)))
+    assert mix.with_attribute(hair[3], 0).attributes()[hair] == pytest.approx([0.6, 0.3, 0.1, 0])
+    assert mix.with_attribute(hair[1], 0.65).attributes()[hair] == pytest.approx([0.3, 0.65, 0.05, 0])
+
+
+_INDEX = st.integers(0, 3)
+
+
+@given(st.tuples(_INDEX, _INDEX, _INDEX), _INDEX, st.sets(_INDEX), _INDEX)
+def test_removing_an_image_moves_nothing_to_another_in_silence(codes, face, donors, towards, ticked, gone):
+    photos = tuple(Photo(name, face) for name in "abcd")
+    before = CodesView(photos, donors, towards=towards, amount=0.5, top=tuple(ticked))
+    outcome = codes.remove_photo(before, photos[gone])
+    assert isinstance(outcome, Notice) == (gone in donors)
+    after = outcome.view if gone in donors else outcome
+    assert all(
+        after.images[new] == photos[old] for old, new in zip(donors, after.donors, strict=True) if old != gone
+    )
+    assert after.amount == 0 if towards == gone else after.images[after.towards] == photos[towards]
+    added = codes.add_photo(after, new := Photo("e", face))
+    assert {added.images[n] for n in added.axes[0]} == {photos[n] for n in ticked - {gone}} | {new}
+    assert codes.remove_photo(added, photos[gone]) == added
+
+
+def test_the_photo_changes_only_within_the_models_square(view, flf, face, tmp_path):
+    mix = Mix(flf.encoder, view)
+    assert np.array_equal(mix.on_photo(mix.decoded(), full_size=True), face.image)
+    saved = Image.open(export(Mix(flf.encoder, with_donor(view, "s", 1)), tmp_path, "photo"))
+    changed = np.abs(np.array(saved, int) - face.image).max(axis=2)
+    mouth = face.landmarks[48:].mean(axis=0).astype(int)
+    assert changed[mouth[1] - 15 : mouth[1] + 15, mouth[0] - 30 : mouth[0] + 30].mean() > 8
+    assert not changed[:20].any() and "only the decoded change" in saved.info["Description"]
+
+
+@given(st.integers(0, 255), st.integers(0, 255))
+def test_a_photo_that_equals_its_reconstruction_becomes_the_mix(old, new):
+    before, after = (np.full((8, 8, 3), level, np.uint8) for level in (old, new))
+    assert np.array_equal(with_change(before, np.eye(2, 3), before, after, fade=False), after)
+
+
+def test_the_change_lands_where_the_matrix_says():
+    before, after = np.zeros((2, 20, 20, 3), np.uint8)
+    after[12, 5] = 200
+    matrix = np.array([[0, 0.2, -4], [-0.2, 0, 30]])  # the photo's (90, 45) is the square's (5, 12)
+    changed = with_change(np.zeros((200, 200, 3), np.uint8), matrix, before, after, fade=True)
+    assert np.unravel_index(changed[..., 0].argmax(), (200, 200)) == (45, 90)
+
+
+def test_flf_digits_reads_the_digits_that_we_draw():
+    model = studio.load_model("flf-digits", "cpu").encoder
+    images = [encoded_image(model, opener()) for opener in samples_for(model).openers[:30]]
+    read = model.predict_y({"d": np.array([image.codes["d"] for image in images])})[:, 0]
+    assert np.mean(read == [int(image.name[0]) for image in images]) >= 0.9
+
+
+def test_flf_lighting_lights_the_side_that_is_named(face):
+    model = studio.load_model("flf-lighting", "cpu")
+    codes = model.encode(face)
+    left = model.decode(**codes | {"s": [name == "lighting=upper left" for name in model.attributes]})[0]
+    assert left[:, :20].mean() > 2 * left[:, -20:].mean()
+
+
+def test_the_three_models_fit_in_30_megabytes():
+    files = [
+        path for name, folder in shipped_models().items() if name[:3] == "flf" for path in folder.iterdir()
+    ]
+    assert len(files) == 9 and sum(path.stat().st_size for path in files) < 30e6
+
+
+def test_a_model_that_sees_part_of_a_face_cuts_the_photo_to_that_part(face):
+    image = encoded_image(studio.load_model("flf-lighting", "cpu").encoder, Photo("a", face))
+    photo = Image.fromarray(image.changed_to(image.reconstruction, full_size=True))
+    assert photo.width > 100
+    assert np.abs(np.array(photo.convert("L").resize((60, 60)), int) - image.seen[..., 0]).mean() < 3
