@@ -12,7 +12,7 @@ from studio.errors import StudioError
 
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
-    """Turn a full disk or a forbidden folder into a refusal."""
+    """Turn a full disk or a forbidden folder into a `StudioError`."""
     try:
         yield
     except (FileExistsError, NotADirectoryError) as error:
@@ -45,7 +45,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def clear_drafts(folder: Path) -> None:
-    """Those that a killed process left. Only for a folder in which no other process is writing."""
+    """Delete the drafts that a killed process left. No other process may be writing in the folder."""
     for draft in folder.rglob(f".{'[0-9a-f]' * 32}.part*"):
         draft.unlink(missing_ok=True)
 

@@ -1,4 +1,4 @@
-"""The studio's refusals."""
+"""The errors that the studio raises for input that it cannot use."""
 
 
 class StudioError(Exception):

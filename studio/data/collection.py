@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -85,10 +84,6 @@ class Collection:
         return replace(
             self, table=self.table.iloc[np.asarray(rows)], origin=replace(self.origin, selected=True)
         )
-
-
-def with_origin(collection: Collection, **facts: Any) -> Collection:
-    return replace(collection, origin=replace(collection.origin, **facts))
 
 
 def sources(collection: Collection, rows: Sequence[int] | np.ndarray) -> list[Path | np.ndarray]:

@@ -50,7 +50,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
 
 
 def _separator(text: str) -> str:
-    """The one that splits the most rows. Spaces count only if nothing else splits half of them."""
+    """The separator that splits the most rows. A space is chosen only if no other splits half of them."""
     lines = list(islice(filter(str.strip, io.StringIO(text)), _SAMPLE_ROWS))
 
     def merit(separator: str) -> tuple[int, int]:

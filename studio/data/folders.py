@@ -34,19 +34,19 @@ def read_folder(root: Path) -> Collection:
 
 
 def item_id(path: Path, root: Path) -> str:
-    """The same on every system, although macOS stores accents in another form."""
+    """An image's id, which is the same on every system although macOS stores accents in another form."""
     name = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.as_posix()
     return unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
 
 
 def photos_under(root: Path) -> Iterator[Path]:
-    """In name order. Links are followed, but no folder is visited twice."""
+    """The photos in name order. Links are followed, but no folder is visited twice."""
     home = root.resolve()
     seen = {home}
 
     def is_new(folder: Path) -> bool:
         real = folder.resolve()
-        # A link into the tree would repeat a folder under the wrong name; one to above it would leave it.
+        # A link into the tree would repeat a folder, and a link to a parent would escape from the tree.
         loops = folder.is_symlink() and (real.is_relative_to(home) or home.is_relative_to(real))
         if loops or real in seen:
             return False

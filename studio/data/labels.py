@@ -22,7 +22,7 @@ class Labels:
 
     @classmethod
     def of(cls, collection: Collection, names: Sequence[str]) -> "Labels":
-        """Refuses a column that cannot be learnt."""
+        """The labels of these columns. A column that cannot be learnt raises an error."""
         for name in names:
             labels = column(collection, name)
             count = len(_values(labels, 1))
@@ -38,7 +38,7 @@ class Labels:
 
     @classmethod
     def found(cls, table: pd.DataFrame, names: Sequence[str], fewest: int = 1) -> "Labels":
-        """Of these columns, those with two or more values that occur `fewest` times."""
+        """The labels of each named column that has two or more values which occur `fewest` times."""
         values = {name: _values(table[name], fewest) for name in names if name in table}
         return cls({name: [] if each == _NO_YES else each for name, each in values.items() if len(each) > 1})
 
@@ -46,7 +46,7 @@ class Labels:
         return Labels({name: values for name, values in self.values.items() if name not in names})
 
     def transferable(self, table: pd.DataFrame) -> "Labels":
-        """The columns that vary in `table` and hold mostly known values, as one of unseen people does not."""
+        """The columns that vary in `table` and hold mostly known values. A column of new people does not."""
         usable = {}
         for name, numbers in zip(self.values, self.numbers(table).T, strict=True):
             known = numbers[numbers >= 0]
@@ -60,7 +60,7 @@ class Labels:
 
     @property
     def names(self) -> list[str]:
-        """One per output."""
+        """A name for each output."""
         return [
             f"{name}={value}" if values else name
             for name, values in self.values.items()
@@ -127,7 +127,7 @@ class Labels:
 
 
 def column_list(typed: str | Sequence[str], collection: Collection) -> list[str]:
-    """From a list, or from text with commas. A column's own name may hold a comma too."""
+    """Column names from a list, or from text with commas. A column's own name may hold a comma too."""
     if isinstance(typed, str):
         typed = [typed] if column_name(typed) in collection.table else typed.split(",")
     names = list(dict.fromkeys(column_name(name) for name in typed if name.strip()))
@@ -143,7 +143,7 @@ def joint_labels(table: pd.DataFrame, names: Sequence[str]) -> pd.Series:
 
 
 def _as_text(labels: pd.Series) -> pd.Series:
-    """One spelling, whether a table holds 3, 3.0 or True."""
+    """The labels as text, spelt the same whether a table holds 1, 1.0 or True."""
     if pd.api.types.is_numeric_dtype(labels) and (labels.dropna().astype(float) % 1 == 0).all():
         labels = labels.astype("Int64")
     texts = labels.astype("string")
@@ -151,7 +151,7 @@ def _as_text(labels: pd.Series) -> pd.Series:
 
 
 def _values(labels: pd.Series, fewest: int) -> list[str]:
-    """In order: numbers by size, and text by the alphabet."""
+    """The distinct values in order: numbers by size, and text by the alphabet."""
     labels = labels.dropna()
     texts = (
         _as_text(labels.sort_values())

@@ -1,11 +1,12 @@
 """Telling what kind of collection a path holds."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from studio.data import gallery
 from studio.data.celeba import read_celeba
-from studio.data.collection import Collection, Origin, with_origin
+from studio.data.collection import Collection, Origin
 from studio.data.digits import read_digits
 from studio.data.folders import read_folder
 from studio.data.lfw import read_lfw
@@ -28,8 +29,8 @@ def open_collection(source: CollectionSource = None) -> Collection:
         return Collection(
             "gallery", read_table(gallery.GALLERY_TABLE).table, Origin(terms=gallery.TERMS, source="gallery")
         )
-    path = Path(source).expanduser()
-    return with_origin(_read(path), source=str(path.resolve()))
+    collection = _read(path := Path(source).expanduser())
+    return replace(collection, origin=replace(collection.origin, source=str(path.resolve())))
 
 
 def _read(path: Path) -> Collection:

@@ -37,7 +37,7 @@ def split_by_person(people: np.ndarray, seed: int) -> np.ndarray:
 
 
 def split_by_image(classes: np.ndarray, seed: int, held_out: tuple[str, ...], limit: int) -> np.ndarray:
-    """Holds out up to `limit` images for each named split, evenly over the classes, which all keep one."""
+    """Holds out up to `limit` images for each named split, evenly over the classes, none of them whole."""
     rng = np.random.default_rng(seed)
     order = rng.permutation(len(classes))
     grouped = pd.Series(classes[order]).groupby(classes[order])

@@ -94,7 +94,7 @@ def _labels(cells: pd.Series, name: str) -> pd.Series:
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
-    """The column's other cells say what the mark in 1,200 means. If none does, that is no number."""
+    """The column's other cells decide whether the comma in 1,200 is decimal. If none does, it stays text."""
     grouped = cells.str.fullmatch(_IN_THOUSANDS, na=False)
     plain = cells.mask(grouped)
     comma, point = (plain.str.contains(mark, regex=False).any() for mark in ",.")
@@ -116,7 +116,7 @@ class _PhotoFinder:
         if plain.is_file():
             return plain
         typed = PureWindowsPath(text)
-        # Of a full path from another computer, only the end can be true here.
+        # A full path from another computer can match here only by its last parts.
         starts = range(1, len(typed.parts)) if typed.anchor else [0]
         return next(filter(None, (self._follow(typed.parts[start:]) for start in starts)), plain)
 

@@ -20,7 +20,7 @@ Job = Callable[[Path | np.ndarray], Result]
 def in_chunks(
     collection: Collection, todo: np.ndarray, job: Job[Result], workers: int | None = None
 ) -> Iterator[tuple[np.ndarray, list[Result | StudioError]]]:
-    """Some of the rows `todo` at a time, each with the job's result or its refusal."""
+    """Some of the rows `todo` at a time, each with the job's result or its error."""
     if not len(todo):
         return
     # joblib starts fresh interpreters as `spawn` does, but does not run the caller's script again.
@@ -37,7 +37,7 @@ def in_chunks(
 
 
 def _chunk(items: list[Path | np.ndarray], job: Job[Result], setting: str) -> list[Result | StudioError]:
-    os.environ[landmark_model.SETTING] = setting  # a worker may have been started under another
+    os.environ[landmark_model.SETTING] = setting  # a worker may have been started with another setting
     outcomes: list[Result | StudioError] = []
     for item in items:
         try:

@@ -45,7 +45,7 @@ class _Finder:
                     self.ends["/".join(named[start:])][named].add(row)
 
     def find(self, text: str) -> list[tuple[int, ...]]:
-        """Every side that `text` could mean."""
+        """Every image, or set of frames, that `text` could mean."""
         parts = _parts(text)
         for start in range(len(parts)):  # the file may come from another computer, with other folders on top
             key = "/".join(parts[start:])
@@ -141,7 +141,7 @@ def _refusal(path: Path, row: Row, collection: Collection, finder: _Finder) -> S
 
 
 def _folds(pairs: list[_Pair], same: np.ndarray) -> np.ndarray:
-    """The file's own. Else its tenths in order, as in LFW, if each holds both kinds. Else dealt out."""
+    """The file's own folds; or its tenths, as in LFW, if each has both kinds of pair; or an even deal."""
     given = [pair.fold for pair in pairs]
     if all(given) and len(set(given)) > 1:
         return np.unique(np.array(given), return_inverse=True)[1]

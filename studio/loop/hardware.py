@@ -13,11 +13,12 @@ def start_accelerator(device: str | torch.device | None, mixed_precision: bool =
     """Mixed precision where the hardware has it, and one process per device under `torchrun`."""
     chosen = choose_device(device)
     if "WORLD_SIZE" not in os.environ:
-        AcceleratorState._reset_state(reset_partial_state=True)  # it would keep an earlier run's device
+        # Otherwise accelerate would keep an earlier run's device. It has no public way to forget it.
+        AcceleratorState._reset_state(reset_partial_state=True)  # noqa: SLF001
     precision = half_precision(chosen) if mixed_precision else "no"
     accelerator = Accelerator(cpu=chosen.type == "cpu", mixed_precision=precision)
     if accelerator.num_processes == 1:
-        accelerator.state.device = PartialState().device = chosen  # the first is often reset from the second
+        accelerator.state.device = PartialState().device = chosen  # accelerate resets one from the other
     return accelerator
 
 
@@ -25,4 +26,5 @@ def half_precision(device: torch.device) -> str:
     if device.type == "cuda":
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     # Other CPUs only emulate bf16, which is slower than full precision.
-    return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "no"
+    native = torch.cpu._is_avx512_bf16_supported()  # noqa: SLF001 (torch has no public test)
+    return "bf16" if device.type == "cpu" and native else "no"

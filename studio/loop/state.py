@@ -50,7 +50,7 @@ class RunState:
             ) from error
         for name, optimiser in self.optimisers.items():
             optimiser.load_state_dict({**optimiser.state_dict(), "state": slots[name]})
-            # Files hold plain layouts, and fused optimisers walk a slot in its parameter's memory order.
+            # A fused optimiser needs each slot in its parameter's memory layout, which the file lacks.
             for parameter, kept in optimiser.state.items():
                 for slot, value in kept.items():
                     if value.shape == parameter.shape:

@@ -19,7 +19,7 @@ _REQUIRED = {"settings": dict, "preset": dict, "target": str, "faces": str, "com
 
 
 def earlier_run(folder: Path, resume: bool) -> dict[str, Any] | None:
-    """The record of the run to carry on, or None for a new one. Nothing is ever overwritten."""
+    """The record of the run to resume, or None for a new run. Nothing is ever overwritten."""
     if (folder / RECORD).is_file():
         if not resume:
             raise StudioError(

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -22,7 +23,7 @@ Columns = str | Sequence[str] | None
 Split = dict[str, dict[str, str]]  # for each split, each image's id and its y
 
 
-class Trainer:
+class Trainer(ABC):
     """One run of a method. `train` calls the methods below in their order."""
 
     settings: Any
@@ -36,13 +37,13 @@ class Trainer:
         """Those of `train`'s arguments that are settings of this method. It refuses unusable ones."""
         return {}
 
+    @abstractmethod
     def __init__(self, collection: Collection, settings: Any, target: Columns) -> None:
         """Sets `settings`, `preprocessing` and `target`. Wrong labels are refused here, before slow work."""
-        raise NotImplementedError
 
+    @abstractmethod
     def split(self, data: AlignedSet, notify: Callable[[str], None]) -> None:
         """Sets `parts`."""
-        raise NotImplementedError
 
     def labels(self, part: AlignedSet) -> list[str]:
         """Each image's y, as the run's split file records it."""
@@ -52,11 +53,11 @@ class Trainer:
         """What the run's record says of the data. `faces` is a hash of all that is trained on."""
         return {"faces": hashlib.sha256(json.dumps(split["train"]).encode()).hexdigest()}
 
+    @abstractmethod
     def build(self, start: Checkpoint | None, accelerator: Accelerator) -> Step:
         """Sets `network`, with the weights of `start` if there is one."""
-        raise NotImplementedError
 
-    def draw_first_batch(self, folder: Path) -> None:
+    def draw_first_batch(self, folder: Path) -> None:  # noqa: B027 (it is optional)
         """A chance to show the user what the network will see."""
 
     def validate(self, model: Checkpoint, folder: Path, finished: bool, progress: Progress) -> dict[str, Any]:

@@ -58,7 +58,7 @@ def _directions(labels: Labels) -> int:
 
 
 class _Sample:
-    """Undisturbed training images, the same in every process."""
+    """Training images without augmentation, the same in every process."""
 
     def __init__(self, batches: FlfBatches, count: int) -> None:
         self.batches = batches
@@ -81,7 +81,7 @@ class _Sample:
         if not labels.values:
             return
         erased = self._outputs(labels)
-        # A few classes span few directions, and any correlation with s would have those erased too.
+        # If y has few classes, erasing an s that goes with y would erase y too. So only the rest goes.
         if keeping and _directions(keeping) < _FEW_CLASSES * _directions(labels):
             erased, known = (
                 np.nan_to_num(each - np.nanmean(each, axis=0)) for each in (erased, self._outputs(keeping))
