@@ -1,8 +1,8 @@
 """Connects a page's controller to Gradio.
 
-A control only adds an action to the queue in `host.js`. The queue sends one action at a time to `_act`,
-whose outputs are all the page's components. So replies cannot overtake each other, and no component is
-both the source of a photo and the place where one is shown.
+A Gradio control only adds an action to the page's queue in the browser, which is the same queue as a
+widget's (see `session.js`). So replies cannot overtake each other, and no component is both the source of a
+photo and the place where one is shown. A Gradio event runs only if a reply changes some control.
 """
 
 import json
@@ -49,16 +49,17 @@ class Binding:
         self.controller: Any = page.controller
         self.key = secrets.token_hex(8)  # A tab from before a restart has another key.
         self.first = page.view and self.controller.json_of(self.controller.act(vars(page.view)))
-        self._outputs: dict[str, Any] = {}
+        self._controls: dict[str, Any] = {}
         self._drops: list[tuple[str, tuple]] = []
 
-    def panel(self, name: str, **style: Any) -> None:
-        self._outputs[name] = gr.HTML(self.first["panels"].get(name, ""), js_on_load=None, **style)
+    def panel(self, name: str) -> None:
+        show = f"page.onPanel({json.dumps(name)}, (html) => (props.value = html))"
+        gr.HTML(self.first["panels"].get(name, ""), js_on_load=self._with_page(show))
 
     def control(self, name: str, **style: Any) -> None:
         control = self.first["controls"][name]
         style = {"min_width": 0, "elem_classes": ["weak"] * control["warns"]} | style
-        component = self._outputs[name] = _COMPONENTS[control["kind"]](**_properties(control), **style)
+        component = self._controls[name] = _COMPONENTS[control["kind"]](**_properties(control), **style)
         self.on(component.input, f"page.set({json.dumps(name)}, value)", component)
 
     def group(self, group: str) -> None:
@@ -69,7 +70,7 @@ class Binding:
     def tabs(self, name: str, **style: Any) -> dict[str, gr.Tab]:
         """A control with choices, shown as tabs. It gives the tab for each value, to be filled."""
         control = self.first["controls"][name]
-        with gr.Tabs(selected=control["value"], **style) as self._outputs[name]:
+        with gr.Tabs(selected=control["value"], **style) as self._controls[name]:
             tabs = {value: gr.Tab(text, id=value) for text, value in control["choices"]}
         for value, tab in tabs.items():
             self.on(tab.select, f"page.set({json.dumps(name)}, {json.dumps(value)})")
@@ -118,48 +119,48 @@ class Binding:
 
     def on(self, event: Callable[..., Any], code: str, value: Any = None) -> None:
         """Runs JavaScript in which `page` is the page's session, and `value` is this component's value."""
-        event(None, value, js=f"(value) => withPage('{self.key}', (page) => {code})", **QUIET)
+        event(None, value, js=f"(value) => {self._with_page(code)}", **QUIET)
 
     def mount(self) -> gr.HTML:
         """The component that runs the page's script. Its `click` event sends an image to another page."""
-        native = bool(self._outputs)
-        first = self.first and self.first | {"panels": {}} if native else self.first
-        settings = {"key": self.key, "first": first, "native": native, "drops": self._drops}
-        settings |= {"targets": _TARGETS, "maxUpload": MAX_UPLOAD}
+
+        def answer(request: Json) -> Json:
+            if request.get("key") != self.key:
+                return {"error": _RESTARTED}
+            return self.controller.answer(request, _uploaded_file)
+
+        native = bool(self._controls)
+        settings = {"key": self.key, "native": native, "drops": self._drops, "targets": _TARGETS}
+        settings |= {
+            "maxUpload": MAX_UPLOAD,
+            "first": self.first and self.first | ({"panels": {}} if native else {}),
+        }
         script = bundle.script(None if native else type(self.controller), Path(__file__).with_name("host.js"))
-
-        def answer(request: Json) -> Json:  # Gradio marks the function, which it cannot do to a method.
-            return self._answer(request)
-
-        self._host = host = gr.HTML(
-            html_template="",
+        host = gr.HTML(
             js_on_load=f"const settings = {json.dumps(settings)};\n{script}",
             server_functions=[answer],
             apply_default_css=False,
             elem_classes="host",
         )
-        if native:
-            acted = host.submit(
-                self._act, None, [host, *self._outputs.values()], trigger_mode="multiple", **QUIET
-            )
-            self.on(acted.success, "page.replied(value)", host)
-            self.on(acted.failure, "page.replied(null)")
+        updated = host.submit(
+            self._updates, None, [*self._controls.values()], trigger_mode="multiple", **QUIET
+        )
+        self.on(updated.success, "page.controlsUpdated()")
+        self.on(updated.failure, "page.controlsUpdated()")
         return host
 
-    def _answer(self, request: Json) -> Json:
-        if request.get("key") != self.key:
-            return {"error": _RESTARTED}
-        return self.controller.answer(request, _uploaded_file)
-
-    def _act(self, event: gr.EventData) -> dict[Any, Any]:
-        reply = self._answer(event.request)
-        updates = {self._outputs[name]: html for name, html in reply.pop("panels", {}).items()}
-        for name, control in reply.pop("controls", {}).items():
-            is_tabs = isinstance(component := self._outputs[name], gr.Tabs)
-            updates[component] = gr.update(
-                **{"selected": control["value"]} if is_tabs else _properties(control)
+    def _updates(self, event: gr.EventData) -> dict[Any, Any]:
+        """Shows the controls that a reply has changed."""
+        changed = {self._controls[name]: control for name, control in event.controls.items()}
+        return {
+            component: gr.update(
+                **{"selected": control["value"]} if isinstance(component, gr.Tabs) else _properties(control)
             )
-        return updates | {self._host: reply}
+            for component, control in changed.items()
+        }
+
+    def _with_page(self, code: str) -> str:
+        return f"withPage('{self.key}', (page) => {code})"
 
 
 def _properties(control: Json) -> Json:

@@ -2,20 +2,10 @@
 // supplies `settings`.
 
 const slot = pageSlot(settings.key);
-let replied;
-
-// An action on a page of Gradio's components is a Gradio event, so that its reply can update them.
-function call(request) {
-  request = { ...request, key: settings.key };
-  if (!settings.native || request.ask !== "act") return server.answer(request);
-  return new Promise((resolve) => {
-    replied = resolve;
-    trigger("submit", { request });
-  });
-}
+let controlsUpdated;
 
 const host = {
-  call,
+  call: (request) => server.answer({ ...request, key: settings.key }),
   targets: settings.targets,
   maxUpload: settings.maxUpload,
   tooLarge: "save a smaller copy.",
@@ -23,8 +13,17 @@ const host = {
   send: ({ page, action }, image) => trigger("click", { target_page: page, action, image }),
 };
 
+// Only an event in Python can change the choices of a Gradio component.
+function showControls(controls) {
+  return new Promise((resolve) => {
+    controlsUpdated = resolve;
+    trigger("submit", { controls });
+  });
+}
+
+// A page whose layout is made of Gradio's components.
 function mountNative() {
-  const session = openSession(host, () => {}), root = element.closest(".page"), { addFiles } = session;
+  const session = openSession({ ...host, showControls }, () => {}), root = element.closest(".page"), { addFiles } = session;
   fill(element, el(".st.st-floating", {}, session.messages.element));
   session.runActionsIn(root);
   acceptFiles(root, (files, target) => {
@@ -32,7 +31,7 @@ function mountNative() {
     addFiles(files, action);
   });
   return Object.assign(session, {
-    replied: (reply) => replied(reply),
+    controlsUpdated: () => controlsUpdated(),
     addFiles: (files, action) => addFiles(files.map(({ orig_name, path, size }) => ({ name: orig_name, path, size })), action),
     async paste(action) {
       const items = await navigator.clipboard.read().catch(() => []);

@@ -7,6 +7,7 @@
 //   host.upload(file)         promises the argument that stands for a file in an action
 //   host.maxUpload            in bytes; `host.tooLarge` says what to do with a larger file
 //   host.patched(changes)     optional: hears of the changes that the script made to the state itself
+//   host.showControls(all)    optional: shows changed controls with the host's own components; a promise
 //   host.targets, host.send   optional: the other pages that take an image, and the way to send one
 //
 // The session keeps the state, and sends actions one at a time, each with the state that the last one gave.
@@ -16,7 +17,7 @@ const NO_ANSWER = "The studio did not answer. If it has stopped, start it again 
 
 // `draw(reply)` is called after the panels and controls have been updated.
 function openSession(host, draw) {
-  const messages = messageStrip(), queue = [], descriptions = {}, parts = {}, groups = {};
+  const messages = messageStrip(), queue = [], panels = {}, panelShowers = {}, descriptions = {}, controls = {}, groups = {};
   // A checksum for each panel and control on the screen. It is null for a control that the user has changed.
   const shown = {};
   let running = null, patches = {}, isOpen = true;
@@ -73,14 +74,22 @@ function openSession(host, draw) {
     patches = {};
     const reply = await ask("act", details, { wanted: () => !queue.some((later) => later.state || replaces(later, step)) });
     if (file) messages.wait();
-    if (reply) receive(reply);
+    if (!reply) return;
+    receive(reply);
+    if (host.showControls && Object.keys(reply.controls).length) {
+      await host.showControls(reply.controls);
+      Object.assign(shown, reply.shown); // This has overwritten whatever the user did to them meanwhile.
+    }
   }
 
   function receive(reply) {
     session.state = { ...reply.state, ...patches };
     Object.assign(shown, reply.shown);
-    for (const [name, html] of Object.entries(reply.panels ?? {})) if (parts[name]) parts[name].innerHTML = html;
-    for (const [name, description] of Object.entries(reply.controls ?? {})) showControl(name, description);
+    for (const [name, html] of Object.entries(reply.panels)) {
+      panels[name] = html;
+      panelShowers[name]?.(html);
+    }
+    for (const [name, description] of Object.entries(reply.controls)) showControl(name, description);
     if (reply.message) messages.add("problem", reply.message);
     if (reply.loading) session.loading ??= ask("finish_loading").then((done) => done && session.show(null));
     draw(reply);
@@ -88,8 +97,8 @@ function openSession(host, draw) {
 
   function showControl(name, description) {
     descriptions[name] = description;
-    if (!parts[name]) groups[description.group]?.append(session.control(name));
-    const slot = parts[name];
+    if (!controls[name]) groups[description.group]?.append(session.control(name));
+    const slot = controls[name];
     if (!slot) return;
     if (!slot.show) {
       const [element, show] = CONTROL_BUILDERS[description.kind](description, (value) => session.set(name, value));
@@ -140,8 +149,16 @@ function openSession(host, draw) {
     },
 
     // Elements that the session keeps up to date. A panel is HTML in which Python has escaped users' text.
-    panel: (name) => (parts[name] = el(".st-panel")),
-    control: (name, { labelled = true } = {}) => (parts[name] = el(labelled ? "span.st-control" : "span.st-control.st-unlabelled")),
+    onPanel(name, show) {
+      panelShowers[name] = show;
+      if (name in panels) show(panels[name]);
+    },
+    panel(name) {
+      const element = el(".st-panel");
+      session.onPanel(name, (html) => (element.innerHTML = html));
+      return element;
+    },
+    control: (name, { labelled = true } = {}) => (controls[name] = el(labelled ? "span.st-control" : "span.st-control.st-unlabelled")),
     group: (name, element = el("span.st-control")) => (groups[name] = element),
     downloadButton: (text, ...request) => button(text, () => session.download(...request)),
     saveButtons: () => el(".st-keep", {}, ["Save view", "Save as figure"].map((text, at) => session.downloadButton(text, "save", { with_figure: at > 0 }))),
