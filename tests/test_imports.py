@@ -28,7 +28,7 @@ def test_the_swap_page_draws_its_first_picture_without_torch():
 from studio_apps.config import configure
 for models in ([], ["dag-faces"]):
     print(Binding(*configure("swap", models, None, None, print).pages).first["panels"]["results"])"""
-    assert run_without(["torch", "matplotlib", "sklearn"], code).count("<img") == 4
+    assert run_without(["torch", "matplotlib", "scipy"], code).count("<img") == 4
 
 
 def test_prepared_data_trains_and_scores_on_a_bare_gpu_host(tmp_path):

@@ -7,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.io import loadmat
-from scipy.io.matlab import MatReadError
 
 from studio.data.collection import Collection, Origin
 from studio.errors import StudioError
@@ -21,6 +19,8 @@ Part = tuple[str, str, np.ndarray, np.ndarray]  # source, split, images, digits
 
 
 def read_digits(root: Path) -> Collection | None:
+    from scipy.io.matlab import MatReadError  # late: SciPy would slow the start of the swap page
+
     folders = [root, *(path for path in sorted(root.iterdir()) if path.name.upper() in _TERMS)]
     try:
         parts = [part for folder in folders for part in (*_mnist(folder), *_svhn(folder))]
@@ -72,6 +72,8 @@ def _idx(path: Path) -> np.ndarray:
 
 
 def _svhn(folder: Path) -> Iterator[Part]:
+    from scipy.io import loadmat
+
     for split in ("train", "test"):
         if (path := folder / f"{split}_32x32.mat").is_file():
             arrays = loadmat(path)
