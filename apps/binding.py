@@ -76,8 +76,8 @@ class Binding:
             self.on(tab.select, f"page.set({json.dumps(name)}, {json.dumps(value)})")
         return tabs
 
-    def button(self, label: str, *action: Any, **style: Any) -> None:
-        self.on(gr.Button(label, size="sm", **style).click, f"page.act(...{json.dumps(action)})")
+    def button(self, label: str, *action: Any) -> None:
+        self.on(gr.Button(label, size="sm").click, f"page.act(...{json.dumps(action)})")
 
     def download_button(
         self, label: str, ask: str = "download", variant: Any = "secondary", **details: Any
@@ -93,7 +93,7 @@ class Binding:
         self.on(gr.Button("Paste", size="sm", min_width=0).click, f"page.paste({json.dumps(action)})")
 
     def accept_drops(self, selector: str, *action: Any) -> None:
-        """A file that is dropped or pasted over no such element goes to the first that was named."""
+        """Runs the action on files that are dropped or pasted there. The first call also covers the rest."""
         self._drops.append((selector, action))
 
     def gallery(self, samples: Samples, *action: Any) -> None:
@@ -129,7 +129,7 @@ class Binding:
                 return {"error": _RESTARTED}
             return self.controller.answer(request, _uploaded_file)
 
-        native = bool(self._controls)
+        native = bool(self._controls)  # Its first panels are then in their components already.
         settings = {"key": self.key, "native": native, "drops": self._drops, "targets": _TARGETS}
         settings |= {
             "maxUpload": MAX_UPLOAD,
@@ -151,13 +151,13 @@ class Binding:
 
     def _updates(self, event: gr.EventData) -> dict[Any, Any]:
         """Shows the controls that a reply has changed."""
-        changed = {self._controls[name]: control for name, control in event.controls.items()}
-        return {
-            component: gr.update(
-                **{"selected": control["value"]} if isinstance(component, gr.Tabs) else _properties(control)
+        updates = {}
+        for name, control in event.controls.items():
+            is_tabs = isinstance(component := self._controls[name], gr.Tabs)
+            updates[component] = gr.update(
+                **({"selected": control["value"]} if is_tabs else _properties(control))
             )
-            for component, control in changed.items()
-        }
+        return updates
 
     def _with_page(self, code: str) -> str:
         return f"withPage('{self.key}', (page) => {code})"

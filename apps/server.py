@@ -65,9 +65,7 @@ def serve(
                     time.sleep(1)
         finally:
             stop_worker()  # Otherwise Python would wait for a map that nobody will see.
-            page.close(
-                verbose=False
-            )  # This comes before the files are deleted, as a browser may ask for them.
+            page.close(verbose=False)  # The uploads are deleted only once no browser can ask for them.
 
 
 def _launch(page: gr.Blocks, port: int | None) -> str:

@@ -74,7 +74,7 @@ def umap_layout(
     # umap-learn counts each point as its own first neighbour.
     rows = np.column_stack([np.arange(len(rows), dtype=rows.dtype), rows])
     distances = np.column_stack([np.zeros(len(rows), np.float32), (1 - cosines).clip(0)])
-    with warnings.catch_warnings(action="ignore"):  # it warns that `transform` is lost, and of the seed
+    with warnings.catch_warnings(action="ignore"):  # UMAP warns of a lost `transform`, and of the seed.
         mapper = UMAP(
             n_neighbors=rows.shape[1],
             min_dist=min_dist,

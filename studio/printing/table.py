@@ -18,7 +18,7 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "[": "{[}",  # after \\ or a rule, it would open an argument
+    "[": "{[}",  # After \\ or a rule, a bracket would open an optional argument.
     "*": "{*}",
     "\u00b1": r"$\pm$",
 }

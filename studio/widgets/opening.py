@@ -5,17 +5,12 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import studio
 from studio.data.opening import CollectionSource
 from studio.pages.table import page_of, reopen
-from studio.widgets.base import progress_bar
-from studio.widgets.codes import Codes
-from studio.widgets.map import Map
-from studio.widgets.neighbours import Neighbours
-from studio.widgets.swap import Swap
+from studio.widgets.base import PageWidget, progress_bar
 from studio.workspace.saved_view import SavedView
 from studio.workspace.workspace import Workspace
-
-_WIDGETS: dict[str, Any] = {"swap": Swap, "codes": Codes, "neighbours": Neighbours, "map": Map}
 
 
 def open_view(
@@ -24,10 +19,11 @@ def open_view(
     collection: CollectionSource = None,
     *,
     device: Any = None,
-) -> Swap | Codes | Neighbours | Map:
+) -> PageWidget:
     """By default with the view's own model and collection. It warns if they have changed since."""
     saved = SavedView.read(Path(path).expanduser())
-    widget = _WIDGETS[page_of(saved, "studio.figures.draw").name]
+    # Each widget has the name of its page.
+    widget = getattr(studio.widgets, page_of(saved, "studio.figures.draw").name.capitalize())
     workspace = Workspace.of_view(saved, model, collection, device)
     models, changes = workspace.match(saved)
     for sentence in changes:

@@ -151,3 +151,21 @@ def test_a_pasted_picture_goes_to_the_page_that_is_showing(page):
         expect(page.locator(pasted)).to_be_visible()
     go_to(page, "Swap")
     expect(page.locator("#picker-A .caption")).to_contain_text("Composite 11")
+    go_to(page, "Codes")
+    expect(page.locator('.tray img[alt="image.png"]')).to_be_visible()
+
+
+def test_a_view_sets_the_tabs_and_controls_of_a_page_that_was_never_shown(page, tmp_path, face):
+    codes = studio.widgets.Codes("flf-lighting", images=[face, "02-neutral.jpg"], zeroed="l")
+    codes.save(tmp_path / "mix.view")
+    codes.showing = "grid"
+    codes.save(tmp_path / "grid.view")
+    upload(page, "Open view", tmp_path / "grid.view")
+    expect(page.locator(".swap-grid:visible > img")).to_have_count(4)
+    go_to(page, "What leaks")
+    expect(page.locator(".leaks:visible")).to_contain_text("lighting")
+    upload(page, "Open view", tmp_path / "grid.view")
+    expect(page.locator(".swap-grid:visible > img")).to_have_count(4)
+    upload(page, "Open view", tmp_path / "mix.view")
+    expect(page.locator(".zeroed:visible").get_by_label("l")).to_be_checked()
+    expect(page.locator(".mix h2:visible")).to_contain_text("l zero")

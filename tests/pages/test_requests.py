@@ -1,18 +1,21 @@
+import shutil
 import threading
 import time
 
+import gradio as gr
 import numpy as np
 import pytest
 
 import studio
 from studio.data.gallery import GALLERY_DIR
 from studio.pages.controller import Upload
-from studio.pages.table import PAGES, controllers_for
+from studio.pages.table import PAGES, OpenPage, controllers_for
 from studio.progress import silent
 from studio.workspace import jobs, photo_store
 from studio.workspace.jobs import Jobs, PendingError
 from studio.workspace.photo import Photo
 from studio.workspace.workspace import Workspace
+from studio_apps.binding import Binding
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +50,23 @@ def test_only_the_opened_collections_images_are_served(workspace):
     assert "out of date" in ask("subject_named", value=path, model=0)["error"]
     assert "out of date" in ask("act", state=None, action=["set_pair", []])["message"]
     assert "no longer holds" in ask("act", state={"probe": {"photo": path}})["error"]
+
+
+def test_the_app_reads_only_uploaded_files_and_only_for_its_own_run(workspace, tmp_path, monkeypatch):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
+    page = Binding(OpenPage(*controllers_for("neighbours", workspace, strict=False), None))
+    with gr.Blocks(analytics_enabled=False):
+        answer = page.mount().answer
+
+    def upload(path, key=page.key):
+        action = ["set_probe", {"upload": "me.jpg", "path": str(path)}]
+        with page.controller.waiting(silent):
+            return answer({"key": key, "ask": "act", "with": {"state": None, "action": action}})
+
+    uploaded = shutil.copy(GALLERY_DIR / "09-neutral.jpg", tmp_path)
+    assert upload(uploaded)["probe"]["name"] == "me.jpg"
+    assert "out of date" in upload(GALLERY_DIR / "09-neutral.jpg")["error"]
+    assert "restarted" in upload(uploaded, key="of another run")["error"]
 
 
 def test_a_refused_action_is_named_and_leaves_the_view(workspace):

@@ -46,7 +46,7 @@ def controls(context: FigureContext) -> PrintFigure:
     rows = pd.concat(
         [each.of(measure).query("code == 'd'").assign(part=name) for name, each in parts.items()]
     )
-    rows = rows.fillna({"chance": 0.5})  # verification has as many pairs of each kind
+    rows = rows.fillna({"chance": 0.5})  # Half of the verification pairs show one person.
     models = list(rows["model"].unique())
     figure, bars, thickness = new_figure(context.width, 1.9), {}, 0.8 / len(models)
     axes = figure.add_subplot(ylabel=axis)
