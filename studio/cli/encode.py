@@ -5,13 +5,15 @@ from typing import Annotated
 
 import typer
 
-from studio.cli.options import DATA_HELP, MODEL_HELP, Device
+from studio.cli.options import DATA_HELP, Device
 from studio.cli.terminal import progress_bar, say
 from studio.errors import StudioError
 
 
 def encode(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help=MODEL_HELP)],
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A shipped name, or a checkpoint or run folder.")
+    ],
     data: Annotated[str, typer.Argument(metavar="DATA", help=DATA_HELP)],
     out: Annotated[Path, typer.Option("-o", "--out", metavar="CODES.npz", help="The file to write.")],
     device: Device = None,

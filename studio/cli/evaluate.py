@@ -6,10 +6,9 @@ from typing import Annotated
 
 import typer
 
-from studio.cli.options import Attributes, Data, Device, Target
+from studio.cli.options import MODEL_HELP, Attributes, Data, Device, Target
 from studio.cli.terminal import print_table, progress_bar, say
 
-_MODELS_HELP = "Shipped names, checkpoint or run folders, or .npz files of codes."
 _MEASURES_HELP = (
     "Of verification, identification, swap, neighbours (DAG's default); probes, classifier, open-set, "
     "reconstruction, edits (FLF's default); attributes, attributes-tuned."
@@ -17,7 +16,7 @@ _MEASURES_HELP = (
 
 
 def evaluate(
-    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help=_MODELS_HELP)],
+    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help=MODEL_HELP)],
     data: Data,
     pairs: Annotated[Path | None, typer.Option(metavar="FILE", help="The pairs to verify.")] = None,
     measures: Annotated[str | None, typer.Option(metavar="LIST", help=_MEASURES_HELP)] = None,

@@ -5,21 +5,25 @@ from typing import Annotated
 
 import typer
 
-from studio.cli.options import DATA_HELP, Device
+from studio.cli.options import DATA_HELP, MODEL_HELP, Device
 from studio.cli.terminal import print_table, progress_bar, say
 from studio.errors import StudioError
 
 _NAME_HELP = "A figure or table, a .view file to rebuild, or all. Without it, they are listed."
 _OUT_HELP = "A .pdf, .svg or .png for a figure; .tex, .md or .csv for a table; a folder for all."
-_MODEL_HELP = (
-    "A shipped name, a checkpoint, run or sweep folder, or an .npz of codes. Give it again for more."
-)
 
 
 def figure(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help=_NAME_HELP)] = None,
     out: Annotated[Path | None, typer.Option("-o", "--out", metavar="FILE", help=_OUT_HELP)] = None,
-    model: Annotated[list[str] | None, typer.Option("--model", metavar="MODEL", help=_MODEL_HELP)] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help=f"{MODEL_HELP} A sweep's folder gives all its runs. Give it again for more.",
+        ),
+    ] = None,
     data: Annotated[str | None, typer.Option("--data", metavar="DATA", help=DATA_HELP)] = None,
     changes: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one of its options.")

@@ -6,16 +6,18 @@ from typing import Annotated
 
 import typer
 
-from studio.cli.options import DATA_HELP, Device
+from studio.cli.options import DATA_HELP, MODEL_HELP, Device
 from studio.cli.terminal import progress_bar
 
 _PAGE_HELP = "swap, codes, neighbours, map, or a saved .view file. Without it, all four as tabs."
-_MODEL_HELP = "A shipped name, a checkpoint or run folder, or an .npz of codes. Give it twice to compare two."
 
 
 def launch(
     page: Annotated[str | None, typer.Argument(metavar="[PAGE]", help=_PAGE_HELP)] = None,
-    model: Annotated[list[str] | None, typer.Option("--model", metavar="MODEL", help=_MODEL_HELP)] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option("--model", metavar="MODEL", help=f"{MODEL_HELP} Give it twice to compare two."),
+    ] = None,
     data: Annotated[str | None, typer.Option("--data", metavar="DATA", help=DATA_HELP)] = None,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="By default, the first free from 7860.")
@@ -26,26 +28,15 @@ def launch(
     """Open the studio in a browser."""
     gc.disable()  # While the libraries are imported, collections would take time and free nothing.
     try:
-        _launch(page, model or [], data, port, not no_browser, device)
+        from studio.faces import landmark_model
+        from studio_apps.config import configure
+
+        landmark_model.choose()  # A wrong setting or model is refused here, and not later in the page.
+        with progress_bar() as progress:
+            config = configure(page, model or [], data, device, progress)
+
+        from studio_apps import server, shell
+
+        server.serve(partial(shell.Shell, config), port, not no_browser, config.on_started)
     finally:
         gc.enable()
-
-
-def _launch(
-    page: str | None,
-    models: list[str],
-    data: str | None,
-    port: int | None,
-    open_browser: bool,
-    device: str | None,
-) -> None:
-    from studio.faces import landmark_model
-    from studio_apps.config import configure
-
-    landmark_model.choose()  # A wrong setting or model is refused here, and not later in the page.
-    with progress_bar() as progress:
-        config = configure(page, models, data, device, progress)
-
-    from studio_apps import server, shell
-
-    server.serve(partial(shell.Shell, config), port, open_browser, config.on_started)

@@ -5,11 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from studio.cli.options import DATA_HELP, Device
+from studio.cli.options import DATA_HELP, MODEL_HELP, Device
 from studio.cli.terminal import print_table, progress_bar, say
 from studio.errors import StudioError
 
-_MODEL_HELP = "A shipped name, a checkpoint or run folder, or an .npz of codes."
 _CODE_HELP = (
     "A code, landmarks or pixels; or a blend such as appearance=0.3,geometry=0.7. By default, each "
     "code in turn."
@@ -18,7 +17,7 @@ _CODE_HELP = (
 
 def neighbours(
     photo: Annotated[str, typer.Argument(metavar="PHOTO", help="A photo, or the id of an image of DATA.")],
-    model: Annotated[str | None, typer.Option("--model", metavar="MODEL", help=_MODEL_HELP)] = None,
+    model: Annotated[str | None, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)] = None,
     data: Annotated[str, typer.Option("--data", metavar="DATA", help=DATA_HELP)] = "gallery",
     code: Annotated[str | None, typer.Option("--code", metavar="CODE", help=_CODE_HELP)] = None,
     k: Annotated[int, typer.Option("-k", min=1, metavar="N", help="How many.")] = 6,

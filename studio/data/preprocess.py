@@ -1,5 +1,6 @@
 """The one cache of aligned images, which training, evaluating and exploring share."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +15,6 @@ from studio.data.digests import array_digest, digest_of, digests_of, files_of
 from studio.data.disk_cache import DiskCache, key_of
 from studio.data.prepared import open_prepared
 from studio.data.spreadsheet import write_csv
-from studio.data.workers import in_chunks
 from studio.errors import NoFaceError, StudioError
 from studio.faces import landmark_model
 from studio.faces.face import Face, no_face_in
@@ -23,6 +23,8 @@ from studio.faces.shape import LANDMARK_COUNT
 from studio.progress import Progress, silent
 
 _NO_FACE = b""
+_MAX_CHUNK = 256
+_WORTH_WORKERS = 200  # images; fewer are done before workers would have started
 
 
 @dataclass(frozen=True)
@@ -68,14 +70,38 @@ class Aligner:
         self, collection: Collection, rows: np.ndarray, progress: Progress, workers: int | None = None
     ) -> Iterator[dict[int, Stored | StudioError]]:
         """Some of these rows at a time, each with its result or with the reason why it is unusable."""
+        if not len(rows):
+            return
+        # joblib starts fresh interpreters as `spawn` does, but does not run the caller's script again.
+        from joblib import Parallel, delayed
+
         job, done = f"Preparing {collection.name}", 0
-        if len(rows):
-            progress(job, done, len(rows))
-            if self.preprocessing.finds_faces:
-                landmark_model.current()  # a bad model is one error, not a reason to skip every photo
-        for some, outcomes in in_chunks(collection, rows, self, workers):
-            yield dict(zip(some.tolist(), outcomes, strict=True))
-            progress(job, done := done + len(some), len(rows))
+        progress(job, done, len(rows))
+        if self.preprocessing.finds_faces:
+            landmark_model.current()  # a bad model is one error, not a reason to skip every photo
+        setting = os.environ.get(landmark_model.SETTING, "")
+        size = int(np.clip(len(rows) // 64, 4, _MAX_CHUNK))
+        chunks = np.split(rows, range(size, len(rows), size))
+        pool = Parallel(
+            workers or (-1 if len(rows) >= _WORTH_WORKERS else 1), return_as="generator", batch_size=1
+        )
+        for outcomes in pool(
+            delayed(self._chunk)(some, sources(collection, some), setting) for some in chunks
+        ):
+            yield outcomes
+            progress(job, done := done + len(outcomes), len(rows))
+
+    def _chunk(
+        self, rows: np.ndarray, images: list[Path | np.ndarray], setting: str
+    ) -> dict[int, Stored | StudioError]:
+        os.environ[landmark_model.SETTING] = setting  # a worker may have been started with another setting
+        outcomes: dict[int, Stored | StudioError] = {}
+        for row, image in zip(rows.tolist(), images, strict=True):
+            try:
+                outcomes[row] = self(image)
+            except StudioError as error:
+                outcomes[row] = type(error)(str(error))  # without its traceback, which holds the photo
+        return outcomes
 
 
 def preprocess(

@@ -48,28 +48,19 @@ class Colouring:
         if continuous is None:
             continuous = numeric and column.nunique() > len(CATEGORICAL)
         numbers = column.to_numpy(float, na_value=np.nan) if continuous else np.empty(0)
-        if not (finite := np.isfinite(numbers)).any():
+        if (finite := np.isfinite(numbers)).any():
+            # A few far values would otherwise leave all the others one colour.
+            low, high = np.percentile(numbers[finite], [1, 99], method="nearest")
+            if low == high:
+                low, high = numbers[finite].min(), numbers[finite].max()
+            decimals = max(0, 2 - int(np.floor(np.log10(high - low)))) if high > low else 3
+            values, distinct = pd.factorize(np.where(finite, numbers.round(decimals), np.nan), sort=True)
+            shades = ((distinct - low) / ((high - low) or 1) * (_SHADES - 1)).round().clip(0, _SHADES - 1)
+            colours, limits = np.array(ramp())[shades.astype(int)].tolist(), (float(low), float(high))
+        else:
             values, distinct = pd.factorize(column if numeric else column.astype("string"), sort=True)
-            texts = [f"{each:.15g}" if isinstance(each, float) else str(each) for each in distinct]
-            return cls._with_missing(
-                values, texts, [CATEGORICAL[n % len(CATEGORICAL)] for n in range(len(texts))], None
-            )
-        # A few far values would otherwise leave all the others one colour.
-        low, high = np.percentile(numbers[finite], [1, 99], method="nearest")
-        if low == high:
-            low, high = numbers[finite].min(), numbers[finite].max()
-        decimals = max(0, 2 - int(np.floor(np.log10(high - low)))) if high > low else 3
-        values, distinct = pd.factorize(np.where(finite, numbers.round(decimals), np.nan), sort=True)
-        shades = ((distinct - low) / ((high - low) or 1) * (_SHADES - 1)).round().clip(0, _SHADES - 1)
-        colours = np.array(ramp())[shades.astype(int)].tolist()
-        return cls._with_missing(
-            values, [f"{each:.15g}" for each in distinct], colours, (float(low), float(high))
-        )
-
-    @classmethod
-    def _with_missing(
-        cls, values: np.ndarray, texts: list[str], colours: list[str], limits: tuple[float, float] | None
-    ) -> "Colouring":
+            colours, limits = [CATEGORICAL[n % len(CATEGORICAL)] for n in range(len(distinct))], None
+        texts = [f"{each:.15g}" if isinstance(each, float) else str(each) for each in distinct]
         return cls(
             np.where(values < 0, len(texts), values), [*texts, "no value"], [*colours, MISSING], limits
         )

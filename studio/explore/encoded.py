@@ -22,11 +22,9 @@ from studio.data.preprocess import preprocess
 from studio.errors import StudioError
 from studio.explore.nearest import best
 from studio.explore.projection import MapSettings, Projection, project
-from studio.explore.references import LANDMARKS, PIXELS, derived_measures
-from studio.explore.spaces import Spaces
+from studio.explore.references import LANDMARKS, PIXELS, Spaces, derived_measures
 from studio.faces.photo import load_photo
-from studio.models.code_cache import cached_codes
-from studio.models.encoder import Encoder
+from studio.models.encoder import Encoder, cached_codes
 from studio.progress import Progress
 
 Probe = int | AlignedImage  # the row of an image of the collection, or a new photo
@@ -49,8 +47,6 @@ class EncodedCollection:
     """`collection` has the usable images of `whole`, and `indices` gives the index of each of its rows."""
 
     def __init__(self, encoder: Encoder, whole: Collection, progress: Progress) -> None:
-        if not len(whole):
-            raise StudioError(f"The selection from {whole.name} is empty: select at least one image.")
         wanted, covered = encoder.preprocessing_for(whole), encoder.covers(whole.table)
         if not encoder.takes_images:
             if not covered.any():

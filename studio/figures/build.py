@@ -1,27 +1,34 @@
-"""Building a figure or table from its name, or again from its saved view."""
+"""Building a figure or table from its name or its saved view, and all of them with an index page."""
 
 import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from html import escape
 from pathlib import Path
 from typing import Any
 
+from studio.atomic import write_text
 from studio.data.opening import CollectionSource
 from studio.errors import StudioError
-from studio.figures.catalogue import FIGURES, Entry, figure_named
+from studio.figures.catalogue import FIGURES, Entry, checked_options, figure_named
 from studio.figures.context import FigureContext
-from studio.figures.options import checked_options
 from studio.models.catalogue import runs_in
 from studio.pages.table import reopen
 from studio.printing.figure import PrintFigure, inches, print_style
-from studio.printing.saving import Printable, attach_view
+from studio.printing.saving import Printable, attach_view, save
+from studio.printing.table import PrintTable
 from studio.progress import Progress
 from studio.workspace.photo import Photo
 from studio.workspace.saved_view import SavedView
 from studio.workspace.workspace import Workspace
 
 _ROUNDING = 2e-4  # another processor's numbers may differ by this much
+_STYLE = """
+body { max-width: 900px; margin: 32px auto; padding: 0 16px; font: 15px/1.5 system-ui, sans-serif; }
+h2 { margin: 40px 0 0; font-size: 17px; } img { max-width: 100%; } small { color: #555; }
+a { margin-right: 8px; } table { border-collapse: collapse; border-block: 2px solid; }
+th { border-bottom: 1px solid; } td, th { padding: 3px 10px; }"""
 
 
 @dataclass
@@ -145,3 +152,39 @@ def _largest_difference(then: Any, now: Any) -> float:
     if isinstance(then, float) and isinstance(now, float):
         return abs(then - now)
     return 0 if then == now else math.inf
+
+
+def save_every_figure(builder: Builder, folder: Path, dpi: float | None) -> dict[str, str]:
+    """Returns the reason for each figure that was skipped."""
+    workspace, sections, skipped = builder.workspace(), [], {}
+    # A wrong width or model is one error, and not a reason to skip each figure.
+    inches(builder.width or "single"), workspace.encoders
+    for name in FIGURES:
+        try:
+            result = builder.build_named(name, workspace, {})
+        except StudioError as error:
+            skipped[name] = str(error)
+            builder.notify(f"Skipped {name}. {error}")
+            continue
+        for suffix in result.suffixes:
+            save(result, folder / f"{name}{suffix}", dpi, with_view=suffix == result.suffixes[0])
+        builder.notify(f"Made {name}.")
+        sections.append(_section(name, result))
+    reasons = "".join(f"<li><b>{name}</b>. {escape(reason)}</li>" for name, reason in skipped.items())
+    title = escape(f"Figures of {workspace.collection.name}")
+    sections += [f"<h2>Skipped</h2><ul>{reasons}</ul>"] * bool(skipped)
+    head = f'<head><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style></head>'
+    body = f"<body><h1>{title}</h1>\n{''.join(sections)}</body>"
+    write_text(folder / "index.html", f'<!doctype html>\n<html lang="en">{head}\n{body}</html>\n')
+    return skipped
+
+
+def _section(name: str, result: Printable) -> str:
+    about = FIGURES[name].about
+    links = "".join(f'<a href="{name}{suffix}">{name}{suffix}</a>' for suffix in (*result.suffixes, ".view"))
+    if isinstance(result, PrintTable):
+        body = result.html()
+    else:
+        body = f'<img src="{name}.png" alt="{escape(about)}" width="{round(result.get_figwidth() * 128)}">'
+        body += f"<p><small>{escape(result.caption)}</small></p>"
+    return f"<h2>{escape(about)}</h2><p>{links}</p>{body}\n"

@@ -13,9 +13,8 @@ from matplotlib.figure import Figure
 
 from studio.data.opening import CollectionSource
 from studio.errors import StudioError
-from studio.figures.build import Builder
+from studio.figures.build import Builder, save_every_figure
 from studio.figures.catalogue import FIGURES
-from studio.figures.index_page import save_every_figure
 from studio.printing import saving
 from studio.printing.figure import PrintFigure
 from studio.printing.table import PrintTable, Table

@@ -1,6 +1,7 @@
 """The model protocol: what our checkpoints, users' objects and files of codes all answer."""
 
 import copy
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice, starmap
@@ -13,6 +14,7 @@ import pandas as pd
 from studio.data.aligned_set import AlignedSet, Squares
 from studio.data.aligning import AlignedImage, Preprocessing
 from studio.data.collection import Collection
+from studio.data.disk_cache import DiskCache, key_of
 from studio.data.labels import Labels
 from studio.data.prepared import read_manifest
 from studio.errors import StudioError
@@ -22,6 +24,7 @@ from studio.progress import Progress, silent
 
 Codes = dict[str, np.ndarray]
 _USUAL_SIZE = 112  # what most published face models take
+_CHUNK = 512
 
 
 class Encoder:
@@ -157,3 +160,25 @@ def codes_to_decode(given: Mapping[str, Any], sizes: Mapping[str, int]) -> Codes
 
 def rows_of(codes: Codes, rows: np.ndarray | slice) -> Codes:
     return {name: code[rows] for name, code in codes.items()}
+
+
+def cached_codes(encoder: Encoder, data: AlignedSet, progress: Progress) -> Codes:
+    """Codes are kept in the cache, by the model's checksum and the image's content."""
+    if not encoder.takes_images:
+        return encoder.codes_of(data.collection.table)
+    if not (checksum := encoder.checksum()):
+        return encoder.encode(data, progress=progress)
+    sizes, keys, cache = encoder.code_sizes, data.keys(), DiskCache()
+    kind = f"codes-{key_of(checksum, json.dumps(encoder.recipe))[:16]}"
+    joined, missing = np.empty((len(data), sum(sizes.values())), np.float32), []
+    for row, stored in enumerate(cache.get(kind, keys)):
+        if stored is None:
+            missing.append(row)
+        else:
+            joined[row] = np.frombuffer(stored, np.float32)
+    for start in range(0, len(missing), _CHUNK):
+        rows = np.array(missing[start : start + _CHUNK])
+        joined[rows] = np.hstack(list(encoder.encode_squares(data.squares(rows)).values()))
+        cache.put(kind, {keys[row]: joined[row].tobytes() for row in rows})
+        progress(f"Encoding with {encoder.name}", start + len(rows), len(missing))
+    return dict(zip(sizes, np.split(joined, np.cumsum(list(sizes.values()))[:-1], axis=1), strict=True))

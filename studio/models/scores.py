@@ -6,10 +6,9 @@ A checkpoint's report is `{"on": which images, "rows": [{"model", "code", "measu
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from studio.data.labels import Labels
+from studio.data.labels import Labels
 
 RAW, PIXELS = "raw input", "pixels"  # the model and the code of the scores that probe the images themselves
 EDIT_SUCCEEDS, PROBE = "edit succeeds", "probe"
@@ -83,7 +82,7 @@ def report_of(scores: Iterable[Score], on: str) -> dict[str, Any]:
     return {"on": on, "rows": rows}
 
 
-def stored_scores(report: Mapping[str, Any], s: "Labels | None" = None) -> list[Score]:
+def stored_scores(report: Mapping[str, Any], s: Labels | None = None) -> list[Score]:
     """A report's scores. The fields of the probes, and of the edits of `s`, are looked up by their names."""
     columns = s.values.items() if s else ()
     edits = [Measure(EDIT_SUCCEEDS, name, v) for name, values in columns for v in ("", *(values or "01"))]
@@ -95,7 +94,7 @@ def stored_scores(report: Mapping[str, Any], s: "Labels | None" = None) -> list[
     ]
 
 
-def edit_success(report: Mapping[str, Any], s: "Labels") -> dict[str, float]:
+def edit_success(report: Mapping[str, Any], s: Labels) -> dict[str, float]:
     """For each column of s, and each `name=value`: how often an independent judge read the edit.
 
     What the judge would have read without the edit is taken off. Otherwise a decoder that always draws

@@ -90,17 +90,20 @@ class Controller(ABC, Generic[View]):
         return True
 
     @abstractmethod
-    def first_view(self) -> View: ...
+    def first_view(self) -> View:
+        """What the page opens with."""
 
     @abstractmethod
-    def controls(self, view: View) -> dict[str, Control]: ...
+    def controls(self, view: View) -> dict[str, Control]:
+        """Each slider or list by name, with the value that it has in this view."""
 
     @abstractmethod
     def show(self, view: View) -> Json:
         """What the page draws. The key `panels` holds named pieces of HTML; any other is for its script."""
 
     @abstractmethod
-    def saved(self, view: View) -> SavedView: ...
+    def saved(self, view: View) -> SavedView:
+        """The view as a `.view` file stores it."""
 
     @abstractmethod
     def restored(self, saved: SavedView, models: list[int]) -> View:

@@ -3,10 +3,10 @@
 Each takes a model and a collection, by default the built-in ones, and any of its traits by name.
 """
 
+from studio.widgets.base import open_view
 from studio.widgets.codes import Codes
 from studio.widgets.map import Map
 from studio.widgets.neighbours import Neighbours
-from studio.widgets.opening import open_view
 from studio.widgets.swap import Swap
 
 __all__ = ["Codes", "Map", "Neighbours", "Swap", "open_view"]

@@ -1,8 +1,10 @@
 """A page as a widget. The widget holds the view, which its traits and its script both show and change."""
 
 import base64
+import math
 import os
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,14 +13,19 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import anywidget
 import ipywidgets
+import traitlets
 
+import studio
 from studio.data.opening import CollectionSource
 from studio.errors import StudioError
+from studio.models.model import as_many
 from studio.pages import bundle
 from studio.pages.controller import Json, Upload
-from studio.pages.table import PAGES, OpenPage, controllers_for
+from studio.pages.table import PAGES, OpenPage, controllers_for, page_of, reopen
 from studio.progress import Progress
-from studio.workspace.workspace import Workspace
+from studio.workspace.photo import Photo
+from studio.workspace.saved_view import SavedView
+from studio.workspace.workspace import Subject, Workspace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -170,3 +177,49 @@ def _same(one: Any, other: Any) -> bool:
         return len(one) == len(other) and all(map(_same, one, other))
     plain = (str, int, float, dict)
     return one is other or (isinstance(one, plain) and isinstance(other, plain) and one == other)
+
+
+class Anything(traitlets.Any):
+    allow_none = False  # Otherwise traitlets would let None past the widget's validator.
+
+
+class Amount(traitlets.CFloat):
+    def validate(self, obj: Any, value: Any) -> Any:
+        if math.isnan(number := super().validate(obj, value)):
+            self.error(obj, value)
+        return number
+
+
+def subject_value(subject: Subject | None, workspace: Workspace) -> Any:
+    """An image of the collection shows as its id, and a new photo as its face or its pixels."""
+    if subject is None:
+        return None
+    return subject.content if isinstance(subject, Photo) else workspace.ids[subject]
+
+
+def photos_of(value: Any, current: Iterable[Photo], read: Callable[[Any], Photo]) -> list[Photo]:
+    """The photos in a trait's new value. One that the trait already showed is not read again."""
+    known = {id(photo.content): photo for photo in current}
+    return [
+        known.pop(id(each)) if id(each) in known else read(each)
+        for each in as_many(() if value is None else value)
+    ]
+
+
+def open_view(
+    path: str | os.PathLike[str],
+    model: Any = None,
+    collection: CollectionSource = None,
+    *,
+    device: Any = None,
+) -> PageWidget:
+    """By default with the view's own model and collection. It warns if they have changed since."""
+    saved = SavedView.read(Path(path).expanduser())
+    # Each widget has the name of its page.
+    widget = getattr(studio.widgets, page_of(saved, "studio.figures.draw").name.capitalize())
+    workspace = Workspace.of_view(saved, model, collection, device)
+    models, changes = workspace.match(saved)
+    for sentence in changes:
+        warnings.warn(sentence, stacklevel=2)
+    with progress_bar() as progress:
+        return widget(reopen(saved, workspace, models, progress))

@@ -9,8 +9,7 @@ from studio.errors import StudioError
 from studio.pages.codes.controller import CodesController, with_donor
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.view import CODES, CodesView
-from studio.widgets.base import PageWidget, script_of
-from studio.widgets.traits import Amount, Anything, photos_of
+from studio.widgets.base import Amount, Anything, PageWidget, photos_of, script_of
 
 _DONORS = {f"{code}_from": code for code in CODES}
 _SETTINGS = ("blended", "towards", "zeroed", "with_photo", "showing", "amount")

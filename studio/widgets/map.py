@@ -14,8 +14,7 @@ from studio.errors import StudioError
 from studio.pages.controls import among, listed
 from studio.pages.map.controller import MapController
 from studio.pages.map.view import NO_COLOUR, THUMBNAILS, MapView
-from studio.widgets.base import PageWidget, script_of
-from studio.widgets.traits import Amount, Anything, photos_of, subject_value
+from studio.widgets.base import Amount, Anything, PageWidget, photos_of, script_of, subject_value
 from studio.workspace.photo import Photo
 
 

@@ -9,8 +9,7 @@ from studio.pages.controls import among
 from studio.pages.neighbours.controller import NeighboursController
 from studio.pages.neighbours.search import Search
 from studio.pages.neighbours.view import MAX_K, SETTINGS, SUBJECTS, NeighboursView
-from studio.widgets.base import PageWidget, script_of
-from studio.widgets.traits import Amount, Anything, subject_value
+from studio.widgets.base import Amount, Anything, PageWidget, script_of, subject_value
 
 
 class Neighbours(PageWidget):

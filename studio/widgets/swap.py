@@ -7,8 +7,7 @@ from studio.faces.swap import MAX_AMOUNT, MIN_AMOUNT
 from studio.pages.swap.controller import SwapController
 from studio.pages.swap.preview import swapped
 from studio.pages.swap.view import SETTINGS, SLOTS, SwapView
-from studio.widgets.base import PageWidget, script_of
-from studio.widgets.traits import Amount, Anything
+from studio.widgets.base import Amount, Anything, PageWidget, script_of
 
 
 class Swap(PageWidget):

@@ -19,7 +19,7 @@ class PendingError(Exception):
 
 
 class _AbandonedError(Exception):
-    pass
+    """Stops a job that no page polls any more."""
 
 
 @dataclass

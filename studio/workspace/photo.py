@@ -1,18 +1,28 @@
-"""A photo that a user brought to a page."""
+"""A photo that a user brought to a page, and the store of them.
 
+The browser holds only a token for each photo, which no other tab can guess.
+"""
+
+import os
+import pickle
 import secrets
+import threading
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from tempfile import TemporaryFile
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
+from studio.errors import StudioError
 from studio.faces.face import Face, FaceSource, find_faces, landmarks_beside, load_face
 from studio.faces.photo import load_photo, name_of
 from studio.workspace.portrait import Portrait
 
 T = TypeVar("T")
+_ALWAYS_IN_MEMORY, _MAX_MEMORY = 16, 600_000_000  # photos, and bytes of pixels
 
 
 @dataclass(frozen=True)
@@ -51,3 +61,40 @@ class Photo:
     @property
     def image(self) -> np.ndarray:
         return self.content.image if isinstance(self.content, Face) else self.content
+
+
+class PhotoStore:
+    """No photo is forgotten while the studio runs. The least recently used move to a temporary file."""
+
+    def __init__(self) -> None:
+        self._recent: dict[str, Photo] = {}
+        self._offsets: dict[str, int] = {}
+        self._lock = threading.RLock()
+
+    def add(self, photo: Photo) -> Photo:
+        with self._lock:
+            self._recent.pop(photo.token, None)
+            self._recent[photo.token] = photo
+            while (
+                len(self._recent) > _ALWAYS_IN_MEMORY
+                and sum(each.image.nbytes for each in self._recent.values()) > _MAX_MEMORY
+            ):
+                oldest = self._recent.pop(next(iter(self._recent)))
+                if oldest.token not in self._offsets:
+                    self._offsets[oldest.token] = self._file.seek(0, os.SEEK_END)
+                    pickle.dump(replace(oldest, cache={}), self._file)
+        return photo
+
+    def __getitem__(self, token: str) -> Photo:
+        with self._lock:
+            if token in self._recent:
+                return self.add(self._recent[token])
+            if token not in self._offsets:
+                raise StudioError("The studio no longer holds that photo: reload the page, and add it again.")
+            self._file.seek(self._offsets[token])
+            return self.add(pickle.load(self._file))
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        """It has no name, so only this process can write it, and it goes when the process ends."""
+        return TemporaryFile()

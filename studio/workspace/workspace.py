@@ -18,8 +18,7 @@ from studio.models.catalogue import Description, describe, read_config, shipped_
 from studio.models.encoder import Encoder
 from studio.progress import Progress, silent
 from studio.workspace.jobs import Jobs
-from studio.workspace.photo import Photo
-from studio.workspace.photo_store import PhotoStore
+from studio.workspace.photo import Photo, PhotoStore
 from studio.workspace.saved_view import SavedView
 from studio.workspace.sources import (
     Source,

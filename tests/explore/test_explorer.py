@@ -17,7 +17,6 @@ from studio.data.gallery import GALLERY_DIR
 from studio.data.preparing import prepare
 from studio.explore.references import derived_measures
 from studio.faces.alignment import template
-from studio.models import code_cache
 
 
 @pytest.fixture
@@ -124,7 +123,7 @@ def test_other_weights_or_landmarks_are_not_served_from_the_cache(own_cache, alb
 
 
 def test_an_interrupted_run_carries_on(own_cache, album, dag, monkeypatch):
-    monkeypatch.setattr(code_cache, "_CHUNK", 2)
+    monkeypatch.setattr("studio.models.encoder._CHUNK", 2)
     totals = {}
 
     def stop(job, done, total):

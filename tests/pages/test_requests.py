@@ -11,9 +11,9 @@ from studio.data.gallery import GALLERY_DIR
 from studio.pages.controller import Upload
 from studio.pages.table import PAGES, OpenPage, controllers_for
 from studio.progress import silent
-from studio.workspace import jobs, photo_store
+from studio.workspace import jobs
 from studio.workspace.jobs import Jobs, PendingError
-from studio.workspace.photo import Photo
+from studio.workspace.photo import Photo, PhotoStore
 from studio.workspace.workspace import Workspace
 from studio_apps.binding import Binding
 
@@ -98,8 +98,8 @@ def test_a_control_that_the_user_holds_is_not_sent_back_unless_its_change_is_ref
 
 
 def test_photos_past_the_memory_limit_come_back_whole(monkeypatch, face):
-    monkeypatch.setattr(photo_store, "_MAX_MEMORY", 0)
-    store = photo_store.PhotoStore()
+    monkeypatch.setattr("studio.workspace.photo._MAX_MEMORY", 0)
+    store = PhotoStore()
     photos = [store.add(Photo(str(n), studio.Face(face.image + n, face.landmarks))) for n in range(20)]
     assert store[photos[-1].token] is photos[-1] and store[photos[0].token] is not photos[0]
     for photo in photos * 2:

@@ -11,8 +11,8 @@ from studio.explore.colouring import CATEGORICAL
 from studio.figures.context import FigureContext
 from studio.figures.scoring import Scores, scores_for, seed_labels
 from studio.printing.captions import shortened
+from studio.printing.charts import legend_below
 from studio.printing.figure import SMALL, PrintFigure, new_figure
-from studio.printing.lines import legend_below
 
 # The first that can be measured is shown. A classifier cannot name people who were held out whole, and
 # rank-1 needs ten of them.

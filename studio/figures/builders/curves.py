@@ -9,8 +9,8 @@ from studio.figures.context import FigureContext
 from studio.figures.scoring import seed_labels
 from studio.loop.metrics import read_metrics
 from studio.models.encoder import Encoder
+from studio.printing.charts import draw_mean, legend_below, line_style
 from studio.printing.figure import PrintFigure, new_figure
-from studio.printing.lines import draw_mean, legend_below, line_style
 
 
 def log_of(encoder: Encoder) -> list[dict[str, float]]:

@@ -8,8 +8,8 @@ from studio.figures.context import FigureContext
 from studio.figures.scoring import Scores, label_options, scores_for
 from studio.models.scores import RAW
 from studio.printing.captions import shortened
+from studio.printing.charts import draw_heat_map
 from studio.printing.figure import PrintFigure, new_figure
-from studio.printing.heat_map import draw_heat_map
 from studio.printing.table import PrintTable, table_of
 
 _LABEL_ROOM, _NARROWEST = 1.2, 0.4  # inches, at the left and of a column

@@ -8,8 +8,8 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from studio.figures.context import FigureContext
 from studio.figures.scoring import scores_for
 from studio.printing.captions import shortened
+from studio.printing.charts import draw_mean, legend_below, line_style
 from studio.printing.figure import FAINT, PrintFigure, new_figure
-from studio.printing.lines import draw_mean, legend_below, line_style
 
 
 def roc(context: FigureContext) -> PrintFigure:

@@ -10,8 +10,8 @@ from studio.evaluation.held_out import splits_of
 from studio.figures.context import FigureContext
 from studio.figures.scoring import scores_for, seed_labels
 from studio.printing.captions import shortened
+from studio.printing.charts import draw_heat_map
 from studio.printing.figure import PrintFigure, new_figure
-from studio.printing.heat_map import draw_heat_map
 
 _SYMBOLS = {"appearance_weight": "Appearance weight \u03bba", "geometry_weight": "Geometry weight \u03bbg"}
 _MEASURE = "verification accuracy"
