@@ -9,6 +9,7 @@ from studio.atomic import write_text
 from studio.errors import StudioError, check_size
 
 MAX_BYTES = 200_000_000
+_DAMAGED = "{} is damaged, or is not part of a {}: restore it from a copy."
 
 
 def versioned_text(kind: str, version: int, content: Mapping[str, Any]) -> str:
@@ -25,17 +26,13 @@ def read_versioned(path: Path, kind: str, newest: int, required: Mapping[str, ty
         check_size(path, path.stat().st_size, MAX_BYTES, f"the record of a {kind}")
         return parse_versioned(path.read_bytes(), path, kind, newest, required)
     except OSError as error:
-        raise _damaged(path, kind) from error
-
-
-def _damaged(path: Path | str, kind: str) -> StudioError:
-    return StudioError(f"{path} is damaged, or is not part of a {kind}: restore it from a copy.")
+        raise StudioError(_DAMAGED.format(path, kind)) from error
 
 
 def parse_versioned(
     text: bytes, path: Path | str, kind: str, newest: int, required: Mapping[str, type]
 ) -> dict[str, Any]:
-    damaged = _damaged(path, kind)
+    damaged = StudioError(_DAMAGED.format(path, kind))
     try:
         content = json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -41,7 +41,7 @@ def figure(
     if name and out is None:
         raise StudioError("Say where to write it: add -o FILE, such as -o figure.pdf.")
     from studio.figures import public
-    from studio.figures.build import Builder
+    from studio.figures.build import Builder, save_every_figure
     from studio.printing.saving import check_suffix, save
 
     if name is None or out is None:
@@ -52,23 +52,13 @@ def figure(
         raise StudioError(f"--set {lacking[0]} has no value: write KEY=VALUE, such as count=4.")
     options = dict(change.split("=", 1) for change in changes or [])
     with progress_bar() as progress:
+        builder = Builder(model, data, width, seed, device, progress, say)
         if name.lower() == "all":
             if options:
                 raise StudioError("Each figure has its own options: make it by name to change them.")
-            public.save_all(
-                out,
-                model,
-                data,
-                width=width,
-                seed=seed,
-                dpi=dpi,
-                device=device,
-                progress=progress,
-                notify=say,
-            )
+            save_every_figure(builder, out.expanduser(), dpi)
             say(f"See {out / 'index.html'}.")
             return
-        builder = Builder(model, data, width, seed, device, progress, say)
         result = builder.build(name, options, lambda _, kind: check_suffix(out, kind))
     view = out.with_suffix(".view")
     # A figure that is rebuilt beside its view leaves that view as it is, as the record of the first one.

@@ -1,7 +1,7 @@
 """`studio neighbours`."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -49,10 +49,15 @@ def neighbours(
         queries = [{name: 1.0} for name in explorer.codes]
     if second and len(queries[0]) != 2:
         raise StudioError("--second needs a blend of two codes, such as --code appearance,geometry.")
-    found: dict[str, Any] = {}
-    for weights in queries:
-        probe = dict(zip(weights, (photo, second), strict=True)) if second else photo
-        found["+".join(weights)] = explorer.neighbours(probe, weights, k, other_people=other_people)
+    found = {
+        "+".join(weights): explorer.neighbours(
+            dict(zip(weights, (photo, second), strict=True)) if second else photo,
+            weights,
+            k,
+            other_people=other_people,
+        )
+        for weights in queries
+    }
     if as_json:
         print(
             json.dumps({name: json.loads(table.to_json(orient="records")) for name, table in found.items()})
@@ -64,9 +69,12 @@ def neighbours(
     columns = ["id", *filter(None, [default_target(explorer.collection)])]
     lines = []
     for name, table in found.items():
-        labels = table[columns].astype("string").fillna("").map(_printable).to_numpy().tolist()
+        labels = table[columns].astype("string").fillna("").to_numpy().tolist()
         for rank, text in enumerate(similarity_texts(table["similarity"].to_numpy(), 3)):
-            lines.append([name * (rank == 0), text, *labels[rank]])
+            # A terminal would act on control characters in a name.
+            lines.append(
+                [name * (rank == 0), text, *(t if t.isprintable() else ascii(t) for t in labels[rank])]
+            )
     print_table(["Code", "Similarity", "Image", *map(str.capitalize, columns[1:])], lines)
 
 
@@ -76,8 +84,3 @@ def _weights(text: str) -> dict[str, float]:
         return {name.strip(): float(weight or 1) for name, _, weight in parts}
     except ValueError:
         raise StudioError(f"--code {text} is not a blend: write it as appearance=0.3,geometry=0.7.") from None
-
-
-def _printable(text: str) -> str:
-    """A terminal would act on control characters in a name."""
-    return text if text.isprintable() else ascii(text)

@@ -19,8 +19,7 @@ TERMS = "CelebA (Liu, Luo, Wang and Tang, 2015): non-commercial research only."
 
 
 def read_celeba(root: Path) -> Collection | None:
-    identities = _find(root, "identity_CelebA.txt")
-    if identities is None:
+    if (identities := _find(root, "identity_CelebA.txt")) is None:
         return None
     folders = [root / part / f"img_align_celeba{end}" for part in _IMAGE_HOMES for end in ("", "_png")]
     images = next(filter(Path.is_dir, folders), None)

@@ -104,8 +104,7 @@ def cautions(
     """What a reader must know about the images of `collection` that are `scored`."""
     ours, table = [each for each in encoders if each.training], collection.table
     recorded = recorded_splits(collection, ours)
-    given = _split_column(collection, encoders)
-    known = [splits for splits in (recorded, given) if splits is not None]
+    known = [splits for splits in (recorded, _split_column(collection, encoders)) if splits is not None]
     training = np.any([splits.isin(["train"]) for splits in known], axis=0)
     if seen := (table["id"].isin(scored.table["id"]) & training).sum():
         yield f"{seen:,} of them are training images, which flatter a model that has seen them."

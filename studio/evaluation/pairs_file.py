@@ -66,10 +66,10 @@ def _parts(text: str) -> tuple[str, ...]:
 def read_pairs(path: Path, collection: Collection) -> Pairs:
     finder, heading, found = _Finder(collection), list[str](), list[_Pair]()
     for row in read_rows(path):
-        pair = _lfw_pair(row, finder) or _listed_pair(row, heading, finder)
-        if pair:
+        if pair := _lfw_pair(row, finder) or _listed_pair(row, heading, finder):
             found.append(pair)
-        elif not found and not _looks_like_a_pair(row):  # a title, a header, or LFW's counts
+        elif not (found or len(_names(row)) > 1 or (_lfw_names(row.cells) and " " not in row.cells[0])):
+            # It does not look like a pair, so it is a title, a header, or LFW's counts.
             heading = [column_name(cell) for cell in row.cells]
         elif [column_name(cell) for cell in row.cells] != heading:
             raise _refusal(path, row, collection, finder)
@@ -122,15 +122,10 @@ def _names(row: Row) -> list[str]:
     return [cell for cell in row.cells if names_photo(cell) or re.search(r"\w[/\\]\w", cell)]
 
 
-def _looks_like_a_pair(row: Row) -> bool:
-    return len(_names(row)) > 1 or (bool(_lfw_names(row.cells)) and " " not in row.cells[0])
-
-
 def _refusal(path: Path, row: Row, collection: Collection, finder: _Finder) -> StudioError:
     where = f"Line {row.line} of {path}"
     for name in _names(row) or _lfw_names(row.cells):
-        sides = finder.find(name)
-        if len(sides) > 1:
+        if len(sides := finder.find(name)) > 1:
             return StudioError(f"{where} names {name}, which fits {len(sides)} images: add its folder.")
         if not sides:
             return StudioError(

@@ -58,9 +58,9 @@ class Results:
 
     def summary(self, table: pd.DataFrame) -> list[Part]:
         known = {str(score.measure): score.measure for score in self.scores}
-        rows = table.to_dict("records")
         scores = [
-            Score(**row | {"measure": known.get(row["measure"], Measure(row["measure"]))}) for row in rows
+            Score(**row | {"measure": known.get(row["measure"], Measure(row["measure"]))})
+            for row in table.to_dict("records")
         ]
         parts = []
         if leaks := leak_table(scores, name_models=True):

@@ -20,11 +20,11 @@ from studio.data.collection import Collection, class_numbers, default_target
 from studio.data.digests import digests_of
 from studio.data.preprocess import preprocess
 from studio.errors import StudioError
-from studio.explore.nearest import best
 from studio.explore.projection import MapSettings, Projection, project
 from studio.explore.references import LANDMARKS, PIXELS, Spaces, derived_measures
 from studio.faces.photo import load_photo
 from studio.models.encoder import Encoder, cached_codes
+from studio.models.similarity import best
 from studio.progress import Progress
 
 Probe = int | AlignedImage  # the row of an image of the collection, or a new photo

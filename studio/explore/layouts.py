@@ -23,8 +23,7 @@ _workers: list[Any] = []
 
 def fit_layout(method: str, progress: Progress, **arguments: Any) -> np.ndarray:
     """`progress` is called while this waits, and may raise to stop the fit."""
-    from joblib.externals.loky import BrokenProcessPool
-    from joblib.externals.loky.process_executor import ShutdownExecutorError
+    from joblib.externals.loky.process_executor import BrokenProcessPool, ShutdownExecutorError
 
     job = f"Fitting {METHOD_NAMES[method]}"
     progress(waiting := f"Waiting to fit {METHOD_NAMES[method]}", 0, 1)

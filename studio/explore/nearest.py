@@ -4,35 +4,20 @@ import math
 
 import numpy as np
 
+from studio.models.similarity import best, similarity_rows
 from studio.progress import Progress, silent
 
-_CELLS = 16_000_000  # similarities held at once
 _HUBS = 6
-
-
-def best(similarities: np.ndarray, count: int) -> np.ndarray:
-    """The rows of the `count` highest, highest first. A tie goes to the earlier row; -inf never counts."""
-    if count < len(similarities):
-        floor = np.partition(similarities, -count)[-count]
-        rows = np.flatnonzero(similarities >= floor)
-    else:
-        rows = np.arange(len(similarities))
-    rows = rows[np.argsort(-similarities[rows], kind="stable")[:count]]
-    return rows[similarities[rows] > -np.inf]
 
 
 def nearest_of_each(
     queries: np.ndarray, codes: np.ndarray, count: int, progress: Progress = silent
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each query, the rows of its `count` nearest codes and their cosines, nearest first."""
-    rows = np.empty((len(queries), count), np.int32)
-    cosines = np.empty((len(queries), count), np.float32)
-    step = max(1, _CELLS // len(codes))
-    for start in range(0, len(queries), step):
-        for query, similarities in enumerate(queries[start : start + step] @ codes.T, start):
-            rows[query] = found = best(similarities, count)
-            cosines[query] = similarities[found]
-        progress("Finding neighbours", min(start + step, len(queries)), len(queries))
+    rows, cosines = (np.empty((len(queries), count), kind) for kind in (np.int32, np.float32))
+    for query, similarities in enumerate(similarity_rows(queries, codes, progress)):
+        rows[query] = found = best(similarities, count)
+        cosines[query] = similarities[found]
     return rows, cosines
 
 

@@ -11,6 +11,7 @@ from studio.data.disk_cache import DiskCache, key_of
 from studio.errors import StudioError
 from studio.explore.layouts import METHOD_NAMES, fit_layout
 from studio.explore.nearest import near_enough, nearest_of_each, neighbour_graph
+from studio.models.similarity import similarity_rows
 from studio.progress import Progress, silent
 from studio.validation import between, field_types, validated
 
@@ -86,17 +87,17 @@ def project(codes: np.ndarray, digest: str, settings: MapSettings, progress: Pro
 def fit_projection(codes: np.ndarray, settings: MapSettings, progress: Progress = silent) -> Projection:
     """The map, without its trustworthiness."""
     notes, method = [], settings.method
-    rows = np.arange(len(codes))
+    rng = np.random.default_rng(settings.seed * (method != "pca"))
+    rows = np.sort(rng.permutation(len(codes))[:MAX_FITTED])
     if len(codes) > MAX_FITTED:
-        rows = np.sort(
-            np.random.default_rng(settings.seed * (method != "pca")).permutation(rows)[:MAX_FITTED]
-        )
         notes.append(
             f"Fitted on a sample of {MAX_FITTED:,}; the other {len(codes) - MAX_FITTED:,} are placed."
         )
     sample = codes[rows] if len(rows) < len(codes) else codes
     # Copies of one image would be scattered at random, as if they differed.
-    _, first, copy_of = np.unique(_fingerprints(sample), return_index=True, return_inverse=True)
+    _, first, copy_of = np.unique(
+        [hash(code.tobytes()) for code in sample], return_index=True, return_inverse=True
+    )
     axes = _principal_axes(sample, len(first))
     if len(first) == 1 and len(codes) > 1:
         notes.append("All these images have the same code, so they share one point.")
@@ -139,20 +140,11 @@ def trustworthiness(codes: np.ndarray, points: np.ndarray, probes: int = _TRUST_
         return np.nan
     rows = np.random.default_rng(0).permutation(size)[:probes]
     shown, excess = KDTree(points).query(points[rows], count + 1)[1], 0
-    step = max(1, 16_000_000 // size)
-    for start in range(0, len(rows), step):
-        some = slice(start, start + step)
-        for row, near, cosines in zip(rows[some], shown[some], codes[rows[some]] @ codes.T, strict=True):
-            cosines[row] = -np.inf
-            ranks = [
-                1 + int(np.count_nonzero(cosines > cosines[other])) for other in near[near != row][:count]
-            ]
-            excess += sum(max(0, rank - count) for rank in ranks)
+    for row, near, cosines in zip(rows, shown, similarity_rows(codes[rows], codes), strict=True):
+        cosines[row] = -np.inf
+        ranks = (1 + int(np.count_nonzero(cosines > cosines[other])) for other in near[near != row][:count])
+        excess += sum(max(0, rank - count) for rank in ranks)
     return float(1 - 2 * excess / (len(rows) * count * (2 * size - 3 * count - 1)))
-
-
-def _fingerprints(codes: np.ndarray) -> np.ndarray:
-    return np.array([hash(code.tobytes()) for code in codes])
 
 
 def _principal_axes(codes: np.ndarray, distinct: int) -> np.ndarray:

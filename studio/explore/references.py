@@ -26,7 +26,8 @@ _BATCH = 1024
 
 def landmark_codes(landmarks: np.ndarray) -> np.ndarray:
     """Each shape centred and turned onto the template. Images without landmarks get zeros."""
-    shapes, mean = (_centred(points @ (1, 1j)) for points in (np.nan_to_num(landmarks), template(64)))
+    complex_shapes = (points @ (1, 1j) for points in (np.nan_to_num(landmarks), template(64)))
+    shapes, mean = (each - each.mean(axis=-1, keepdims=True) for each in complex_shapes)
     turned = shapes * np.exp(-1j * np.angle(shapes @ mean.conj()))[:, None]
     return np.hstack([turned.real, turned.imag]).astype(np.float32)
 
@@ -54,10 +55,6 @@ def derived_measures(landmarks: np.ndarray, brightness: np.ndarray) -> pd.DataFr
             "brightness": brightness,
         }
     )
-
-
-def _centred(shapes: np.ndarray) -> np.ndarray:
-    return shapes - shapes.mean(axis=-1, keepdims=True)
 
 
 @dataclass(eq=False)

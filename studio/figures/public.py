@@ -21,10 +21,7 @@ from studio.printing.table import PrintTable, Table
 from studio.progress import Progress, silent
 
 Name = str | os.PathLike[str]
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, stacklevel=5)
+_warn = partial(warnings.warn, stacklevel=4)
 
 
 def names() -> pd.DataFrame:

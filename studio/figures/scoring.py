@@ -11,7 +11,7 @@ import pandas as pd
 from studio.data.collection import Collection
 from studio.evaluation.context import label_columns
 from studio.evaluation.evaluate import score_models
-from studio.evaluation.results import Results, seed_groups
+from studio.evaluation.results import COLUMNS, Results, seed_groups
 from studio.figures.context import FigureContext
 from studio.models.scores import RAW
 
@@ -89,9 +89,7 @@ def label_options(context: FigureContext) -> dict[str, list[str]]:
 def _summarised(context: FigureContext, results: Results, messages: list[str]) -> Scores:
     table = results.table()
     label_of = {name: label for label, names in seed_labels(context).items() for name in names} | {RAW: RAW}
-    own = table[table["model"].isin(label_of)].reindex(
-        columns=["model", "code", "measure", "value", "spread", "count", "chance"]
-    )
+    own = table[table["model"].isin(label_of)].reindex(columns=COLUMNS)
     rows = (
         own.assign(model=own["model"].map(label_of))
         .groupby(["model", "code", "measure"], sort=False)
@@ -106,8 +104,11 @@ def _summarised(context: FigureContext, results: Results, messages: list[str]) -
         .reset_index()
     )
     # The messages of `evaluate` say which images were scored, and whether a model was trained on them.
-    lines = (line.replace("Scoring", "Measured on") for line in messages if " are ready" not in line)
-    note = [line.replace("--split all", "split=all") for line in lines]
+    note = [
+        line.replace("Scoring", "Measured on").replace("--split all", "split=all")
+        for line in messages
+        if " are ready" not in line
+    ]
     note += ["\u00b1 is the standard deviation over seeds."] * bool((rows["seeds"] > 1).any())
     roc = [curve | {"model": label_of[curve["model"]]} for curve in table.attrs["roc"]]
     return Scores(results.with_fields(rows), roc, " ".join(note))

@@ -1,1 +1,1 @@
-"""Networks, and the checkpoint format that stores them."""
+"""What a model is: the protocol, our checkpoints, users' own models and files of codes."""

@@ -32,13 +32,15 @@ def draw_mean(
     numbers = {"x": x.tolist(), "y": mean.tolist()}
     if len(runs) > 1:
         spread = runs.std(axis=0, ddof=1)
-        band: dict[str, Any] = {
-            "color": line.get_color(),
-            "alpha": 0.2,
-            "linewidth": 0,
-            "step": "post" if steps else None,
-        }
-        axes.fill_between(x, mean - spread, mean + spread, **band)
+        axes.fill_between(
+            x,
+            mean - spread,
+            mean + spread,
+            color=line.get_color(),
+            alpha=0.2,
+            linewidth=0,
+            step="post" if steps else None,
+        )
         numbers["spread"] = spread.tolist()
     return line, numbers
 
@@ -52,9 +54,12 @@ def legend_below(figure: PrintFigure, entries: Mapping[str, Any]) -> None:
     longest = max((len(line) for lines in wrapped for line in lines), default=0)
     columns = max(1, min(len(wrapped), int(width / (0.42 + 0.054 * longest))))
     figure.set_figheight(figure.get_figheight() + 0.1 + 0.135 * -(-sum(map(len, wrapped)) // columns))
-    labels = list(map("\n".join, wrapped))
     figure.legend(
-        list(entries.values()), labels, loc="outside lower center", ncols=columns, columnspacing=1.2
+        list(entries.values()),
+        list(map("\n".join, wrapped)),
+        loc="outside lower center",
+        ncols=columns,
+        columnspacing=1.2,
     )
 
 

@@ -59,12 +59,12 @@ class PrintTable(Table):
     noun, suffixes = "table", (".tex", ".md", ".csv")
     saved_view: SavedView | None = None
 
+    def html(self) -> str:
+        return self._repr_html_()
+
     @property
     def numbers(self) -> dict[str, Any]:
         return {"table": self.data.to_dict("records")}
-
-    def html(self) -> str:
-        return self._repr_html_()
 
     def file(self, suffix: str) -> bytes:
         formats = {".tex": self.latex, ".md": self.markdown, ".csv": lambda: csv_text(self.data)}

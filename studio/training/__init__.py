@@ -1,1 +1,1 @@
-"""What each method does in a step, its presets, and the run folder."""
+"""`train`, presets, sweeps and the run folder. Nothing here knows a particular method."""

@@ -28,9 +28,8 @@ def model_source(model: Encoder) -> Source:
 def collection_source(collection: Collection) -> Source:
     """The checksum covers each image's content, id and labels, but not where the files lie."""
     labels = collection.table.drop(columns="path").to_csv(index=False, lineterminator="\n")
-    checksum = key_of(digests_of(collection), labels)
     ids = collection.table["id"].tolist() if collection.origin.selected else None
-    return Source(collection.name, collection.origin.source, checksum, ids)
+    return Source(collection.name, collection.origin.source, key_of(digests_of(collection), labels), ids)
 
 
 def models_to_open(stored: Sequence[Source]) -> dict[str, str]:

@@ -14,8 +14,8 @@ import studio
 from studio.data.gallery import GALLERY_DIR
 from studio.explore import layouts, projection
 from studio.explore.colouring import CATEGORICAL, MISSING, Colouring
-from studio.explore.nearest import best
 from studio.explore.projection import MapSettings, fit_projection
+from studio.models.similarity import best
 
 XY = ["map_x", "map_y"]
 

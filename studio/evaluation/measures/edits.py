@@ -44,10 +44,11 @@ def edit_test(context: Context) -> Iterator[Score]:
     ):
         raise UnmeasurableError(_NO_DECODER)
     for model in models:
-        scores = list(
-            judged(model, context.training.images(model), context.tested.images(model), context.progress)
-        )
-        if not scores:
+        if not (
+            scores := list(
+                judged(model, context.training.images(model), context.tested.images(model), context.progress)
+            )
+        ):
             raise UnmeasurableError(f"it needs the labels that {model.name} was trained on")
         yield from scores
 
@@ -112,7 +113,9 @@ class _EditTest:
                 elif self.others is not None:
                     kept["y"].append(self._nearer(features, rows, self.others[rows]))
                 count += len(rows)
-        means = {name: _pooled(np.array(list(edits.values()))) for name, edits in successes.items()}
+        # Every value of a column counts alike, however many images could be edited to it.
+        rows_by_name = {name: np.array(list(edits.values())) for name, edits in successes.items()}
+        means = {name: (*each[:, :2].mean(axis=0), each[:, 2].sum()) for name, each in rows_by_name.items()}
         yield from per_column(self.model.name, "s", Measure(EDIT_SUCCEEDS), means, count, always=True)
         for name, edits in successes.items():
             for value, (rate, chance, tried) in edits.items():
@@ -163,8 +166,3 @@ class _EditTest:
         while (alike := classes[others] == classes).any():
             others[alike] = rng.integers(len(classes), size=alike.sum())
         return others
-
-
-def _pooled(edits: np.ndarray) -> tuple[float, float, int]:
-    """Every value of a column counts alike, however many images could be edited to it."""
-    return edits[:, 0].mean(), edits[:, 1].mean(), edits[:, 2].sum()

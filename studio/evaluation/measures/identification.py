@@ -6,11 +6,10 @@ import numpy as np
 
 from studio.evaluation.context import Context, UnmeasurableError
 from studio.models.scores import Measure, Score
-from studio.models.similarity import unit
+from studio.models.similarity import similarity_rows, unit
 
 MAX_PROBES = 5000
 _OPEN_SET_FOLDS, _ENROLMENTS = 5, 10
-_CELLS = 2**24  # similarities held at a time
 
 
 def identification(context: Context) -> Iterator[Score]:
@@ -46,20 +45,16 @@ def rank_one(codes: np.ndarray, people: np.ndarray, distractors: np.ndarray | No
     nearer than all of them. Without `distractors`, the images of all other people serve.
     """
     codes, people = unit(codes[people >= 0]), people[people >= 0]
-    crowd = None if distractors is None else unit(distractors)
     probes = np.flatnonzero(np.bincount(people)[people] > 1)
     probes = np.random.default_rng(0).permutation(probes)[:MAX_PROBES]
-    block = max(1, _CELLS // max(1, len(codes), 0 if crowd is None else len(crowd)))
-    hits = trials = 0
-    for start in range(0, len(probes), block):
-        rows = probes[start : start + block]
-        similarity = codes[rows] @ codes.T
-        kin = people[rows, None] == people
-        rivals = np.where(kin, -np.inf, similarity) if crowd is None else codes[rows] @ crowd.T
-        kin[np.arange(len(rows)), rows] = False
-        hits += int((kin & (similarity > rivals.max(axis=1, keepdims=True))).sum())
-        trials += int(kin.sum())
-    return hits, trials
+    among_crowd = None if distractors is None else similarity_rows(codes[probes], unit(distractors))
+    hits = 0
+    for probe, similarities in zip(probes, similarity_rows(codes[probes], codes), strict=True):
+        kin = people == people[probe]
+        rival = (next(among_crowd) if among_crowd else similarities[~kin]).max(initial=-np.inf)
+        kin[probe] = False
+        hits += int((similarities[kin] > rival).sum())
+    return hits, int((np.bincount(people)[people[probes]] - 1).sum())
 
 
 def open_set_rank_one(codes: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, int, float] | None:

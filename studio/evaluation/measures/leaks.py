@@ -36,7 +36,7 @@ def probe_test(context: Context) -> Iterator[Score]:
         read = dict.fromkeys(n for task in table.tasks if task.reads == letter for n in task.labels.columns)
         none = f"No probe reads {letter}: name other columns for it with {flag}."
         context.notify(f"The probes read {', '.join(read)} as {letter}." if read else none)
-    training = training if table.uses_training else None
+    training = training if any(task.known is not None for task in table.tasks) else None
     if live := [each for each in context.encoders if each.takes_images]:
         first = max(live, key=lambda model: bool(model.s.values))
         if len(live) > 1:
@@ -82,10 +82,6 @@ class LeakTable:
                 )
             if (labels := Labels.found(tested, names, fewest=2)).values:
                 self.tasks.append(_Task(letter, "strict", labels, labels.numbers(tested), None))
-
-    @property
-    def uses_training(self) -> bool:
-        return any(task.known is not None for task in self.tasks)
 
     def scores(self, model: str, codes: Codes, training: Codes, progress: Progress) -> Iterator[Score]:
         # FLF's s is a prediction of the labels, which `classifier_scores` covers.

@@ -8,10 +8,9 @@ import numpy as np
 from studio.evaluation.context import Context, UnmeasurableError
 from studio.faces.shape import phi
 from studio.models.scores import Measure, Score
-from studio.models.similarity import unit
+from studio.models.similarity import best, similarity_rows, unit
 
 NEIGHBOURS, MAX_PROBES = 5, 1000
-_BLOCK = 128
 _SHAPE = Measure("neighbour shape distance", format=".4f", is_distance=True)
 _COLOUR = Measure("neighbour colour distance", format=".1f", is_distance=True)
 
@@ -41,14 +40,8 @@ def nearest_strangers(codes: np.ndarray, people: np.ndarray, probes: np.ndarray,
     codes = unit(codes)
     # An image of nobody known is a person of its own.
     people = np.where(people < 0, -1 - np.arange(len(people)), people)
-    found = []
-    for start in range(0, len(probes), _BLOCK):
-        rows = probes[start : start + _BLOCK]
-        distance = np.where(people[rows, None] == people, np.inf, -codes[rows] @ codes.T)
-        best = np.argpartition(distance, count - 1, axis=1)[:, :count]
-        order = np.take_along_axis(distance, best, axis=1).argsort(axis=1)
-        found.append(np.take_along_axis(best, order, axis=1))
-    return np.concatenate(found)
+    rows = zip(people[probes], similarity_rows(codes[probes], codes), strict=True)
+    return np.array([best(np.where(people == person, -np.inf, row), count) for person, row in rows])
 
 
 def face_colour(square: np.ndarray) -> np.ndarray:

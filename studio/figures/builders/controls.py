@@ -63,9 +63,13 @@ def controls(context: FigureContext) -> PrintFigure:
     chance, ticks = rows.groupby("part", sort=False)["chance"].first(), np.arange(len(parts))
     line = axes.hlines(100 * chance, ticks - 0.45, ticks + 0.45, color="black", linestyle=":", linewidth=0.8)
     names = [shortened(name.partition(" = ")[2] or name, 14) for name in parts]
-    axes.set(xticks=ticks if by else [], xlabel=shortened(by, 40), ylim=(0, 118), yticks=range(0, 101, 20))
-    if by:
-        axes.set_xticklabels(names)
+    axes.set(
+        xticks=ticks if by else [],
+        xticklabels=names if by else [],
+        xlabel=shortened(by, 40),
+        ylim=(0, 118),
+        yticks=range(0, 101, 20),
+    )
     axes.spines["left"].set_bounds(0, 100)
     legend_below(figure, {**bars, "chance": line})
     return figure.with_caption(

@@ -17,17 +17,17 @@ def _verification_scores(context: FigureContext) -> Scores:
     result = scores_for(context, "verification")
     if (result.rows["seeds"] > 1).any():
         return replace(result, note=f"Accuracy is the mean over folds. {result.note}")
-    rows = result.rows.assign(spread=result.rows["fold_spread"])
     return Scores(
-        rows, result.roc, f"Accuracy is the mean \u00b1 standard deviation over folds. {result.note}"
+        result.rows.assign(spread=result.rows["fold_spread"]),
+        result.roc,
+        f"Accuracy is the mean \u00b1 standard deviation over folds. {result.note}",
     )
 
 
 def verification(context: FigureContext) -> PrintTable:
     result = _verification_scores(context)
-    rows = result.rows
     # A model with a code for identity shows only that code. Any other model shows all its codes.
-    main = rows["code"].isin(["identity", "d"])
+    rows, main = result.rows, result.rows["code"].isin(["identity", "d"])
     rows = rows[main | ~main.groupby(rows["model"]).transform("any")]
     rows = rows.assign(measure=rows["measure"].replace("verification accuracy", "Accuracy"))
     caption = f"Verification (%), on {rows['count'].iloc[0]:,} pairs. {result.note}"

@@ -28,7 +28,8 @@ def roc(context: FigureContext) -> PrintFigure:
     for (model, code), curves in runs.items():
         far = np.unique(np.concatenate([[lowest], *(curve["far"] for curve in curves)]))
         far = far[far >= lowest]
-        tars = np.array([_tar_at(far, curve) for curve in curves])
+        # The best true accept rate that stays within each false accept rate.
+        tars = np.array([np.take(c["tar"], np.searchsorted(c["far"], far, "right") - 1) for c in curves])
         name = model if len(models) > 1 else code
         lines[name], plotted = draw_mean(
             panels[code if len(models) > 1 else ""], far, tars, steps=True, **line_style(series.index(name))
@@ -53,8 +54,3 @@ def roc(context: FigureContext) -> PrintFigure:
         f"ROC curves of {', '.join(models)}, on {pairs:,} pairs. The grey line is chance. {result.note}",
         curves=numbers,
     )
-
-
-def _tar_at(far: np.ndarray, curve: dict) -> np.ndarray:
-    """The best true accept rate that stays within each false accept rate."""
-    return np.array(curve["tar"])[np.searchsorted(curve["far"], far, "right") - 1]

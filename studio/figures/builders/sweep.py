@@ -20,7 +20,9 @@ _MEASURE = "verification accuracy"
 def sweep(context: FigureContext) -> PrintFigure:
     models = {each.name: each for each in context.encoders}
     trained = {label: models[names[0]].training for label, names in seed_labels(context).items()}
-    settings = pd.DataFrame({label: each["settings"] for label, each in trained.items()}).T.map(_hashable)
+    settings = pd.DataFrame({label: each["settings"] for label, each in trained.items()}).T.map(
+        lambda value: str(value) if isinstance(value, list) else value
+    )
     varied = [
         key for key in settings if key not in ("seed", "validate_every") and settings[key].nunique() > 1
     ]
@@ -60,10 +62,6 @@ def sweep(context: FigureContext) -> PrintFigure:
         f"Verification accuracy (%) of the {code} code. {result.note}",
         runs=rows[[*varied, "value", "spread", "seeds"]].to_dict("records"),
     )
-
-
-def _hashable(value: Any) -> Any:
-    return str(value) if isinstance(value, list) else value
 
 
 def _texts(values: Any) -> list[str]:
