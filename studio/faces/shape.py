@@ -39,9 +39,20 @@ def invert(matrix: np.ndarray) -> np.ndarray:
     return np.linalg.inv(np.vstack([matrix, (0, 0, 1)]))[:2]
 
 
+def similarity_factor(points: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """For `(..., K, 2)` shapes, the complex factor that scales and turns each onto its target."""
+    z, w = points @ (1, 1j), target @ (1, 1j)
+    centred = z - z.mean(axis=-1, keepdims=True)
+    return np.vecdot(centred, w) / np.vecdot(centred, centred)
+
+
 def fitted_onto(points: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """`points` brought into the frame of `target`, with their own shape."""
-    return transform(points, fit_similarity(points, target))
+    """`points` moved, turned and scaled onto `target`, keeping their shape. Either may be a batch."""
+    if points.ndim == target.ndim == 2:
+        return transform(points, fit_similarity(points, target))
+    centred = (points - points.mean(axis=-2, keepdims=True)) @ (1, 1j)
+    turned = centred * similarity_factor(points, target)[..., None]
+    return np.stack([turned.real, turned.imag], axis=-1) + target.mean(axis=-2, keepdims=True)
 
 
 def spread(points: np.ndarray) -> float:
