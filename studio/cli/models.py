@@ -28,7 +28,7 @@ def models(context: typer.Context) -> None:
         rows.append((name, _size(folder / WEIGHTS), "\n".join(scores), "\n".join(config["terms"])))
 
     in_use = landmark_model.choose()[0]
-    compact = landmark_model.compact_path()
+    compact = landmark_model.shipped_path("compact")
     measured = json.loads(compact.with_name("scores.json").read_bytes())
     errors = "\n".join(
         f"distance from dlib's points, {kind} photos: {measured[f'test, {kind}']['mean']:.1%} of the eye span"

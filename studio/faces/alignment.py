@@ -7,7 +7,7 @@ import numpy as np
 
 from studio.faces.pts import read_pts
 from studio.faces.resample import cut, resize
-from studio.faces.shape import fit_similarity, transform
+from studio.faces.shape import fit_similarity, require_68_points, transform
 
 TEMPLATE_PATH = Path(__file__).with_name("template.pts")
 TEMPLATE_SIZE = 640
@@ -23,6 +23,7 @@ def template(size: int) -> np.ndarray:
 
 def alignment_matrix(landmarks: np.ndarray, size: int) -> np.ndarray:
     """From a photo's pixels to those of the aligned square."""
+    require_68_points(landmarks, "A model")
     return fit_similarity(landmarks[_STEADY], template(size)[_STEADY])
 
 

@@ -14,9 +14,10 @@ from studio.faces.shape import invert, transform
 # The detector sees faces of about 80 pixels and up. These are the long sides at which a photo is searched.
 _SEARCH_SIDES = (200, 500, 1200, 2400, 4800)
 _FINEST_FOR_FURTHER_FACES = 2400
-_SMALLEST_FACE = 24  # pixels in the photo; enlarging further finds only noise
-_MARGIN = 48  # lets a tightly cropped face fit inside the detector's window
-_lock = threading.Lock()  # a dlib detector keeps the image that it is scanning
+_SMALLEST_FACE = 24  # in the photo's pixels; enlarging it further finds only noise
+_MARGIN = 48  # This lets a tightly cropped face fit inside the detector's window.
+_GLANCE_SIDE = 176
+_lock = threading.Lock()  # A dlib detector keeps the image that it is scanning.
 
 
 class Box(NamedTuple):
@@ -30,40 +31,53 @@ class Box(NamedTuple):
         return max(abs(self.x - other.x), abs(self.y - other.y)) < self.side / 2
 
 
+Detections = dict[Box, float]  # each with its score: 0 at the detector's threshold, about 1 for a clear face
+
+
 def to_grey(image: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 
 
-def search(grey: np.ndarray) -> Iterator[list[Box]]:
-    """The faces that each finer search adds. The largest come first, so a caller may stop early."""
-    found: list[Box] = []
+def search(grey: np.ndarray, glance: bool = False) -> Iterator[list[Box]]:
+    """The faces that each finer search adds. The largest come first, so a caller may stop early.
+
+    With `glance`, the first search is a quick one for a face that fills the photo.
+    """
+    return (list(found) for found in searches(grey, glance) if found)
+
+
+def searches(grey: np.ndarray, glance: bool = False) -> Iterator[Detections]:
+    """Like `search`, with scores, and with an empty result for each search that adds nobody."""
+    found = _detect(grey, min(1, _GLANCE_SIDE / max(grey.shape)), margin=0) if glance else {}
+    if found:
+        yield found
     for side in _SEARCH_SIDES:
         if found and side > _FINEST_FOR_FURTHER_FACES:
             return
         scale = min(side / max(grey.shape), 80 / _SMALLEST_FACE)
-        new = [box for box in _detect(grey, scale) if not any(old.covers(box) for old in found)]
-        if new:
-            found += new
-            yield new
+        seen = _detect(grey, scale, _MARGIN)
+        new = {box: score for box, score in seen.items() if not any(old.covers(box) for old in found)}
+        found = found | new
+        yield new
         if scale >= 80 / _SMALLEST_FACE:
             return
 
 
-def _detect(grey: np.ndarray, scale: float) -> list[Box]:
+def _detect(grey: np.ndarray, scale: float, margin: int) -> Detections:
     reduced, matrix = rescale(grey, scale)
-    padded = np.pad(reduced, _MARGIN, mode="edge")
+    padded = cv2.copyMakeBorder(reduced, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
     with _lock:
-        rectangles = _detector()(padded, 0)
-    boxes = []
-    for r in rectangles:
-        centre = np.array([r.left() + r.right(), r.top() + r.bottom()]) / 2 - _MARGIN
+        rectangles, scores, _ = _detector().run(padded, 0)
+    boxes = {}
+    for r, score in zip(rectangles, scores, strict=True):
+        centre = np.array([r.left() + r.right(), r.top() + r.bottom()]) / 2 - margin
         x, y = transform(centre, invert(matrix))
-        boxes.append(Box(x, y, (r.width() + r.height()) / 2 / scale))
+        boxes[Box(x, y, (r.width() + r.height()) / 2 / scale)] = score
     return boxes
 
 
 @cache
 def _detector() -> Any:
-    import dlib  # late: training hosts may lack it
+    import dlib  # Imported late, as training hosts may lack it.
 
     return dlib.get_frontal_face_detector()

@@ -3,23 +3,28 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from studio.errors import NoFaceError, StudioError
-from studio.faces import landmark_model
-from studio.faces.detection import search, to_grey
+from studio.faces import landmark_model as landmark_models
+from studio.faces.detection import to_grey
+from studio.faces.fit_check import is_doubtful
+from studio.faces.orientation import Turn, find_upright, turned
 from studio.faces.overlays import with_landmarks
 from studio.faces.photo import PhotoSource, load_photo, name_of, save_photo
-from studio.faces.pts import read_pts
+from studio.faces.pts import LANDMARK_SUFFIXES, read_landmarks, read_text, write_landmarks
 from studio.faces.resample import rescale
-from studio.faces.shape import LANDMARK_COUNT, outline_area, spread, transform
+from studio.faces.shape import LANDMARK_COUNT, outline_area, transform
 from studio.markup import cell_output, picture
 
 SUPPLIED = "supplied"
+MIN_POINTS, MAX_POINTS = 10, 1000
 _SHOWN = 360  # pixels, in a notebook
 
 
@@ -28,25 +33,61 @@ class Face:
     """One face in a photo.
 
     `image` is the whole upright photo: RGB `uint8`, `(H, W, 3)`. `landmarks` is `(68, 2)`, `(x, y)` in
-    pixels, in dlib's order. `landmark_model` names the model that found them, or is `"supplied"`.
+    pixels, in dlib's order; your own may have another number of points. `landmark_model` names the model
+    that found them, or is `"supplied"`.
     """
 
     image: np.ndarray
     landmarks: np.ndarray
     name: str = "the given image"
     landmark_model: str = SUPPLIED
-    _swap: Mapping[str, Any] = field(default_factory=dict, kw_only=True)  # the settings that made it
+    _settings: Mapping[str, Any] = field(default_factory=dict, kw_only=True)  # of the call that made it
+    _turn: Turn | None = field(default=None, kw_only=True)
+    _unused_tem: Path | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "image", load_photo(self.image, self.name))
         object.__setattr__(self, "landmarks", _checked(self.landmarks, self.image, self.name))
 
+    @cached_property
+    def doubtful(self) -> bool:
+        """Whether landmarks that a model found seem to be wrong, as they are under a mask."""
+        detected = self.landmark_model != SUPPLIED and not self._settings
+        return detected and len(self.landmarks) == LANDMARK_COUNT and is_doubtful(self.image, self.landmarks)
+
+    @property
+    def turned_by(self) -> int:
+        """The degrees by which a sideways or upside-down photo was turned clockwise; otherwise 0."""
+        return self._turn.degrees if self._turn else 0
+
+    @property
+    def warnings(self) -> list[str]:
+        """What you should know about how this face was read, as sentences."""
+        warnings = []
+        if self._turn:
+            warnings.append(f"{self.name} was turned {self.turned_by} degrees clockwise, to stand upright.")
+        if self._unused_tem:
+            warnings.append(f"{self._unused_tem} was seen but not used: name it as the landmarks to use it.")
+        if self.doubtful:
+            warnings.append(
+                f"The landmarks of {self.name} are doubtful, as when a face is covered or turned far aside: "
+                "check them, and mend them in the swap page's editor."
+            )
+        return warnings
+
+    def with_landmarks(self, landmarks: np.ndarray) -> "Face":
+        """The same photo, with these landmarks in place of its own."""
+        return Face(self.image, landmarks, self.name, _turn=self._turn)
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the photo, whole or not at all, in the format that the suffix names."""
+        """Write the photo in the format that the suffix names or, for `.pts` and `.tem`, its landmarks."""
         if not isinstance(path, str | os.PathLike):
             raise StudioError(f"Cannot save {self.name} to a {type(path).__name__}: give a path.")
-        swap = {"Swap": json.dumps(self._swap)} if self._swap else {}
-        save_photo(self.image, Path(path), {"Landmark model": self.landmark_model, **swap})
+        if Path(path).suffix.lower() in LANDMARK_SUFFIXES:
+            write_landmarks(Path(path), self.landmarks, self._turn.note if self._turn else "")
+        else:
+            settings = {kind: json.dumps(values) for kind, values in self._settings.items()}
+            save_photo(self.image, Path(path), {"Landmark model": self.landmark_model, **settings})
 
     def __repr__(self) -> str:
         height, width = self.image.shape[:2]
@@ -56,39 +97,42 @@ class Face:
         small, matrix = rescale(self.image, _SHOWN / max(self.image.shape))
         marked = with_landmarks(small, transform(self.landmarks, matrix))
         pictures = (picture(image, self.name, len(small) * 2 // 3) for image in (small, marked))
-        return cell_output("", *pictures, note=repr(self))
+        return cell_output("", *pictures, note=" ".join([repr(self), *self.warnings]))
 
 
 FaceSource = Face | PhotoSource
 
 
 def load_face(
-    source: FaceSource, face: int = 0, *, landmarks: str | os.PathLike[str] | np.ndarray | None = None
+    source: FaceSource,
+    face: int = 0,
+    *,
+    landmarks: str | os.PathLike[str] | np.ndarray | None = None,
+    fast: bool = False,
 ) -> Face:
     """The largest face in a photo, or with `face=1` the second largest, and so on.
 
-    `source` is a path, bytes, an open file, a PIL image or an array. `landmarks`, as a `.pts` file or a
-    `(68, 2)` array, takes the place of detection; so does a `.pts` file beside the photo, of the same name.
+    `source` is a path, bytes, an open file, a PIL image or an array. `landmarks`, as a `.pts` or `.tem` file
+    or a `(K, 2)` array, takes the place of detection; so does a `.pts` file beside the photo, of the same
+    name. With `fast`, the fast landmark model stands in for the compact one. See the result's `warnings`.
     """
     if not isinstance(face, int | np.integer) or face < 0:
         raise StudioError(f"face={face!r} names no face: count from 0, the largest.")
     if isinstance(source, Face):
-        if landmarks is None and face == 0:
-            return source
-        image, name = source.image, source.name
-    else:
-        image, name = load_photo(source), name_of(source)
+        if isinstance(landmarks, str | os.PathLike):
+            return source.with_landmarks(read_landmarks(Path(landmarks).expanduser()))
+        if landmarks is not None:
+            return source.with_landmarks(landmarks)
+        return _nth_face(source.image, source.name, face, fast) if face else source
+
+    image, name, tem = load_photo(source), name_of(source), None
     if landmarks is None and face == 0 and isinstance(source, str | os.PathLike):
-        landmarks = landmarks_beside(Path(source).expanduser())
+        landmarks, tem = (landmarks_beside(Path(source).expanduser(), kind) for kind in LANDMARK_SUFFIXES)
     if isinstance(landmarks, str | os.PathLike):
-        landmarks = read_pts(Path(landmarks).expanduser())
-    if landmarks is not None:
-        return Face(image, landmarks, name)
-    count = 0
-    for count, found in enumerate(find_faces(image, name), start=1):
-        if count > face:
-            return found
-    raise StudioError(f"{name} shows only {count} face{'s' * (count > 1)}: choose a lower face number.")
+        loaded = face_from_file(image, Path(landmarks).expanduser(), name)
+    else:
+        loaded = _nth_face(image, name, face, fast) if landmarks is None else Face(image, landmarks, name)
+    return replace(loaded, _unused_tem=tem) if tem else loaded
 
 
 def load_faces(source: PhotoSource) -> list[Face]:
@@ -96,27 +140,52 @@ def load_faces(source: PhotoSource) -> list[Face]:
     return list(find_faces(load_photo(source), name_of(source)))
 
 
-def landmarks_beside(photo: Path) -> Path | None:
-    return next((path for path in map(photo.with_suffix, (".pts", ".PTS")) if path.is_file()), None)
+def landmarks_beside(photo: Path, suffix: str = ".pts") -> Path | None:
+    return next((path for path in map(photo.with_suffix, (suffix, suffix.upper())) if path.is_file()), None)
 
 
-def find_faces(image: np.ndarray, name: str) -> Iterator[Face]:
+def face_from_file(image: np.ndarray, path: Path, name: str, file_name: str | None = None) -> Face:
+    """A photo with the landmarks in a file. If they were saved after the photo was turned, it is turned again."""
+    landmarks = read_landmarks(path, file_name)
+    turn = Turn.noted_in(read_text(path, file_name or str(path)), image)
+    return Face(turned(image, turn.degrees) if turn else image, landmarks, name, _turn=turn)
+
+
+def find_faces(image: np.ndarray, name: str, fast: bool = False) -> Iterator[Face]:
     """Largest first. The slow search for small faces runs only if the caller asks for more."""
-    model, grey = landmark_model.current(), to_grey(image)
+    model = landmark_models.current(fast)
+    degrees, shapes = find_upright(to_grey(image), model)
+    upright, turn = turned(image, degrees), Turn.of(image, degrees) if degrees else None
     anyone = False
-    for boxes in search(grey):
-        for landmarks in sorted((model.locate(grey, box) for box in boxes), key=spread, reverse=True):
-            anyone = True
-            yield Face(image, landmarks, name, model.id)
+    for landmarks in shapes:
+        anyone = True
+        yield Face(upright, landmarks, name, model.id, _turn=turn)
     if not anyone:
         raise no_face_in(name)
 
 
 def no_face_in(name: str) -> NoFaceError:
     return NoFaceError(
-        f"No face was found in {name}: use an upright photo in which a face looks towards the camera, "
+        f"No face was found in {name}: use a photo in which a face looks towards the camera, "
         "or supply its landmarks as a .pts file."
     )
+
+
+def check_same_points(face: Face, name: str, count: int) -> None:
+    """Refuse `face` unless it has as many landmarks as the face called `name`, which has `count`."""
+    if len(face.landmarks) != count:
+        raise StudioError(
+            f"{face.name} has {len(face.landmarks)} landmarks and {name} has {count}: "
+            "give every face the same points, in the same order."
+        )
+
+
+def _nth_face(image: np.ndarray, name: str, index: int, fast: bool) -> Face:
+    faces = list(islice(find_faces(image, name, fast), int(index) + 1))
+    if len(faces) <= index:
+        count = f"{len(faces)} face{'s' * (len(faces) > 1)}"
+        raise StudioError(f"{name} shows only {count}: choose a lower face number.")
+    return faces[index]
 
 
 def _checked(landmarks: np.ndarray, image: np.ndarray, name: str) -> np.ndarray:
@@ -124,8 +193,15 @@ def _checked(landmarks: np.ndarray, image: np.ndarray, name: str) -> np.ndarray:
         points = np.array(landmarks, dtype=float)
     except (TypeError, ValueError):
         points = np.empty(0)
-    if points.shape != (LANDMARK_COUNT, 2) or not np.isfinite(points).all():
-        raise StudioError(f"The landmarks for {name} are not 68 finite points: give a (68, 2) array of x, y.")
+    if (
+        points.shape[1:] != (2,)
+        or not MIN_POINTS <= len(points) <= MAX_POINTS
+        or not np.isfinite(points).all()
+    ):
+        raise StudioError(
+            f"The landmarks for {name} are not 68 finite points, nor another number from {MIN_POINTS} to "
+            f"{MAX_POINTS:,}: give an array with a row of x, y for each."
+        )
     size = np.array(image.shape[1::-1])
     near = (np.abs(points - size / 2) < 2 * size).all()
     if not (near and (np.abs(points.mean(axis=0) - size / 2) < size / 2).all()):
@@ -133,9 +209,9 @@ def _checked(landmarks: np.ndarray, image: np.ndarray, name: str) -> np.ndarray:
             f"The landmarks for {name} lie outside its {size[0]} x {size[1]} pixels: "
             "give points measured on this photo, upright."
         )
-    if np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[1] < np.sqrt(LANDMARK_COUNT):
+    if np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[1] < np.sqrt(len(points)):
         raise StudioError(f"The landmarks for {name} cover no area: give them in pixels, not as fractions.")
-    if outline_area(points) < 0:
+    if len(points) == LANDMARK_COUNT and outline_area(points) < 0:
         raise StudioError(
             f"The landmarks for {name} are a mirror image of a face: write x before y, "
             "and start the jaw at the left of the picture."

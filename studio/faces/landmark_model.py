@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import chdir, nullcontext
 from dataclasses import dataclass
 from functools import cache
@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 
 from studio.errors import StudioError
 from studio.faces import compact
-from studio.faces.detection import Box
+from studio.faces.detection import Box, search
 from studio.faces.resample import cut, square_matrix
 from studio.faces.shape import LANDMARK_COUNT, invert, transform
 from studio.locations import cache_dir, shipped_models_dir
@@ -22,7 +22,8 @@ SETTING = "STUDIO_LANDMARKS"
 FULL_NAME = "shape_predictor_68_face_landmarks.dat"
 FULL_SHA256 = "fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f"
 DEBIAN_PATH = Path("/usr/share/dlib") / FULL_NAME
-_DLIB_PATCH = 400  # dlib rounds to whole pixels, so small faces are enlarged for it
+COMPACT, FAST = SHIPPED = ("compact", "fast")  # Each has a folder, landmarks-NAME.
+_DLIB_PATCH = 400  # dlib rounds to whole pixels, so small faces are enlarged for it.
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,14 @@ class LandmarkModel:
     id: str  # its kind and the start of its checksum; results record this
     patch_size: int
     predict: Callable[[np.ndarray], np.ndarray]
+
+    @property
+    def glance(self) -> bool:
+        """Whether the search starts with a glance. That finds other boxes, so only the fast model does it."""
+        return self.id.startswith(FAST)
+
+    def search(self, grey: np.ndarray) -> Iterator[list[Box]]:
+        return search(grey, self.glance)
 
     def locate(self, grey: np.ndarray, box: Box) -> np.ndarray:
         """The landmarks of the face in `box`, in photo pixels."""
@@ -43,8 +52,8 @@ def cut_patch(grey: np.ndarray, box: Box, size: int) -> tuple[np.ndarray, np.nda
     return cut(grey, matrix, size), matrix
 
 
-def compact_path() -> Path:
-    return shipped_models_dir() / "landmarks-compact" / "model.safetensors"
+def shipped_path(name: str) -> Path:
+    return shipped_models_dir() / f"landmarks-{name}" / "model.safetensors"
 
 
 def downloaded_path() -> Path:
@@ -57,11 +66,11 @@ def installed_full_path() -> Path | None:
     return downloaded_path() if downloaded_path().is_file() else None
 
 
-def choose() -> tuple[Path, str]:
-    """The model file in force, and where that choice came from."""
+def choose(fast: bool = False) -> tuple[Path, str]:
+    """The model file in force, and where that choice came from. `fast` picks between ours."""
     setting = os.environ.get(SETTING)
-    if setting == "compact":
-        return compact_path(), f"shipped, chosen by {SETTING}"
+    if setting in SHIPPED:
+        return shipped_path(setting), f"shipped, chosen by {SETTING}"
     if setting:
         path = Path(setting).expanduser()
         if not path.is_file():
@@ -69,11 +78,11 @@ def choose() -> tuple[Path, str]:
         return path, f"chosen by {SETTING}"
     if full := installed_full_path():
         return full, "from Debian's libdlib-data" if full == DEBIAN_PATH else "downloaded"
-    return compact_path(), "shipped"
+    return shipped_path(FAST if fast else COMPACT), "shipped"
 
 
-def current() -> LandmarkModel:
-    return load(choose()[0])
+def current(fast: bool = False) -> LandmarkModel:
+    return load(choose(fast)[0])
 
 
 @cache
@@ -81,7 +90,10 @@ def identify(path: Path) -> str:
     """A model file's id, without the cost of loading it."""
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    kind = "compact" if path.suffix == ".safetensors" else "dlib-68" if digest == FULL_SHA256 else "custom"
+    if path.suffix == ".safetensors":
+        kind = FAST if path.parent.name == f"landmarks-{FAST}" else COMPACT
+    else:
+        kind = "dlib-68" if digest == FULL_SHA256 else "custom"
     return f"{kind}:{digest[:12]}"
 
 
@@ -89,7 +101,7 @@ def identify(path: Path) -> str:
 def load(path: Path) -> LandmarkModel:
     refusal = StudioError(
         f"{path} is not a 68-point landmark model: point {SETTING} at an unpacked dlib predictor, "
-        "or set it to 'compact'."
+        "or set it to 'compact' or 'fast'."
     )
     try:
         if path.suffix == ".safetensors":
@@ -97,7 +109,7 @@ def load(path: Path) -> LandmarkModel:
         else:
             model = LandmarkModel(identify(path), _DLIB_PATCH, _dlib_predictor(path))
         trial = model.predict(np.zeros((model.patch_size,) * 2, np.uint8))
-    except (OSError, RuntimeError, ValueError, KeyError, MemoryError, SafetensorError) as error:
+    except (OSError, RuntimeError, ValueError, KeyError, TypeError, MemoryError, SafetensorError) as error:
         raise refusal from error
     if len(trial) != LANDMARK_COUNT:
         raise refusal
@@ -105,7 +117,7 @@ def load(path: Path) -> LandmarkModel:
 
 
 def _dlib_predictor(path: Path) -> Callable[[np.ndarray], np.ndarray]:
-    import dlib  # late: training hosts may lack it
+    import dlib  # Imported late, as training hosts may lack it.
 
     # On Windows, dlib's narrow file calls may not reach a folder such as C:\Users\José.
     from_within = os.name == "nt" and not str(path).isascii()

@@ -1,6 +1,8 @@
-"""Geometry of landmark sets: `(68, 2)` floats, `(x, y)`, with whole numbers at pixel centres."""
+"""Geometry of landmark sets: `(K, 2)` floats, `(x, y)`, with whole numbers at pixel centres."""
 
 import numpy as np
+
+from studio.errors import StudioError
 
 LANDMARK_COUNT = 68
 REGIONS = {
@@ -19,6 +21,14 @@ MIRROR_ORDER = [
     *(54, 53, 52, 51, 50, 49, 48, 59, 58, 57, 56, 55),  # outer lips
     *(64, 63, 62, 61, 60, 67, 66, 65),  # inner lips
 ]
+
+
+def require_68_points(landmarks: np.ndarray, feature: str, name: str = "this face") -> None:
+    if len(landmarks) != LANDMARK_COUNT:
+        raise StudioError(
+            f"{feature} needs dlib's 68 landmarks, and {name} has {len(landmarks)}: "
+            "load the photo without your own landmarks, so that those are found."
+        )
 
 
 def fit_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -13,7 +13,9 @@ _BLOCK = 120_000  # kernel values at a time, so that they stay in the processor'
 
 def _kernel(squared_distance: np.ndarray) -> np.ndarray:
     """r^2 log r^2, which is twice the usual kernel and needs no square root."""
-    return squared_distance * np.log(squared_distance + 1e-30)
+    kernel = squared_distance + 1e-30
+    np.log(kernel, out=kernel)
+    return np.multiply(kernel, squared_distance, out=kernel)
 
 
 class ThinPlateSpline:
@@ -31,6 +33,18 @@ class ThinPlateSpline:
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         return self._basis(points) @ self.weights
+
+    def at_many(self, points: np.ndarray) -> np.ndarray:
+        """Like a call, but several times as fast, in `float32`."""
+        x, y = ((points - self.origin) / self.scale).astype(np.float32).T
+        weights, knots = self.weights.astype(np.float32), self.knots.astype(np.float32)
+        # |p - k|^2 = |k|^2 - 2 p.k + |p|^2, written as one product.
+        terms = np.column_stack([np.ones_like(x), x, y, x * x + y * y])
+        factors = np.vstack([np.square(knots).sum(axis=1), -2 * knots.T, np.ones_like(knots[:, 0])])
+        values, count = terms[:, :3] @ weights[-3:], _BLOCK // len(knots)
+        for block in (slice(start, start + count) for start in range(0, len(points), count)):
+            values[block] += _kernel(np.abs(terms[block] @ factors)) @ weights[:-3]
+        return values
 
     def on_grid(self, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
         """The values at every `(x, y)`, as `float32` of shape `(len(ys), len(xs), C)`."""

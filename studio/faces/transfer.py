@@ -5,22 +5,27 @@ import numpy as np
 
 from studio.faces.shape import invert, transform
 
-_FEATHER = 0.1  # of the side: the change fades out over this, so that its square does not show
-_SOFTENING = 12.0  # levels; keeps the ratios tame near black and white
+_FEATHER = 0.1  # The change fades out over this share of the side, so that its square does not show.
+_SOFTENING = 12.0  # Added to both levels, this keeps their ratio moderate near black and white.
+
+
+def gain_and_lift(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The change from `before` to `after`, such that `photo * (gain + 1) + lift` applies it to a photo.
+
+    What darkens is scaled towards black, and what brightens towards white. A plain sum would clip, and would
+    leave the ghost of every sharp detail that the change covers.
+    """
+    old, new = before.astype(np.float32), after.astype(np.float32)
+    darker = ((new + _SOFTENING) / (old + _SOFTENING)).clip(max=1)
+    lighter = ((255 - new + _SOFTENING) / (255 - old + _SOFTENING)).clip(max=1)
+    return darker * lighter - 1, _SOFTENING * (darker - 1) + (255 + _SOFTENING) * (1 - lighter)
 
 
 def with_change(
     photo: np.ndarray, matrix: np.ndarray, before: np.ndarray, after: np.ndarray, fade: bool
 ) -> np.ndarray:
-    """`photo`, changed as `before` changes into `after`. `matrix` maps the photo's pixels onto theirs.
-
-    What darkens is scaled towards black, and what brightens towards white. A plain sum would clip, and would
-    leave the ghost of every sharp detail that the change covers.
-    """
-    old, new, side = before.astype(np.float32), after.astype(np.float32), len(before)
-    darker = ((new + _SOFTENING) / (old + _SOFTENING)).clip(max=1)
-    lighter = ((255 - new + _SOFTENING) / (255 - old + _SOFTENING)).clip(max=1)
-    gain, lift = darker * lighter - 1, _SOFTENING * (darker - 1) + (255 + _SOFTENING) * (1 - lighter)
+    """`photo`, changed as `before` changes into `after`. `matrix` maps the photo's pixels onto theirs."""
+    (gain, lift), side = gain_and_lift(before, after), len(before)
     if fade:
         edge = np.minimum(np.arange(side), np.arange(side)[::-1]) / (_FEATHER * side)
         ramp = np.sin(edge.clip(max=1) * np.pi / 2).astype(np.float32) ** 2

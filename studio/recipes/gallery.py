@@ -1,6 +1,5 @@
 """Make the built-in gallery: composites that each average four alike people of the London Set."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -11,45 +10,39 @@ import typer
 from PIL import Image
 
 from studio.atomic import replacing, write_text
+from studio.faces.average import Member, average_members
 from studio.faces.detection import search, to_grey
+from studio.faces.face import Face
 from studio.faces.photo import load_photo
 from studio.faces.pts import write_pts
 from studio.faces.resample import cut
 from studio.faces.shape import fit_similarity, fitted_onto, mean_shape, phi, spread, transform
-from studio.faces.spline import warp
 from studio.recipes.london import EXPRESSIONS, LondonPhoto, london_photos
 from studio.recipes.teacher import steady_landmarks
 
 COMPOSITES, GROUP, MAX_SHARED = 64, 4, 2
 SIZE, FACE_SPREAD, FACE_CENTRE = 448, 84, (224, 262)
 RESTORE = 1.35  # averaging pulls shapes towards the mean; this pushes them back out
-_BORDER = np.array([(x, y) for x in (0, 0.5, 1) for y in (0, 0.5, 1) if (x, y) != (0.5, 0.5)]) * (SIZE - 1)
 
 
-@dataclass
-class Portrait:
-    image: np.ndarray
-    landmarks: np.ndarray
-
-
-def read(photo: LondonPhoto) -> Portrait:
+def read(photo: LondonPhoto) -> Face:
     image = load_photo(photo.path)
     grey = to_grey(image)
-    return Portrait(image, steady_landmarks(grey, max(next(search(grey)), key=lambda box: box.side)))
+    return Face(image, steady_landmarks(grey, max(next(search(grey)), key=lambda box: box.side)))
 
 
-def framed(portraits: list[Portrait]) -> list[Portrait]:
+def framed(portraits: list[Face]) -> list[Face]:
     """All at one place, size and tilt."""
     mean = mean_shape(np.stack([portrait.landmarks for portrait in portraits]))
     mean = (mean - mean.mean(axis=0)) * FACE_SPREAD / spread(mean) + FACE_CENTRE
     matrices = [fit_similarity(portrait.landmarks, mean) for portrait in portraits]
     return [
-        Portrait(cut(portrait.image, matrix, SIZE), transform(portrait.landmarks, matrix))
+        Face(cut(portrait.image, matrix, SIZE), transform(portrait.landmarks, matrix))
         for portrait, matrix in zip(portraits, matrices, strict=True)
     ]
 
 
-def group(portraits: list[Portrait], genders: list[str]) -> list[list[int]]:
+def group(portraits: list[Face], genders: list[str]) -> list[list[int]]:
     """Groups that are alike in shape, skin and hair. No two share more than two people."""
     thumbnails = np.stack([cv2.resize(p.image, (16, 16), interpolation=cv2.INTER_AREA) for p in portraits])
     shapes = np.stack([portrait.landmarks for portrait in portraits])
@@ -81,22 +74,17 @@ def group(portraits: list[Portrait], genders: list[str]) -> list[list[int]]:
     return groups
 
 
-def composite(members: list[Portrait], everyone: np.ndarray) -> Portrait:
+def composite(members: list[Face], everyone: np.ndarray) -> Face:
     average = np.mean([member.landmarks for member in members], axis=0)
     shape = fitted_onto(everyone + RESTORE * (average - everyone), everyone)
-    target = np.vstack([shape, _BORDER])
-    warped = [warp(member.image, np.vstack([member.landmarks, _BORDER]), target) for member in members]
-    # The face is the plain mean. Around it the median is used, or one person's hair would show as a ghost.
-    face = cv2.ellipse(
-        np.zeros((SIZE, SIZE)), (FACE_CENTRE[0], FACE_CENTRE[1] - 10), (92, 125), 0, 0, 360, 1, -1
-    )
-    face = cv2.GaussianBlur(face, (0, 0), 8)[..., None]
-    image = face * np.mean(warped, axis=0) + (1 - face) * np.median(warped, axis=0)
+    image = average_members(
+        [Member.of(face, face.image.copy) for face in members], shape, always_median=True
+    ).image.astype(float)
     sharpened = image + 0.6 * (image - cv2.GaussianBlur(image, (0, 0), 1.5))  # averaging blurs
-    return Portrait(sharpened.clip(0, 255).round().astype(np.uint8), shape)
+    return Face(sharpened.clip(0, 255).round().astype(np.uint8), shape)
 
 
-def median_phi(portraits: list[Portrait]) -> float:
+def median_phi(portraits: list[Face]) -> float:
     return float(
         np.median([phi(a.landmarks, b.landmarks) for a in portraits for b in portraits if a is not b])
     )

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from studio.faces.spline import RIDGE
-from studio.faces.swap import REACH, RING
+from studio.faces.warp import REACH, RING
 
 _NODES = 25  # the spline is evaluated on a grid of this many nodes a side
 _FACES_IN_CACHE = 4  # a whole batch's kernel would overflow a CPU's cache, and take twice as long

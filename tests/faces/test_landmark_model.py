@@ -21,7 +21,7 @@ def nothing_installed(tmp_path, monkeypatch):
 
 
 def test_the_users_path_beats_debians_beats_the_download_beats_ours(nothing_installed, tmp_path, monkeypatch):
-    assert landmark_model.choose()[0] == landmark_model.compact_path()
+    assert landmark_model.choose()[0] == landmark_model.shipped_path("compact")
     for path in (landmark_model.downloaded_path(), landmark_model.DEBIAN_PATH):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
@@ -73,7 +73,7 @@ def test_the_compact_model_is_as_near_to_dlibs_as_its_card_says(real_data, monke
     photos = [
         recipe.Photo(photo.path, "studio", photo.person) for photo in london_photos(real_data / "london")
     ]
-    path = landmark_model.compact_path()
+    path = landmark_model.shipped_path("compact")
     measured = recipe.score(landmark_model.load(path), [photo for photo in photos if photo.split == "test"])
     stated = json.loads(path.with_name("scores.json").read_text())["test, studio"]
     assert measured == pytest.approx(stated, abs=0.001)
