@@ -33,9 +33,12 @@ CALLS = {
     "widgets.Neighbours.__init__": f"self {WIDGET}",
     "widgets.Map.__init__": f"self {WIDGET}",
     "widgets.open_view": "path model=None collection=None * device=None",
-    "load_face": "source face=0 * landmarks=None",
+    "load_face": "source face=0 * landmarks=None fast=False",
     "load_faces": "source",
-    "swap_geometry": "appearance geometry amount=1.0 regions=None",
+    "swap_geometry": "appearance geometry amount=1.0 regions=None * keep=()",
+    "morph": "a b geometry=0.5 appearance=0.5 * regions=None keep=()",
+    "average_faces": "faces * progress=callback",
+    "transform_face": "face start end geometry=1.0 appearance=1.0",
     "shape_distance": "face other",
     "open_collection": "source=None",
     "load_model": "source='dag-faces' device=None",
@@ -45,7 +48,7 @@ CALLS = {
     "ensemble=False distractors=None epochs=40 device=None progress=callback notify=callback",
 }
 MEMBERS = {
-    "Face": "image landmarks name landmark_model save",
+    "Face": "image landmarks name landmark_model save doubtful turned_by warnings with_landmarks",
     "Collection": "name table image select",
     "Model": "name codes encode attributes decode",
     "figures.Table": "data caption latex markdown",
@@ -85,8 +88,10 @@ COMMANDS = {
     "sweep": "method --data -o --out --preset --set --steps --seed --resume --init --target --attributes "
     "--align --device",
     "launch": "page --model --data --port --no-browser --device",
-    "swap": "appearance geometry -o --out --amount --regions --appearance-face --geometry-face "
+    "swap": "appearance geometry -o --out --amount --regions --keep --appearance-face --geometry-face "
     "--appearance-landmarks --geometry-landmarks",
+    "morph": "a -o --out b --steps --geometry --appearance --regions --keep --tem --format --overwrite",
+    "average": "data -o --out --by --tem --format --overwrite",
     "prepare": "data -o --out --size --align --workers",
     "train": "method --data -o --out --preset --set --steps --seed --resume --init --target --attributes "
     "--align --device",

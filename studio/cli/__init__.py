@@ -8,12 +8,14 @@ import typer
 
 from studio import __version__
 from studio.cli import (
+    average,
     doctor,
     encode,
     evaluate,
     figure,
     launch,
     models,
+    morph,
     neighbours,
     prepare,
     preset,
@@ -33,6 +35,8 @@ app = typer.Typer(
 for command in (
     launch.launch,
     swap.swap,
+    morph.morph,
+    average.average,
     prepare.prepare,
     train.train,
     sweep.sweep,

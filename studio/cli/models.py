@@ -1,13 +1,16 @@
 """`studio models`."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from studio.cli.terminal import print_table, progress_bar, say
 from studio.errors import StudioError
+
+Row = tuple[str, str, str, str]
 
 app = typer.Typer(rich_markup_mode=None)
 _LANDMARK_TERMS = "Non-commercial research only: it rests on the 300-W landmarks."
@@ -18,7 +21,6 @@ def models(context: typer.Context) -> None:
     """List the installed models, with their scores and terms."""
     if context.invoked_subcommand:
         return
-    from studio.faces import landmark_model
     from studio.models.catalogue import WEIGHTS, read_config, shipped_models
 
     rows = []
@@ -27,29 +29,43 @@ def models(context: typer.Context) -> None:
         scores = [f"{measure}: {value:.2%}" for measure, value in config["scores"].items()]
         rows.append((name, _size(folder / WEIGHTS), "\n".join(scores), "\n".join(config["terms"])))
 
+    print_table(["Model", "Size", "Scores", "Terms"], [*rows, *_landmark_rows(), *_helper_rows()])
+
+
+def _landmark_rows() -> Iterator[Row]:
+    from studio.faces import landmark_model
+
     in_use = landmark_model.choose()[0]
-    compact = landmark_model.shipped_path("compact")
-    measured = json.loads(compact.with_name("scores.json").read_bytes())
-    errors = "\n".join(
-        f"distance from dlib's points, {kind} photos: {measured[f'test, {kind}']['mean']:.1%} of the eye span"
-        for kind in ("studio", "wild")
-    )
-    rows.append(
-        ("landmarks-compact" + " (in use)" * (in_use == compact), _size(compact), errors, _LANDMARK_TERMS)
-    )
-    full = landmark_model.installed_full_path()
-    about = "dlib's full 68-point model" + (
-        ", installed" if full else "; `studio models get landmarks` fetches it"
-    )
-    rows.append(
-        (
-            "landmarks" + " (in use)" * (in_use == full),
-            _size(full) if full else "absent",
-            about,
+    for name in landmark_model.SHIPPED:
+        path = landmark_model.shipped_path(name)
+        errors = (
+            f"distance from dlib's points, {kind} photos: {_scores(path)[f'test, {kind}']['mean']:.1%} "
+            "of the eye span"
+            for kind in ("studio", "wild")
+        )
+        yield (
+            path.parent.name + " (in use)" * (in_use == path),
+            _size(path),
+            "\n".join(errors),
             _LANDMARK_TERMS,
         )
-    )
-    print_table(["Model", "Size", "Scores", "Terms"], rows)
+    full = landmark_model.installed_full_path()
+    state = ", installed" if full else "; `studio models get landmarks` fetches it"
+    name = "landmarks" + " (in use)" * (in_use == full)
+    yield name, _size(full) if full else "absent", f"dlib's full 68-point model{state}", _LANDMARK_TERMS
+
+
+def _helper_rows() -> Iterator[Row]:
+    """The small models that work on landmarks."""
+    from studio.faces.fit_check import fit_check_path
+    from studio.faces.shape_model import shape_model_path
+
+    check, shape = fit_check_path(), shape_model_path()
+    rates = (f"doubtful, {kind}: {rate['doubtful']:.1%}" for kind, rate in _scores(check)["test"].items())
+    yield check.parent.name, _size(check), "\n".join(rates), _LANDMARK_TERMS
+    area = _scores(shape)["test"]["same person, by own shape"]
+    about = f"same person, by own shape: {area:.3f} under the ROC curve"
+    yield shape.parent.name, _size(shape), about, "Non-commercial research only: it rests on CelebA."
 
 
 @app.command()
@@ -60,9 +76,9 @@ def get(
 ) -> None:
     """Download a model that does not ship with the studio."""
     from studio.faces import download, landmark_model
-    from studio.models.catalogue import shipped_models
+    from studio.locations import shipped_models_dir
 
-    if name.lower() in (*shipped_models(), "landmarks-compact"):
+    if name.lower() in (path.parent.name for path in shipped_models_dir().glob("*/*.safetensors")):
         say(f"{name} ships with the studio, and is installed.")
     elif name.lower() != "landmarks":
         raise StudioError(f"There is no model {name!r} to download: choose landmarks.")
@@ -76,4 +92,9 @@ def get(
 
 
 def _size(path: Path) -> str:
-    return f"{path.stat().st_size / 1e6:.0f} MB"
+    size = path.stat().st_size
+    return f"{size / 1e6:.0f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
+
+
+def _scores(weights: Path) -> dict[str, Any]:
+    return json.loads(weights.with_name("scores.json").read_bytes())

@@ -41,3 +41,15 @@ Align = Annotated[
         "--align", metavar="face|resize", help="resize is for images that are not faces. DAG needs face."
     ),
 ]
+Regions = Annotated[
+    str | None, typer.Option("--regions", metavar="LIST", help="Some of jaw,brows,eyes,nose,mouth.")
+]
+Keep = Annotated[
+    str | None,
+    typer.Option(
+        "--keep", metavar="LIST", help="What stays as in the first photo: pose, expression or both."
+    ),
+]
+Tem = Annotated[bool, typer.Option("--tem", help="Take each photo's landmarks from the .tem file beside it.")]
+Format = Annotated[str, typer.Option("--format", metavar="SUFFIX", help="png, jpg, webp, tif or bmp.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files of the same names.")]

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
+from studio.cli.options import Keep, Regions
 from studio.cli.terminal import say
 
 _Number = Annotated[int, typer.Option(min=1, metavar="N", help="Which face in that photo; 1 is the largest.")]
-_Points = Annotated[Path | None, typer.Option(metavar="FILE.pts", help="Your own landmarks for that photo.")]
+_Points = Annotated[Path | None, typer.Option(metavar="FILE", help="Your own .pts or .tem for that photo.")]
 
 
 def swap(
@@ -18,9 +19,8 @@ def swap(
         Path, typer.Option("-o", "--out", help="The picture to write: PNG, JPEG, WebP, TIFF or BMP.")
     ],
     amount: Annotated[float, typer.Option(help="From -1 (a caricature) through 0 (untouched) to 2.")] = 1.0,
-    regions: Annotated[
-        str | None, typer.Option(metavar="LIST", help="Some of jaw,brows,eyes,nose,mouth.")
-    ] = None,
+    regions: Regions = None,
+    keep: Keep = None,
     appearance_face: _Number = 1,
     geometry_face: _Number = 1,
     appearance_landmarks: _Points = None,
@@ -29,10 +29,14 @@ def swap(
     """Give the face in one photo the shape of the face in another."""
     from studio.errors import StudioError
     from studio.faces.face import SUPPLIED, landmarks_beside, load_face
-    from studio.faces.swap import shape_distance, swap_geometry
+    from studio.faces.measures import KEEP_HINT, poses_differ, shape_difference
+    from studio.faces.photo import check_savable
+    from studio.faces.shape import LANDMARK_COUNT
+    from studio.faces.swap import checked_keep, shape_distance, swap_geometry
 
     if out.resolve() in (appearance.resolve(), geometry.resolve()):
         raise StudioError(f"{out} is one of the two photos: write the result under another name.")
+    check_savable(out)
     face = load_face(appearance, appearance_face - 1, landmarks=appearance_landmarks)
     donor = load_face(geometry, geometry_face - 1, landmarks=geometry_landmarks)
     for photo, loaded, named in (
@@ -41,7 +45,17 @@ def swap(
     ):
         if loaded.landmark_model == SUPPLIED and not named:
             say(f"The landmarks of {photo} come from {landmarks_beside(photo.expanduser())}.")
-    result = swap_geometry(face, donor, amount, regions)
+        for warning in loaded.warnings:
+            say(warning)
+    result = swap_geometry(face, donor, amount, regions, keep=keep)
     result.save(out)
     before, after = shape_distance(face, donor), shape_distance(result, donor)
     say(f"Wrote {out}. Shape distance to {geometry}: {before:.3f} before, {after:.3f} after.")
+    if len(face.landmarks) == LANDMARK_COUNT:
+        old, new = shape_difference(face, donor), shape_difference(result, donor)
+        say(
+            f"Own shape: {old.own_shape:.3f} to {new.own_shape:.3f}. Pose: {old.pose:.0f} to {new.pose:.0f} "
+            f"degrees. Expression: {old.expression:.3f} to {new.expression:.3f}."
+        )
+    if "pose" not in checked_keep(keep) and poses_differ(face, donor):
+        say(KEEP_HINT)

@@ -13,6 +13,7 @@ from studio.faces import landmark_model
 from studio.faces.alignment import align
 from studio.faces.detection import search, to_grey
 from studio.faces.face import Face, FaceSource, load_face, no_face_in
+from studio.faces.finding import guessed_landmarks, turned
 from studio.faces.photo import load_photo, name_of
 from studio.faces.resample import cut, rescale, resize, square_matrix
 from studio.faces.shape import LANDMARK_COUNT, spread, transform
@@ -92,10 +93,11 @@ def framed_face(source: Path | np.ndarray, framing: Framing) -> tuple[Face, bool
     image = load_photo(source)
     grey = to_grey(image)
     fixed = framing.box(image.shape[1], image.shape[0])
-    found = None
+    model, found = landmark_model.current(), None
+    if framing.detect and (guessed := guessed_landmarks(grey, model, fixed)) is not None:
+        return Face(image, guessed, landmark_model=model.id), False
     if framing.detect:  # a bystander may be larger than the subject
         found = next((box for boxes in search(grey) for box in boxes if box.covers(fixed)), None)
-    model = landmark_model.current()
     face = Face(image, model.locate(grey, found or fixed), landmark_model=model.id)
     return face, framing.detect and found is None
 
@@ -108,12 +110,15 @@ def cached_face(
     if digest and (known := next(cache.get("face", [key]))) is not None:
         if not known:
             raise no_face_in(name_of(source))
-        landmarks, found_by, missed = json.loads(known)
-        return Face(load_photo(source), landmarks, name_of(source), found_by), missed
+        landmarks, found_by, missed, degrees = json.loads(known)
+        return Face(turned(load_photo(source), degrees), landmarks, name_of(source), found_by), missed
     try:
         face, missed = framed_face(source, framing) if framing else (load_face(source), False)
     except NoFaceError:  # other troubles may pass, and are quick to find again
         cache.put("face", {key: b""})
         raise
-    cache.put("face", {key: json.dumps([face.landmarks.tolist(), face.landmark_model, missed]).encode()})
+    cache.put(
+        "face",
+        {key: json.dumps([face.landmarks.tolist(), face.landmark_model, missed, face.turned_by]).encode()},
+    )
     return face, missed

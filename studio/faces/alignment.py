@@ -12,7 +12,7 @@ from studio.faces.shape import fit_similarity, require_68_points, transform
 TEMPLATE_PATH = Path(__file__).with_name("template.pts")
 TEMPLATE_SIZE = 640
 # The jaw is left out: it swings most with pose, and the crop cuts the chin off.
-_STEADY = slice(17, 68)
+_INNER_FACE = slice(17, 68)
 
 
 @cache
@@ -22,9 +22,9 @@ def template(size: int) -> np.ndarray:
 
 
 def alignment_matrix(landmarks: np.ndarray, size: int) -> np.ndarray:
-    """From a photo's pixels to those of the aligned square."""
+    """The similarity from a photo's pixels to those of the aligned square."""
     require_68_points(landmarks, "A model")
-    return fit_similarity(landmarks[_STEADY], template(size)[_STEADY])
+    return fit_similarity(landmarks[_INNER_FACE], template(size)[_INNER_FACE])
 
 
 def align(image: np.ndarray, landmarks: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ from studio.errors import StudioError
 from studio.faces import masks
 from studio.faces.blending import with_appearance
 from studio.faces.face import Face, FaceSource, check_same_points, load_face
-from studio.faces.orientation import turned
+from studio.faces.finding import turned
 from studio.faces.photo import load_photo
 from studio.faces.resample import Window
 from studio.faces.shape import mean_shape, spread

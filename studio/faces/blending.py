@@ -118,15 +118,21 @@ def _skin_tint(
         masks.fading_out(masks.hull(_head_and_neck(points), shape), _BEYOND * size), 0, 0.6
     )
     skin = masks.smoothstep(masks.blurred(skins[0].likely, size / 40), 0, 0.8) * nearby
+    # The shadow under the chin is too dark to be known as skin by its colour.
+    under_chin = 0.6 * points + 0.4 * points.mean(axis=0) - 0.8 * masks.upwards(points)
     reach = np.max(
-        [skin, masks.fading_out(masks.hull(points, shape), size / 20), masks.smoothstep(weight, 0, 0.3)],
+        [
+            skin,
+            masks.fading_out(masks.hull(np.vstack([points, under_chin]), shape), size / 20),
+            masks.smoothstep(weight, 0, 0.3),
+        ],
         axis=0,
     )
     return cv2.exp((_log_odds(new) - _log_odds(old)) * _rgb(reach))
 
 
 def _edge_shading(outside: np.ndarray, inside: np.ndarray, weight: np.ndarray, size: float) -> np.ndarray:
-    """The factor for `_tinted` that lights the rim of the new face as the photo is lit, which hides the join."""
+    """The factor for `_tinted` that lights the new face's rim as the photo is lit, to hide the join."""
     darker = _log_odds(cv2.cvtColor(outside, cv2.COLOR_RGB2GRAY)) - _log_odds(
         cv2.cvtColor(inside, cv2.COLOR_RGB2GRAY)
     )
@@ -149,7 +155,7 @@ def _head_and_neck(landmarks: np.ndarray) -> np.ndarray:
 
 
 def _tinted(image: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """Each level with its odds multiplied. Unlike a gain, this cannot clip, and leaves black and white alone."""
+    """Each level with its odds multiplied. Unlike a gain, this cannot clip, and keeps black and white."""
     scaled = image * factors
     return 255 * scaled / (255 + scaled - image)
 

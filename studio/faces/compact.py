@@ -1,10 +1,10 @@
-"""The shipped landmark models: cascades of linear steps on gradient histograms.
+"""The shipped landmark models: cascades of learnt steps on gradient histograms.
 
 This is supervised descent (Xiong and De la Torre, 2013). Each stage turns the face so that the current
 estimate lies on the mean shape, describes the image around every landmark, and adds a learnt correction.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -16,11 +16,12 @@ from studio.faces.shape import LANDMARK_COUNT, fit_similarity, transform
 PATCH = 200  # The model's input is a grey square whose middle half is the detector's box.
 FRAME = 128  # the square in which a stage sees the face
 MEAN_SPREAD = 33  # the size of the face in that square
-FIVE_STARTS = ((0, 0), (-3, -3), (3, -3), (-3, 3), (3, 3))
+COARSE_CELL_PIXELS = 2.5
 
 _ANGLES = np.arange(4) * np.pi / 4
 _DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)
 _CELLS = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)], np.float32)
+_STARTS = np.array([(0, 0), (-3, -3), (3, -3), (-3, 3), (3, 3)])
 FEATURE_COUNT = LANDMARK_COUNT * (len(_CELLS) * 2 * len(_ANGLES) + 2) + 1
 
 
@@ -59,33 +60,49 @@ def corrected(shape: np.ndarray, to_frame: np.ndarray, step: np.ndarray) -> np.n
 
 @dataclass(frozen=True)
 class CompactPredictor:
-    """The defaults are those of `landmarks-compact`, whose file holds only the first four arrays."""
+    """`landmarks-compact`: linear stages, run from five starts whose results are averaged."""
 
     start: np.ndarray  # (68, 2): the mean shape in the patch
     mean: np.ndarray  # (68, 2): the mean shape in the frame
     cells: np.ndarray  # (stages,): the spacing of each stage's histograms
-    weights: np.ndarray  # (stages, FEATURE_COUNT, rank)
-    bases: np.ndarray | None = None  # (stages, rank, 136): steps of a lower rank take less time
-    # The cascade starts once from each of these shifts, and the results are averaged.
-    shifts: np.ndarray = field(default_factory=lambda: np.array(FIVE_STARTS))
-    cell_pixels: np.ndarray = field(default_factory=lambda: np.array([4.0]))
+    weights: np.ndarray  # (stages, FEATURE_COUNT, 136)
 
     def __call__(self, patch: np.ndarray) -> np.ndarray:
-        shapes = [self.start + shift for shift in self.shifts]
-        for stage, cell in enumerate(self.cells.tolist()):
-            described = [describe(patch, shape, self.mean, cell, self.cell_pixels.item()) for shape in shapes]
-            features, frames = zip(*described, strict=True)
-            steps = np.stack(features) @ self.weights[stage]
-            steps = steps if self.bases is None else steps @ self.bases[stage]
-            shapes = list(map(corrected, shapes, frames, steps))
+        shapes = [self.start + offset for offset in _STARTS]
+        for cell, weights in zip(self.cells.tolist(), self.weights, strict=True):
+            features, frames = zip(*(describe(patch, s, self.mean, cell) for s in shapes), strict=True)
+            shapes = list(map(corrected, shapes, frames, np.stack(features) @ weights))
         return np.mean(shapes, axis=0)
 
-    def save(self, path: Path) -> None:
-        arrays = {**vars(self), "weights": self.weights.astype(np.float16)}
-        plain = {name: np.ascontiguousarray(array) for name, array in arrays.items() if array is not None}
-        path.write_bytes(save(plain, {"version": "2"}))
 
-    @classmethod
-    def load(cls, path: Path) -> "CompactPredictor":
-        arrays = load_file(path)
-        return cls(**arrays | {"weights": arrays["weights"].astype(np.float32)})
+@dataclass(frozen=True)
+class FastPredictor:
+    """`landmarks-fast`: one start, coarser pictures, and a small network as each stage."""
+
+    start: np.ndarray
+    mean: np.ndarray
+    cells: np.ndarray
+    weights: np.ndarray  # (stages, FEATURE_COUNT, rank): from the features to a short summary
+    hidden: np.ndarray  # (stages, rank, units)
+    hidden_bias: np.ndarray  # (stages, units)
+    output: np.ndarray  # (stages, rank + units, 136): from the summary and the hidden units to the step
+
+    def __call__(self, patch: np.ndarray) -> np.ndarray:
+        shape = self.start
+        for stage, cell in enumerate(self.cells.tolist()):
+            features, to_frame = describe(patch, shape, self.mean, cell, COARSE_CELL_PIXELS)
+            summary = features @ self.weights[stage]
+            units = np.maximum(summary @ self.hidden[stage] + self.hidden_bias[stage], 0)
+            shape = corrected(shape, to_frame, np.concatenate([summary, units]) @ self.output[stage])
+        return shape
+
+
+def save_predictor(predictor: CompactPredictor | FastPredictor, path: Path) -> None:
+    arrays = {**vars(predictor), "weights": predictor.weights.astype(np.float16)}
+    path.write_bytes(save({name: np.ascontiguousarray(a) for name, a in arrays.items()}, {"version": "1"}))
+
+
+def load_predictor(path: Path) -> CompactPredictor | FastPredictor:
+    arrays = load_file(path)
+    arrays["weights"] = arrays["weights"].astype(np.float32)
+    return FastPredictor(**arrays) if "hidden" in arrays else CompactPredictor(**arrays)

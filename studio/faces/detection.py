@@ -16,7 +16,6 @@ _SEARCH_SIDES = (200, 500, 1200, 2400, 4800)
 _FINEST_FOR_FURTHER_FACES = 2400
 _SMALLEST_FACE = 24  # in the photo's pixels; enlarging it further finds only noise
 _MARGIN = 48  # This lets a tightly cropped face fit inside the detector's window.
-_GLANCE_SIDE = 176
 _lock = threading.Lock()  # A dlib detector keeps the image that it is scanning.
 
 
@@ -38,39 +37,34 @@ def to_grey(image: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 
 
-def search(grey: np.ndarray, glance: bool = False) -> Iterator[list[Box]]:
-    """The faces that each finer search adds. The largest come first, so a caller may stop early.
-
-    With `glance`, the first search is a quick one for a face that fills the photo.
-    """
-    return (list(found) for found in searches(grey, glance) if found)
+def search(grey: np.ndarray) -> Iterator[list[Box]]:
+    """The faces that each finer search adds. The largest come first, so a caller may stop early."""
+    return (list(found) for found in searches(grey) if found)
 
 
-def searches(grey: np.ndarray, glance: bool = False) -> Iterator[Detections]:
+def searches(grey: np.ndarray, max_scale: float = 80 / _SMALLEST_FACE) -> Iterator[Detections]:
     """Like `search`, with scores, and with an empty result for each search that adds nobody."""
-    found = _detect(grey, min(1, _GLANCE_SIDE / max(grey.shape)), margin=0) if glance else {}
-    if found:
-        yield found
+    found: Detections = {}
     for side in _SEARCH_SIDES:
         if found and side > _FINEST_FOR_FURTHER_FACES:
             return
-        scale = min(side / max(grey.shape), 80 / _SMALLEST_FACE)
-        seen = _detect(grey, scale, _MARGIN)
+        scale = min(side / max(grey.shape), max_scale)
+        seen = _detect(grey, scale)
         new = {box: score for box, score in seen.items() if not any(old.covers(box) for old in found)}
-        found = found | new
+        found |= new
         yield new
-        if scale >= 80 / _SMALLEST_FACE:
+        if scale >= max_scale:
             return
 
 
-def _detect(grey: np.ndarray, scale: float, margin: int) -> Detections:
+def _detect(grey: np.ndarray, scale: float) -> Detections:
     reduced, matrix = rescale(grey, scale)
-    padded = cv2.copyMakeBorder(reduced, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
+    padded = np.pad(reduced, _MARGIN, mode="edge")
     with _lock:
         rectangles, scores, _ = _detector().run(padded, 0)
     boxes = {}
     for r, score in zip(rectangles, scores, strict=True):
-        centre = np.array([r.left() + r.right(), r.top() + r.bottom()]) / 2 - margin
+        centre = np.array([r.left() + r.right(), r.top() + r.bottom()]) / 2 - _MARGIN
         x, y = transform(centre, invert(matrix))
         boxes[Box(x, y, (r.width() + r.height()) / 2 / scale)] = score
     return boxes

@@ -14,8 +14,8 @@ URL = f"https://dlib.net/files/{landmark_model.FULL_NAME}.bz2"
 ARCHIVE_SHA256 = "7d6637b8f34ddb0c1363e09a4628acb34314019ec3566fd66b80c04dda6980f5"
 
 
-class _Bar:
-    """The shape that pooch expects of a progress bar."""
+class _PoochProgress:
+    """Passes pooch's progress on to ours, through the methods that pooch expects of a progress bar."""
 
     total = 0
 
@@ -30,17 +30,17 @@ class _Bar:
         self.done = 0
 
     def close(self) -> None:
-        """The caller owns the bar."""
+        """The caller closes its own bar."""
 
 
 def download_landmarks(progress: Progress = silent) -> Path:
-    import pooch  # late: training hosts may lack it
+    import pooch  # Imported late, as training hosts may lack it.
 
     path = landmark_model.downloaded_path()
     pooch.get_logger().setLevel("WARNING")
     with TemporaryDirectory() as folder:
         try:
-            downloader = pooch.HTTPDownloader(progressbar=_Bar(progress), chunk_size=2**18)
+            downloader = pooch.HTTPDownloader(progressbar=_PoochProgress(progress), chunk_size=2**18)
             archive = pooch.retrieve(URL, ARCHIVE_SHA256, path=folder, downloader=downloader)
         except ValueError as error:
             raise StudioError(f"The download from {URL} has the wrong checksum: try again later.") from error

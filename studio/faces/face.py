@@ -14,8 +14,8 @@ import numpy as np
 from studio.errors import NoFaceError, StudioError
 from studio.faces import landmark_model as landmark_models
 from studio.faces.detection import to_grey
+from studio.faces.finding import Turn, find_upright, turned
 from studio.faces.fit_check import is_doubtful
-from studio.faces.orientation import Turn, find_upright, turned
 from studio.faces.overlays import with_landmarks
 from studio.faces.photo import PhotoSource, load_photo, name_of, save_photo
 from studio.faces.pts import LANDMARK_SUFFIXES, read_landmarks, read_text, write_landmarks
@@ -145,7 +145,7 @@ def landmarks_beside(photo: Path, suffix: str = ".pts") -> Path | None:
 
 
 def face_from_file(image: np.ndarray, path: Path, name: str, file_name: str | None = None) -> Face:
-    """A photo with the landmarks in a file. If they were saved after the photo was turned, it is turned again."""
+    """A photo with a file's landmarks. If they were saved after the photo was turned, it is turned again."""
     landmarks = read_landmarks(path, file_name)
     turn = Turn.noted_in(read_text(path, file_name or str(path)), image)
     return Face(turned(image, turn.degrees) if turn else image, landmarks, name, _turn=turn)

@@ -1,4 +1,4 @@
-"""Judging whether 68 landmarks lie on the features that they name. `studio.recipes.fit_check` fits the judge."""
+"""Judging whether 68 landmarks lie on the features that they name. See `studio.recipes.fit_check`."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -14,16 +14,17 @@ from studio.faces.landmark_model import cut_patch
 from studio.faces.shape import spread, transform
 from studio.locations import shipped_models_dir
 
-_CELL, _CELL_PIXELS = 4.0, 2.5
+_CELL = 5.0
 
 
 def fit_features(image: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     """The gradient histograms around the landmarks, in a grey or RGB photo."""
-    patch, matrix = cut_patch(image, Box(*landmarks.mean(axis=0), 2.8 * spread(landmarks)), compact.PATCH)
+    x, y = landmarks.mean(axis=0)
+    patch, matrix = cut_patch(image, Box(x, y, 2.8 * spread(landmarks)), compact.PATCH)
     mean = template(compact.FRAME)
     mean = (mean - mean.mean(axis=0)) * compact.MEAN_SPREAD / spread(mean) + compact.FRAME / 2
     grey = patch if patch.ndim == 2 else to_grey(patch)
-    return compact.describe(grey, transform(landmarks, matrix), mean, _CELL, _CELL_PIXELS)[0]
+    return compact.describe(grey, transform(landmarks, matrix), mean, _CELL, compact.COARSE_CELL_PIXELS)[0]
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ def _shipped() -> FitCheck:
     return FitCheck.load(fit_check_path())
 
 
+def doubt(image: np.ndarray, landmarks: np.ndarray) -> float:
+    return float(_shipped().doubt(fit_features(image, landmarks)))
+
+
 def is_doubtful(image: np.ndarray, landmarks: np.ndarray) -> bool:
     """Whether the face seems to be covered, or the landmarks seem to have missed it."""
-    return bool(_shipped().doubt(fit_features(image, landmarks)) > 0)
+    return doubt(image, landmarks) > 0

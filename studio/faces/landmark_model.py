@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import chdir, nullcontext
 from dataclasses import dataclass
 from functools import cache
@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 
 from studio.errors import StudioError
 from studio.faces import compact
-from studio.faces.detection import Box, search
+from studio.faces.detection import Box
 from studio.faces.resample import cut, square_matrix
 from studio.faces.shape import LANDMARK_COUNT, invert, transform
 from studio.locations import cache_dir, shipped_models_dir
@@ -33,12 +33,9 @@ class LandmarkModel:
     predict: Callable[[np.ndarray], np.ndarray]
 
     @property
-    def glance(self) -> bool:
-        """Whether the search starts with a glance. That finds other boxes, so only the fast model does it."""
-        return self.id.startswith(FAST)
-
-    def search(self, grey: np.ndarray) -> Iterator[list[Box]]:
-        return search(grey, self.glance)
+    def needs_detector(self) -> bool:
+        """The fast model can also start from a rough guess of where the face is."""
+        return not self.id.startswith(FAST)
 
     def locate(self, grey: np.ndarray, box: Box) -> np.ndarray:
         """The landmarks of the face in `box`, in photo pixels."""
@@ -69,8 +66,9 @@ def installed_full_path() -> Path | None:
 def choose(fast: bool = False) -> tuple[Path, str]:
     """The model file in force, and where that choice came from. `fast` picks between ours."""
     setting = os.environ.get(SETTING)
-    if setting in SHIPPED:
-        return shipped_path(setting), f"shipped, chosen by {SETTING}"
+    ours = FAST if fast else COMPACT
+    if setting in (*SHIPPED, "shipped"):
+        return shipped_path(ours if setting == "shipped" else setting), f"shipped, chosen by {SETTING}"
     if setting:
         path = Path(setting).expanduser()
         if not path.is_file():
@@ -78,7 +76,7 @@ def choose(fast: bool = False) -> tuple[Path, str]:
         return path, f"chosen by {SETTING}"
     if full := installed_full_path():
         return full, "from Debian's libdlib-data" if full == DEBIAN_PATH else "downloaded"
-    return shipped_path(FAST if fast else COMPACT), "shipped"
+    return shipped_path(ours), "shipped"
 
 
 def current(fast: bool = False) -> LandmarkModel:
@@ -101,11 +99,11 @@ def identify(path: Path) -> str:
 def load(path: Path) -> LandmarkModel:
     refusal = StudioError(
         f"{path} is not a 68-point landmark model: point {SETTING} at an unpacked dlib predictor, "
-        "or set it to 'compact' or 'fast'."
+        "or set it to 'shipped'."
     )
     try:
         if path.suffix == ".safetensors":
-            model = LandmarkModel(identify(path), compact.PATCH, compact.CompactPredictor.load(path))
+            model = LandmarkModel(identify(path), compact.PATCH, compact.load_predictor(path))
         else:
             model = LandmarkModel(identify(path), _DLIB_PATCH, _dlib_predictor(path))
         trial = model.predict(np.zeros((model.patch_size,) * 2, np.uint8))

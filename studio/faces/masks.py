@@ -9,7 +9,7 @@ from studio.faces.shape import LANDMARK_COUNT, OUTER_EYE_CORNERS, REGIONS, sprea
 
 INNER_LIPS = slice(60, 68)
 _SUBPIXEL_BITS = 4
-# From the logarithms of red, green and blue to brightness and two colour differences, which shade leaves alone.
+# From the logarithms of red, green and blue to brightness, and two colour differences that shade keeps.
 _COLOUR_AXES = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32).T
 
 
@@ -53,7 +53,7 @@ def fading_out(mask: np.ndarray, width: float) -> np.ndarray:
 
 
 def upwards(landmarks: np.ndarray) -> np.ndarray:
-    """From the chin towards the forehead, one spread long. Without the 68 points, the face counts as upright."""
+    """From the chin towards the forehead, one spread long. Without the 68 points, straight up."""
     if len(landmarks) != LANDMARK_COUNT:
         return np.array([0, -spread(landmarks)])
     left, right = landmarks[list(OUTER_EYE_CORNERS)]

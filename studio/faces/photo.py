@@ -1,4 +1,4 @@
-"""The one photo loader, and its counterpart for saving. Images are RGB `uint8`, `(H, W, 3)`."""
+"""Loading and saving photos. Images are RGB `uint8`, `(H, W, 3)`."""
 
 import io
 import os
@@ -20,7 +20,7 @@ from studio.faces.shape import LANDMARK_COUNT
 PhotoSource = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | np.ndarray
 
 MAX_PIXELS = 150_000_000
-MAX_SIDE = 32_000  # OpenCV's remap addresses pixels with 16 bits
+MAX_SIDE = 32_000  # OpenCV's remap addresses pixels with 16 bits.
 FORMAT_NAMES = "JPEG, PNG, WebP, TIFF, BMP, PGM or HEIC"
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".heic", ".heif"}
@@ -79,8 +79,7 @@ def load_photo(source: PhotoSource, name: str | None = None) -> np.ndarray:
 
 def save_photo(image: np.ndarray, path: Path, notes: Mapping[str, str] | None = None) -> None:
     """Write the format that the suffix names. A PNG also keeps `notes`, as text chunks."""
-    if path.suffix.lower() not in _SAVE_OPTIONS:
-        raise StudioError(f"Cannot save {path}: end its name in one of {', '.join(_SAVE_OPTIONS)}.")
+    check_savable(path)
     chunks = PngInfo()
     for key, text in (notes or {}).items():
         chunks.add_text(key, text)
@@ -88,11 +87,16 @@ def save_photo(image: np.ndarray, path: Path, notes: Mapping[str, str] | None = 
         Image.fromarray(image).save(draft, pnginfo=chunks, **_SAVE_OPTIONS[path.suffix.lower()])
 
 
+def check_savable(path: Path) -> None:
+    if path.suffix.lower() not in _SAVE_OPTIONS:
+        raise StudioError(f"Cannot save {path}: end its name in one of {', '.join(_SAVE_OPTIONS)}.")
+
+
 @cache
 def _formats() -> list[str]:
     # Naming them keeps Pillow from handing a file to an outside program, as it does with EPS.
     formats = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM"]
-    with suppress(ImportError):  # training hosts may lack it
+    with suppress(ImportError):  # Training hosts may lack it.
         import pillow_heif
 
         pillow_heif.register_heif_opener()
@@ -118,7 +122,7 @@ def _from_pil(image: Image.Image, name: str) -> np.ndarray:
     image = ImageOps.exif_transpose(image)
     if image.mode == "F":
         return _from_array(np.asarray(image), name)
-    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
+    if image.mode.startswith("I"):  # This is 16-bit grey, which `convert` would clip to white.
         return _from_array(np.asarray(image).clip(0, 65535).astype(np.uint16), name)
     alpha = None
     if image.has_transparency_data:
@@ -131,7 +135,7 @@ def _from_pil(image: Image.Image, name: str) -> np.ndarray:
 
 
 def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    """Phones save Display P3; without this their colours would fade once the profile is dropped."""
+    """Phones save Display P3; without this conversion their colours would fade."""
     if image.mode not in ("RGB", "CMYK"):
         image = image.convert("RGB")
     if profile:
@@ -157,7 +161,7 @@ def _from_array(array: np.ndarray, name: str) -> np.ndarray:
     elif array.dtype != np.uint8:
         if array.dtype.kind not in "fiu" or not (array.min() >= 0 and array.max() <= 255):
             raise StudioError(f"{name} has values outside 0 to 255: give uint8, or floats from 0 to 1.")
-        unit_range = array.dtype.kind == "f" and array.max() < 1.5  # resampling overshoots 1 a little
+        unit_range = array.dtype.kind == "f" and array.max() < 1.5  # Resampling overshoots 1 a little.
         array = np.rint(array.clip(0, 1) * 255 if unit_range else array).astype(np.uint8)
     if array.ndim == 3 and array.shape[2] == 3:
         return np.ascontiguousarray(array)

@@ -1,4 +1,4 @@
-"""Landmark files: iBUG's `.pts`, which counts pixels from 1, and Psychomorph's `.tem`, which counts from 0."""
+"""Landmark files: iBUG's `.pts`, which counts pixels from 1, and Psychomorph's `.tem`, from 0."""
 
 import re
 from collections.abc import Iterator

@@ -102,8 +102,12 @@ class ShapeModel:
     def own_shape(self, landmarks: np.ndarray) -> np.ndarray:
         """`(N, 68, 2)`: each face from the front with no expression, centred on 0, with a spread near 1."""
         own = np.tensordot(self._swapped_components(self.pose.fit(landmarks)), self.own_basis, 1)
-        neutral = -np.tensordot(self.mean_expression, self.expression_basis, 1)
-        return self.pose.mean_face(np.zeros((1, 2))) + (own + neutral)[..., :2]
+        return self.mean_face_with(np.zeros((1, len(EXPRESSION_NAMES)))) + own[..., :2]
+
+    def mean_face_with(self, expression: np.ndarray) -> np.ndarray:
+        """`(N, 68, 2)`: the mean face from the front, with each of the `(N, 2)` expressions."""
+        change = np.tensordot(expression - self.mean_expression, self.expression_basis, 1)
+        return self.pose.mean_face(np.zeros((1, 2))) + change[..., :2]
 
     def with_own_shape(
         self, landmarks: np.ndarray, donors: np.ndarray, keep: Collection[str] = KEEPABLE

@@ -1,4 +1,4 @@
-"""Small pictures laid out as one."""
+"""Contact sheets: small pictures laid out in a grid, as one image."""
 
 from collections.abc import Iterable, Sequence
 

@@ -7,8 +7,10 @@ from studio.faces.shape import spread
 
 # Closed lips put landmarks on top of each other, which would make the exact system singular.
 RIDGE = 1e-3
-_SHARP_BEND = 3.0  # a second difference, in pixels; interpolation errs by up to about a quarter of it
-_BLOCK = 120_000  # kernel values at a time, so that they stay in the processor's cache
+_SHARP_BEND = 3.0  # A second difference, in pixels. Interpolation errs by up to about a quarter of it.
+_BLOCK = (
+    120_000  # This many kernel values are computed at a time, so that they stay in the processor's cache.
+)
 
 
 def _kernel(squared_distance: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ Opening = tuple[list[int], list[int]]  # its upper and its lower landmarks
 
 _OWN_SHAPE = Stretch(0.62, 1.5)  # Beyond this, thick brows or thin lips no longer look real.
 _BESIDE_STILL = Stretch(0.62, 1.8)  # between a region that moves and one that does not
-_TOGETHER = Stretch(0.25, 4.0)  # between two landmarks that both move
+_TOGETHER = Stretch(0.2, 4.0)  # between two landmarks that both move
 _MAX_CORRECTIONS = 300
 
 # Upper and lower points of each eyelid and lip opening. The first of each side meet; the second follow.

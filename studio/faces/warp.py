@@ -20,7 +20,7 @@ RING = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(16) * np.
 # A spline's strain is how much it shortens distances in the direction where it does so most. At 1 it folds.
 _ONE_SPLINE_STRAIN, _STEP_STRAIN = 0.85, 0.5
 _MAX_STEPS = 10  # Landmarks that must pass through each other never arrive, so they stop where they meet.
-_NEIGHBOURS = 6
+_NEIGHBOURS, _MAX_SMOOTHINGS = 6, 100
 _EDGE_FADE = 0.3  # in spreads
 
 
@@ -63,7 +63,8 @@ class FaceWarp:
         return result
 
     def _plan(self, source: np.ndarray, target: np.ndarray) -> list[_Step]:
-        ring, steps = self.centre + self.reach * RING, []
+        ring = self.centre + self.reach * RING
+        steps: list[_Step] = []
         for _ in range(_MAX_STEPS):
             spline = backward_spline(np.vstack([source, ring]), np.vstack([target, ring]))
             strain = self._strain(spline, target)
@@ -109,7 +110,8 @@ class FaceWarp:
         nodes = places = np.stack(np.meshgrid(xs, ys), axis=2).reshape(-1, 2)
         for step in self.steps:
             places = self._advance(places, step)
-        coarse = (places - nodes).astype(np.float32).reshape(len(ys), len(xs), 2)
+        grid = len(ys), len(xs), 2
+        coarse = _unfolded(nodes.reshape(grid), (places - nodes).astype(np.float32).reshape(grid))
         within_reach = self._fade(window.xs, window.ys[:, None]) > 0
         return cv2.merge([down @ channel @ across.T * within_reach for channel in cv2.split(coarse)])
 
@@ -126,6 +128,25 @@ def _grid_lines(pixels: np.ndarray, landmarks: np.ndarray, spacing: float) -> tu
     )
     position = np.interp(pixels, lines, np.arange(len(lines))).astype(np.float32)
     return lines, (1 - np.abs(position[:, None] - np.arange(len(lines), dtype=np.float32))).clip(min=0)
+
+
+def _unfolded(nodes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """A grid's offsets, smoothed around any cell that they turn over.
+
+    The chain does not fold, but where it bends within one cell, straight lines between the nodes can.
+    """
+    for _ in range(_MAX_SMOOTHINGS):
+        places = (nodes + offsets) @ (1, 1j)
+        across, down = np.diff(places, axis=1), np.diff(places, axis=0)
+        corners = [
+            (a.conj() * d).imag for a in (across[:-1], across[1:]) for d in (down[:, :-1], down[:, 1:])
+        ]
+        folded = np.pad(np.min(corners, axis=0) <= 0, (0, 1))
+        if not folded.any():
+            break
+        around = cv2.dilate(folded.view(np.uint8), np.ones((4, 4), np.uint8)).view(bool)
+        offsets[around] = cv2.blur(offsets, (3, 3))[around]
+    return offsets
 
 
 def warp_into(

@@ -1,4 +1,4 @@
-"""Train the judge of landmarks on real photos: as they are, covered, and turned the wrong way."""
+"""Train the judge of landmarks on real photos: as they are, covered, turned, and fitted from a poor start."""
 
 import json
 import zlib
@@ -21,7 +21,7 @@ from studio.faces.shape import eye_span, spread
 from studio.recipes.landmarks import Photo, detect, public_photos
 from studio.recipes.teacher import full_model
 
-KINDS = GOOD, MASKED, MISSED, TURNED = ("as taken", "masked", "missed", "turned")
+KINDS = GOOD, MASKED, MISSED, TURNED, NO_FACE = ("as taken", "masked", "missed", "turned", "no face")
 FALSE_ALARMS = 0.015  # the share of the validation photos, as taken, that is called doubtful
 MISSED_BY = 0.1  # of the eye span, on average
 COPIES = {"wild": 1, "studio": 8}
@@ -44,10 +44,23 @@ def with_mask(image: np.ndarray, landmarks: np.ndarray, rng: np.random.Generator
     return (image + cover * (cloth - image)).clip(0, 255).astype(np.uint8)
 
 
+def not_a_face(grey: np.ndarray, box: Box, rng: np.random.Generator) -> np.ndarray:
+    """An enlarged corner of the photo, or noise of any grain and contrast."""
+    height, width = grey.shape
+    if rng.random() < 0.7:
+        side = round(box.side * rng.uniform(0.2, 0.6))
+        part = grey[:: rng.choice([1, -1]), :: rng.choice([1, -1])][:side, :side]
+    else:
+        part = (
+            rng.normal(128, rng.choice([0, 3, 15, 50]), rng.integers(2, 100, 2)).clip(0, 255).astype(np.uint8)
+        )
+    return cv2.resize(np.ascontiguousarray(part), (width, height))
+
+
 def examples(photo: Photo) -> list[tuple[str, np.ndarray]]:
     """The kind and the features of some fits to one photo, by dlib's model or by our fast one."""
     cv2.setNumThreads(1)
-    grey, box = detect(photo, glance=True)
+    grey, box = detect(photo)
     if box is None:
         return []
     rng, truth = np.random.default_rng(zlib.crc32(photo.path.name.encode())), full_model().locate(grey, box)
@@ -60,7 +73,10 @@ def examples(photo: Photo) -> list[tuple[str, np.ndarray]]:
         turn = cv2.getRotationMatrix2D((box.x, box.y), rng.choice([90, 180, 180, 270]), 1)
         turned = cv2.warpAffine(grey, turn, grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
         fits.append((TURNED, turned, model.locate(turned, box)))
-        astray = model.locate(grey, Box(*(box + rng.normal(0, 0.17 * box.side, 3))))
+        other = not_a_face(grey, box, rng)
+        fits.append((NO_FACE, other, models[1].locate(other, box)))
+        shift, scale = rng.normal(0, 0.25 * box.side, 2), rng.lognormal(0.1, 0.35)
+        astray = models[1].locate(grey, Box(box.x + shift[0], box.y + shift[1], box.side * scale))
         if np.linalg.norm(astray - truth, axis=1).mean() > MISSED_BY * eye_span(truth):
             fits.append((MISSED, grey, astray))
     return [(kind, fit_features(image, landmarks).astype(np.float16)) for kind, image, landmarks in fits]

@@ -1,11 +1,9 @@
-"""Train a shipped landmark model to imitate dlib's full one, and measure it on people it never saw."""
+"""Train the compact landmark model to imitate dlib's full one, and measure it on people it never saw."""
 
 import json
 import zlib
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +14,6 @@ import scipy.linalg
 import typer
 
 from studio.atomic import replacing, write_text
-from studio.data.opening import open_collection
 from studio.faces import compact, landmark_model
 from studio.faces.detection import Box, search, to_grey
 from studio.faces.photo import load_photo
@@ -24,27 +21,11 @@ from studio.faces.shape import eye_span, mean_shape, spread, transform
 from studio.recipes.london import london_photos
 from studio.recipes.teacher import full_model, steady_landmarks
 
+CELLS = (10.0, 7.0, 5.0, 4.0, 3.0, 3.0)
 RIDGE = 1.5e-4  # per sample
 COPIES = {"wild": 2, "studio": 10}  # the few studio photos count for more
 TEST_SHARE = {"wild": 0.15, "studio": 0.5}
 VALIDATION_SHARE = 0.08
-CELEBA_PHOTOS = 8000
-
-
-@dataclass(frozen=True)
-class Cascade:
-    """The form of a model; see `CompactPredictor`."""
-
-    cells: tuple[float, ...]
-    cell_pixels: float
-    shifts: tuple[tuple[int, int], ...]
-    rank: int | None
-
-
-CASCADES = {
-    landmark_model.COMPACT: Cascade((10.0, 7.0, 5.0, 4.0, 3.0, 3.0), 4.0, compact.FIVE_STARTS, None),
-    landmark_model.FAST: Cascade((10.0, 7.0, 4.5, 3.0), 2.5, ((0, 0),), 64),
-}
 
 
 @dataclass
@@ -65,15 +46,15 @@ def split_of(kind: str, person: str) -> str:
     return "validation" if draw > 1 - VALIDATION_SHARE else "train"
 
 
-def detect(photo: Photo, glance: bool = False) -> tuple[np.ndarray, Box | None]:
+def detect(photo: Photo) -> tuple[np.ndarray, Box | None]:
     grey = to_grey(load_photo(photo.path))
-    return grey, max(next(search(grey, glance), []), key=lambda box: box.side, default=None)
+    return grey, max(next(search(grey), []), key=lambda box: box.side, default=None)
 
 
-def label(photo: Photo, glance: bool) -> list[tuple[np.ndarray, np.ndarray]]:
+def label(photo: Photo) -> list[tuple[np.ndarray, np.ndarray]]:
     """Patches of the photo and of its mirror image, each with the full model's landmarks."""
     cv2.setNumThreads(1)
-    grey, box = detect(photo, glance)
+    grey, box = detect(photo)
     if box is None:
         return []
     labelled = []
@@ -90,45 +71,36 @@ def disturbed(shape: np.ndarray, strength: float, rng: np.random.Generator) -> n
     return transform(shape, turn) + rng.normal(0, 4 * strength, 2)
 
 
-def fit(
-    samples: list[tuple[np.ndarray, np.ndarray]], cascade: Cascade, seed: int = 0
-) -> compact.CompactPredictor:
+def start_and_mean(truths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean shape in the patch, and in a stage's frame."""
+    start = mean_shape(truths)
+    return start, (start - start.mean(axis=0)) * compact.MEAN_SPREAD / spread(start) + compact.FRAME / 2
+
+
+def fit(samples: list[tuple[np.ndarray, np.ndarray]], seed: int = 0) -> compact.CompactPredictor:
     rng = np.random.default_rng(seed)
     truths = np.stack([truth for _, truth in samples])
-    start = mean_shape(truths)
-    mean = (start - start.mean(axis=0)) * compact.MEAN_SPREAD / spread(start) + compact.FRAME / 2
+    start, mean = start_and_mean(truths)
     shapes = [disturbed(start, 1, rng) for _ in samples]
     features = np.empty((len(samples), compact.FEATURE_COUNT), np.float32)
     frames = np.empty((len(samples), 2, 3))
-    stages, bases = [], []
-    for cell in cascade.cells:
+    stages = []
+    for cell in CELLS:
         for i, (patch, _) in enumerate(samples):
-            features[i], frames[i] = compact.describe(patch, shapes[i], mean, cell, cascade.cell_pixels)
+            features[i], frames[i] = compact.describe(patch, shapes[i], mean, cell)
         wanted = ((truths - shapes) @ frames[:, :, :2].transpose(0, 2, 1)).reshape(len(samples), -1)
-        weights = _ridge(features, wanted.astype(np.float32))
-        steps = features @ weights
-        if cascade.rank:  # Reduced-rank regression keeps the main directions of the fitted steps.
-            bases.append(np.linalg.svd(steps, full_matrices=False).Vh[: cascade.rank])
-            weights, steps = weights @ bases[-1].T, steps @ bases[-1].T @ bases[-1]
+        weights = ridge(features, wanted.astype(np.float32))
         stages.append(weights)
-        shapes = list(map(compact.corrected, shapes, frames, steps))
+        shapes = list(map(compact.corrected, shapes, frames, features @ weights))
         errors = (shapes - truths) / np.array([eye_span(truth) for truth in truths])[:, None, None]
         print(f"cell {cell}: training error {np.linalg.norm(errors, axis=2).mean():.2%}", flush=True)
         # Half of the faces borrow another's error, or later stages would learn only this fit's leftovers.
         for i in np.flatnonzero(rng.random(len(samples)) < 0.5).tolist():
             shapes[i] = truths[i] + 1.2 * errors[rng.integers(len(samples))] * eye_span(truths[i])
-    return compact.CompactPredictor(
-        start,
-        mean,
-        np.array(cascade.cells),
-        np.stack(stages),
-        np.stack(bases) if bases else None,
-        np.array(cascade.shifts),
-        np.array([cascade.cell_pixels]),
-    )
+    return compact.CompactPredictor(start, mean, np.array(CELLS), np.stack(stages))
 
 
-def _ridge(features: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def ridge(features: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Ridge weights; the last feature is a constant, whose weight is the unpenalised intercept."""
     average = features[:, :-1].mean(axis=0)
     centred = features[:, :-1] - average
@@ -142,11 +114,10 @@ def _ridge(features: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 def score(model: landmark_model.LandmarkModel, photos: list[Photo]) -> dict[str, float]:
     """The distance from the full model's landmarks, as a share of the span of the outer eye corners."""
     errors = []
-    for photo in photos:
-        grey, box = detect(photo)
-        if box is not None:  # Each model starts from the box that its own search finds.
-            full, own_box = full_model().locate(grey, box), detect(photo, model.glance)[1] or box
-            errors.append(np.linalg.norm(model.locate(grey, own_box) - full, axis=1).mean() / eye_span(full))
+    for grey, box in map(detect, photos):
+        if box is not None:
+            full = full_model().locate(grey, box)
+            errors.append(np.linalg.norm(model.locate(grey, box) - full, axis=1).mean() / eye_span(full))
     return {
         "people": len({photo.person for photo in photos}),
         "photos": len(errors),
@@ -160,39 +131,35 @@ def public_photos(lfw: Path, london: Path) -> list[Photo]:
     return photos + [Photo(photo.path, "studio", photo.person) for photo in london_photos(london)]
 
 
-def celeba_photos(labels: Path) -> list[Photo]:
-    """Two photos of each training person, until there are enough."""
-    table = open_collection(labels).table
-    chosen = table[table["split"] == "train"].groupby("person").head(2).head(CELEBA_PHOTOS)
-    return [Photo(Path(path), "wild", str(person)) for path, person in chosen[["path", "person"]].to_numpy()]
-
-
-def main(
-    lfw: Annotated[Path, typer.Argument(help="The LFW folder.")],
-    london: Annotated[Path, typer.Argument(help="The Face Research Lab London Set.")],
-    out: Annotated[Path, typer.Option("-o", help="The folder to write.")],
-    fast: Annotated[
-        Path | None,
-        typer.Option(metavar="LABELS.csv", help="Train the fast model, on this CelebA table too."),
-    ] = None,
-) -> None:
-    """Train the compact landmark model, or the fast one."""
+def label_all(photos: list[Photo]) -> list[tuple[np.ndarray, np.ndarray]]:
     full_model()
-    photos = public_photos(lfw, london)
-    training = [photo for photo in photos if photo.split == "train"] + (celeba_photos(fast) if fast else [])
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        labelled = pool.map(partial(label, glance=bool(fast)), training, chunksize=64)
-        samples = list(chain.from_iterable(labelled))
-    predictor = fit(samples, CASCADES[landmark_model.FAST if fast else landmark_model.COMPACT])
-    with replacing(out / "model.safetensors") as draft:
-        predictor.save(draft)
+        return [sample for labelled in pool.map(label, photos, chunksize=64) for sample in labelled]
+
+
+def write_scores(out: Path, photos: list[Photo], training_count: int) -> None:
     model = landmark_model.load(out / "model.safetensors")
     scores = {
         f"{split}, {kind}": score(model, [p for p in photos if (p.split, p.kind) == (split, kind)])
         for split in ("validation", "test")
         for kind in COPIES
     }
-    write_text(out / "scores.json", json.dumps({"training photos": len(training), **scores}, indent=2) + "\n")
+    write_text(
+        out / "scores.json", json.dumps({"training photos": training_count, **scores}, indent=2) + "\n"
+    )
+
+
+def main(
+    lfw: Annotated[Path, typer.Argument(help="The LFW folder.")],
+    london: Annotated[Path, typer.Argument(help="The Face Research Lab London Set.")],
+    out: Annotated[Path, typer.Option("-o", help="The folder to write.")],
+) -> None:
+    """Train the compact landmark model."""
+    photos = public_photos(lfw, london)
+    training = [photo for photo in photos if photo.split == "train"]
+    with replacing(out / "model.safetensors") as draft:
+        compact.save_predictor(fit(label_all(training)), draft)
+    write_scores(out, photos, len(training))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ from tempfile import TemporaryDirectory
 
 NAMES = [
     "warp",
+    "landmarks",
+    "morphs",
     "starting",
     "sliders",
     "training",
@@ -19,6 +21,7 @@ NAMES = [
     "million",
     "large_collection",
 ]
+DEFAULT_INSTALL = {"STUDIO_LANDMARKS": "shipped"}  # even where dlib's full landmark model is installed
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(NAMES)}; by default, all")
@@ -39,4 +42,4 @@ else:
         with TemporaryDirectory() as empty:
             cache = {} if name == "large_collection" else {"STUDIO_CACHE": empty}
             command = [sys.executable, __file__, name, "--alone", *["--data", asked.data] * bool(asked.data)]
-            subprocess.run(command, env=os.environ | cache, check=True)
+            subprocess.run(command, env=os.environ | DEFAULT_INSTALL | cache, check=True)
