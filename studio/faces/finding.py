@@ -14,11 +14,11 @@ from studio.faces.landmark_model import LandmarkModel
 from studio.faces.shape import spread
 
 _QUICK_SEARCHES = 3  # Every orientation gets these, before any gets the slow searches for small faces.
-_TURNED_MAX_SCALE = 1.8  # A turned photo is enlarged no further, so that one with no face is soon refused.
-# Detector scores: an upright face that is taken on trust, and the least that justifies turning a photo.
-_CLEAR, _WORTH_TURNING = 0.7, 0.1
+_TURNED_MAX_SCALE = 1.5  # A turned photo is enlarged no further, so that one with no face is soon refused.
+_CLEAR = 1.0  # A face with this detector score is believed, even if it is covered.
+_DOUBT_PER_SCORE = 5  # An orientation's merit is its detector score, less its fit's doubt divided by this.
+_WORTH_TURNING = 0.25  # the least merit for which a photo is turned
 _SMALL_PHOTO = 256  # A photo of up to this many pixels a side is probably cropped to one face.
-_SURE = -1.0  # With no detection to vouch for a face, its fit must be this far from doubtful.
 
 
 class Turn(NamedTuple):
@@ -48,11 +48,11 @@ def turned(image: np.ndarray, degrees: int) -> np.ndarray:
 
 
 def guessed_landmarks(grey: np.ndarray, model: LandmarkModel, box: Box) -> np.ndarray | None:
-    """The landmarks of a face that is roughly in `box`, if the model finds them surely with no detector."""
+    """The landmarks of a face that is roughly in `box`, if the model fits it well with no detector."""
     if model.needs_detector:
         return None
     landmarks = model.locate(grey, box)
-    return landmarks if doubt(grey, landmarks) < _SURE else None
+    return None if is_doubtful(grey, landmarks) else landmarks
 
 
 def find_upright(grey: np.ndarray, model: LandmarkModel) -> tuple[int, Iterator[np.ndarray]]:
@@ -70,13 +70,13 @@ def find_upright(grey: np.ndarray, model: LandmarkModel) -> tuple[int, Iterator[
     turns: list[_Orientation] = []
     for searches_as_given, searches_turned in ((_QUICK_SEARCHES, _QUICK_SEARCHES), (None, 1)):
         given.look(searches_as_given)
-        if given.score >= _CLEAR or given.fits():
+        if given.score >= _CLEAR or given.doubt < 0:
             break
         turns = turns or [_Orientation(grey, degrees, model) for degrees in (90, 180, 270)]
         for turn in turns:
             turn.look(searches_turned)
-        best = max(turns, key=lambda turn: turn.score)
-        if best.score > max(given.score, _WORTH_TURNING) and (best.score >= _CLEAR or best.fits()):
+        best = max(turns, key=lambda turn: turn.merit)
+        if best.merit > given.merit and (best.merit > _WORTH_TURNING or best.score >= _CLEAR):
             return best.degrees, best.shapes()
         if given.largest:
             break
@@ -92,15 +92,17 @@ class _Orientation:
             searches(self.grey, _TURNED_MAX_SCALE) if degrees else searches(grey)
         )
         self.largest: list[np.ndarray] = []  # the landmarks from the first search that found anybody
-        self.score = -np.inf
+        self.score, self.doubt = -np.inf, np.inf
 
     def look(self, count: int | None) -> None:
         """Run up to `count` more searches, unless one has found somebody."""
         if not self.largest and (found := next(filter(None, islice(self.searches, count)), None)):
             self.largest, self.score = list(_located(self.grey, self.model, [found])), max(found.values())
+            self.doubt = min(doubt(self.grey, landmarks) for landmarks in self.largest)
 
-    def fits(self) -> bool:
-        return not all(is_doubtful(self.grey, landmarks) for landmarks in self.largest)
+    @property
+    def merit(self) -> float:
+        return self.score - self.doubt / _DOUBT_PER_SCORE
 
     def shapes(self) -> Iterator[np.ndarray]:
         return chain(self.largest, _located(self.grey, self.model, self.searches))

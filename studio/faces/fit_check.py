@@ -17,14 +17,20 @@ from studio.locations import shipped_models_dir
 _CELL = 5.0
 
 
+@cache
+def _mean_shape() -> np.ndarray:
+    mean = template(compact.FRAME)
+    return (mean - mean.mean(axis=0)) * compact.MEAN_SPREAD / spread(mean) + compact.FRAME / 2
+
+
 def fit_features(image: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     """The gradient histograms around the landmarks, in a grey or RGB photo."""
     x, y = landmarks.mean(axis=0)
     patch, matrix = cut_patch(image, Box(x, y, 2.8 * spread(landmarks)), compact.PATCH)
-    mean = template(compact.FRAME)
-    mean = (mean - mean.mean(axis=0)) * compact.MEAN_SPREAD / spread(mean) + compact.FRAME / 2
     grey = patch if patch.ndim == 2 else to_grey(patch)
-    return compact.describe(grey, transform(landmarks, matrix), mean, _CELL, compact.COARSE_CELL_PIXELS)[0]
+    return compact.describe(
+        grey, transform(landmarks, matrix), _mean_shape(), _CELL, compact.COARSE_CELL_PIXELS
+    )[0]
 
 
 @dataclass(frozen=True)

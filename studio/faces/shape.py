@@ -21,6 +21,7 @@ MIRROR_ORDER = [
     *(54, 53, 52, 51, 50, 49, 48, 59, 58, 57, 56, 55),  # outer lips
     *(64, 63, 62, 61, 60, 67, 66, 65),  # inner lips
 ]
+_TO_COMPLEX = np.array([1, 1j])
 
 
 def require_68_points(landmarks: np.ndarray, feature: str, name: str = "this face") -> None:
@@ -34,10 +35,11 @@ def require_68_points(landmarks: np.ndarray, feature: str, name: str = "this fac
 def fit_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """The `(2, 3)` rotation, scale and shift that best carries `source` onto `target` (least squares)."""
     # As complex numbers a similarity is z -> a z + b, which cannot mirror.
-    z, w = source @ (1, 1j), target @ (1, 1j)
-    centred = z - z.mean()
-    a = np.vdot(centred, w - w.mean()) / np.vdot(centred, centred)
-    b = w.mean() - a * z.mean()
+    z, w = source @ _TO_COMPLEX, target @ _TO_COMPLEX
+    z_mean, w_mean = z.sum() / len(z), w.sum() / len(w)  # `mean` would double this function's time.
+    centred = z - z_mean
+    a = np.vdot(centred, w - w_mean) / np.vdot(centred, centred)
+    b = w_mean - a * z_mean
     return np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
 
 

@@ -10,10 +10,9 @@ import typer
 from torch import Tensor, nn
 
 from studio.atomic import replacing
-from studio.data.opening import open_collection
 from studio.faces import compact
 from studio.faces.shape import eye_span, transform
-from studio.recipes.landmarks import Photo, label_all, public_photos, start_and_mean, write_scores
+from studio.recipes.landmarks import celeba_photos, label_all, public_photos, start_and_mean, write_scores
 
 CELLS = (12.0, 8.0, 5.0, 3.0)
 RANK, UNITS, EPOCHS, BATCH = 64, 256, 12, 256
@@ -95,13 +94,6 @@ def fit(samples: list[tuple[np.ndarray, np.ndarray]], seed: int = 0) -> compact.
     return compact.FastPredictor(start, mean, np.array(CELLS), *map(np.stack, zip(*stages, strict=True)))
 
 
-def celeba_photos(labels: Path) -> list[Photo]:
-    """Two photos of each training person, until there are enough."""
-    table = open_collection(labels).table
-    chosen = table[table["split"] == "train"].groupby("person").head(2).head(CELEBA_PHOTOS)
-    return [Photo(Path(path), "wild", str(person)) for path, person in chosen[["path", "person"]].to_numpy()]
-
-
 def main(
     lfw: Annotated[Path, typer.Argument(help="The LFW folder.")],
     london: Annotated[Path, typer.Argument(help="The Face Research Lab London Set.")],
@@ -110,7 +102,9 @@ def main(
 ) -> None:
     """Train the fast landmark model."""
     photos = public_photos(lfw, london)
-    training = [photo for photo in photos if photo.split == "train"] + celeba_photos(celeba)
+    training = [photo for photo in photos if photo.split == "train"] + celeba_photos(
+        celeba, "train", CELEBA_PHOTOS
+    )
     with replacing(out / "model.safetensors") as draft:
         compact.save_predictor(fit(label_all(training)), draft)
     write_scores(out, photos, len(training))

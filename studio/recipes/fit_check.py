@@ -18,12 +18,13 @@ from studio.faces import landmark_model
 from studio.faces.detection import Box
 from studio.faces.fit_check import FitCheck, fit_features
 from studio.faces.shape import eye_span, spread
-from studio.recipes.landmarks import Photo, detect, public_photos
+from studio.recipes.landmarks import Photo, celeba_photos, detect, public_photos
 from studio.recipes.teacher import full_model
 
 KINDS = GOOD, MASKED, MISSED, TURNED, NO_FACE = ("as taken", "masked", "missed", "turned", "no face")
-FALSE_ALARMS = 0.015  # the share of the validation photos, as taken, that is called doubtful
+FALSE_ALARMS = 0.007  # the share of the validation photos, as taken, that is called doubtful
 MISSED_BY = 0.1  # of the eye span, on average
+CELEBA_PHOTOS = 6000
 COPIES = {"wild": 1, "studio": 8}
 
 
@@ -116,13 +117,16 @@ def score(check: FitCheck, kinds: np.ndarray, features: np.ndarray) -> dict[str,
 def main(
     lfw: Annotated[Path, typer.Argument(help="The LFW folder.")],
     london: Annotated[Path, typer.Argument(help="The Face Research Lab London Set.")],
+    celeba: Annotated[Path, typer.Argument(help="A table of CelebA photos, with person and split.")],
     out: Annotated[Path, typer.Option("-o", help="The folder to write.")],
 ) -> None:
     """Train the judge, and set its threshold on validation people."""
     full_model()
     photos = public_photos(lfw, london)
     training, (kinds, features), test = (
-        collect([photo for photo in photos if photo.split == split])
+        collect(
+            [photo for photo in photos if photo.split == split] + celeba_photos(celeba, split, CELEBA_PHOTOS)
+        )
         for split in ("train", "validation", "test")
     )
     arrays = fit(*training, features[kinds == GOOD])

@@ -14,6 +14,7 @@ import scipy.linalg
 import typer
 
 from studio.atomic import replacing, write_text
+from studio.data.opening import open_collection
 from studio.faces import compact, landmark_model
 from studio.faces.detection import Box, search, to_grey
 from studio.faces.photo import load_photo
@@ -129,6 +130,13 @@ def score(model: landmark_model.LandmarkModel, photos: list[Photo]) -> dict[str,
 def public_photos(lfw: Path, london: Path) -> list[Photo]:
     photos = [Photo(path, "wild", path.parent.name) for path in sorted(lfw.rglob("*.jpg"))]
     return photos + [Photo(photo.path, "studio", photo.person) for photo in london_photos(london)]
+
+
+def celeba_photos(labels: Path, split: str, count: int) -> list[Photo]:
+    """Two photos of each person in that split of the table, until there are enough."""
+    table = open_collection(labels).table
+    chosen = table[table["split"] == split].groupby("person").head(2).head(count)
+    return [Photo(Path(path), "wild", str(person)) for path, person in chosen[["path", "person"]].to_numpy()]
 
 
 def label_all(photos: list[Photo]) -> list[tuple[np.ndarray, np.ndarray]]:

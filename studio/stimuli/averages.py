@@ -18,7 +18,6 @@ from studio.progress import Progress, silent
 from studio.stimuli.inputs import Input, inputs_of, is_photo, read_pairs
 from studio.stimuli.output import Report, check_count, check_free, name_part, numbered, pair_stem, with_labels
 
-
 _FEW_GROUPS = 20
 
 

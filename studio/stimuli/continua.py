@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from studio.stimuli.inputs import Input, Pair, open_inputs, read_pairs
 from studio.stimuli.output import Report, check_count, check_free, numbered, pair_stem, with_labels
 
 MAX_STEPS = 1001
+_COLUMNS = ("file", "a", "b", "step", "geometry", "appearance", "keep", "regions", "landmark_model", "note")
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def write_continua(
     keep, regions = checked_keep(continuum.keep), checked_regions(continuum.regions)
     rows = []
     for number, (pair, files) in enumerate(zip(pairs, paths, strict=True)):
-        names = {"a": pair.a.name, "b": pair.b.name}
+        row: dict[str, Any] = dict.fromkeys(_COLUMNS, "") | {"a": pair.a.name, "b": pair.b.name}
         try:
             first, second = read_face(pair.a), read_face(pair.b)
             faces = continuum.faces(first, second)
@@ -89,9 +91,10 @@ def write_continua(
         except StudioError as error:
             if len(pairs) == 1:
                 raise
-            rows.append(with_labels({"file": "", **names, "note": report.skip(error)}, pair.labels))
+            rows.append(with_labels(row | {"note": report.skip(error)}, pair.labels))
             continue
-        note = report.note(first.warnings + second.warnings)
+        row |= {"keep": " ".join(keep), "regions": " ".join(regions)}
+        row["note"] = report.note(first.warnings + second.warnings)
         if "pose" not in keep and continuum.geometry and poses_differ(first, second):
             report.note([KEEP_HINT])
         for step, face, path, (geometry, appearance) in zip(
@@ -99,15 +102,12 @@ def write_continua(
         ):
             face.save(path)
             report.pictures += 1
-            made = {"step": step, "geometry": geometry, "appearance": appearance, "keep": " ".join(keep)}
-            made |= {"regions": " ".join(regions), "landmark_model": face.landmark_model, "note": note}
-            rows.append(with_labels({"file": path.name, **names, **made}, pair.labels))
+            row |= {"file": path.name, "step": step, "geometry": geometry, "appearance": appearance}
+            rows.append(with_labels(row | {"landmark_model": face.landmark_model}, pair.labels))
             progress("Morphing", number * len(steps) + step + 1, len(pairs) * len(steps))
     if not report.pictures:
         raise StudioError(f"No pair could be morphed. {next(iter(report.notes))}")
-    first_made = next(row for row in rows if row["file"])  # A skipped pair's row lacks most columns.
-    columns = dict.fromkeys(chain(first_made, *rows))
-    write_csv(report.table, pd.DataFrame(rows, dtype=object)[list(columns)])
+    write_csv(report.table, pd.DataFrame(rows))
     return report
 
 

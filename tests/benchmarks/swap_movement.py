@@ -63,9 +63,7 @@ def share_of_the_way(own, result, goal):
 
 def report(name, shares):
     low, median, high = np.percentile(shares, [25, 50, 75])
-    print(
-        f"{name}: median {median:.1%} of the way (quartiles {low:.1%}, {high:.1%}; mean {np.mean(shares):.1%})"
-    )
+    print(f"{name}: median {median:.1%} of the way ({low:.1%} to {high:.1%}; mean {np.mean(shares):.1%})")
 
 
 def london(folder, model):
