@@ -16,7 +16,7 @@ def morph(
     out: Annotated[Path, typer.Option("-o", "--out", help="The folder to write.")],
     b: Annotated[
         str | None,
-        typer.Argument(metavar="[B]", help="The photo or collection to go towards. By default, A's average."),
+        typer.Argument(metavar="B", help="The photo or collection to go towards. By default, A's average."),
     ] = None,
     steps: Annotated[int, typer.Option(metavar="N", help="The number of pictures, with both ends.")] = 11,
     geometry: Annotated[float, typer.Option(help="How far the last step's shape goes, from -1 to 2.")] = 1.0,

@@ -11,7 +11,8 @@ from studio.faces.shape_model import EXPRESSION_NAMES, POSE_NAMES, shape_model
 OWN_SHAPE_NAMES = ("own shape 1", "own shape 2", "own shape 3")
 MEASURE_NAMES = (*POSE_NAMES, *EXPRESSION_NAMES, *OWN_SHAPE_NAMES, "distinctiveness")
 KEEP_HINT = "The two heads are posed differently. For a natural result, add --keep pose,expression."
-_ANOTHER_POSE = 12  # degrees; from here on, a swap of the whole shape starts to look bent
+# From these differences of yaw and pitch on, in degrees, a swap of the whole shape starts to look bent.
+_ANOTHER_POSE = (10, 19)
 
 
 class ShapeDifference(NamedTuple):
@@ -36,8 +37,10 @@ def shape_difference(face: Face, other: Face) -> ShapeDifference:
 
 def poses_differ(face: Face, other: Face) -> bool:
     """Whether a swap between these faces would do better to keep the pose."""
-    can_tell = len(face.landmarks) == len(other.landmarks) == LANDMARK_COUNT
-    return can_tell and shape_difference(face, other).pose > _ANOTHER_POSE
+    if not len(face.landmarks) == len(other.landmarks) == LANDMARK_COUNT:
+        return False
+    first, second = shape_model().split(np.stack([face.landmarks, other.landmarks])).pose[:, :2]
+    return bool(np.linalg.norm((first - second) / _ANOTHER_POSE) > 1)
 
 
 def face_measures(landmarks: np.ndarray) -> dict[str, np.ndarray]:

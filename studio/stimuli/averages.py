@@ -61,7 +61,7 @@ def write_averages(
     inputs = [photo for group in groups for photo in group.inputs]
     check_free([*pictures, *points, *tables], inputs + unlabelled, [source], overwrite)
 
-    report, averages, photos = Report(tables[1]), [], []
+    report, averages, photos = Report(tables), [], []
     for photo in unlabelled:
         reason = StudioError(f"{photo.name} has no value for {' or '.join(by)}.")
         photos.append({"photo": photo.name, "file": "", "note": report.skip(reason)})

@@ -68,16 +68,15 @@ def write_continua(
 
     Without `b`, `a` is a table of pairs, or a collection whose faces each go to its average.
     """
-    report = Report(out / "morphs.csv")
+    table = out / "morphs.csv"
+    report = Report([table])
     pairs = _pairs(a, b, tem, continuum.steps, progress)
     stems = [pair_stem(pair, "to", number, len(pairs)) for number, pair in enumerate(pairs, start=1)]
     steps = range(continuum.steps)
     paths = [[out / f"{stem}-{numbered(step, steps[-1])}{suffix}" for step in steps] for stem in stems]
     check_savable(paths[0][0])
     inputs = (photo for pair in pairs for photo in (pair.a, pair.b))
-    check_free(
-        [report.table, *(path for row in paths for path in row)], inputs, filter(None, (a, b)), overwrite
-    )
+    check_free([table, *(path for row in paths for path in row)], inputs, filter(None, (a, b)), overwrite)
 
     read_face = lru_cache(maxsize=2)(lambda photo: photo.read_face())  # Neighbouring pairs often share one.
     keep, regions = checked_keep(continuum.keep), checked_regions(continuum.regions)
@@ -107,7 +106,7 @@ def write_continua(
             progress("Morphing", number * len(steps) + step + 1, len(pairs) * len(steps))
     if not report.pictures:
         raise StudioError(f"No pair could be morphed. {next(iter(report.notes))}")
-    write_csv(report.table, pd.DataFrame(rows))
+    write_csv(table, pd.DataFrame(rows))
     return report
 
 
@@ -130,7 +129,7 @@ def _average_of(inputs: list[Input], progress: Progress) -> Input:
     @cache
     def average() -> Face:
         # A photo that the average lacks is reported when its own continuum is skipped.
-        face, _ = average_inputs(inputs, Report(Path()), progress)
+        face, _ = average_inputs(inputs, Report(), progress)
         if face is None:
             raise StudioError("No photo has a face, so there is no average to morph towards.")
         return face

@@ -15,7 +15,7 @@ _SHOWN_NOTES = 5
 
 @dataclass
 class Report:
-    table: Path  # the CSV that holds every note
+    tables: list[Path] = field(default_factory=list)  # The last of them holds every note.
     pictures: int = 0
     skipped: int = 0
     notes: dict[str, None] = field(default_factory=dict)  # each once, in order
@@ -33,10 +33,10 @@ class Report:
     def summary(self) -> str:
         lines = sorted(self.notes, key=lambda note: not note.startswith("Skipped"))[:_SHOWN_NOTES]
         if len(self.notes) > len(lines):
-            lines.append(f"{len(self.notes) - len(lines):,} more notes are in {self.table}.")
+            lines.append(f"{len(self.notes) - len(lines):,} more notes are in {self.tables[-1]}.")
         skipped = f", and skipped {self.skipped:,}" if self.skipped else ""
         pictures = f"{self.pictures:,} picture{'s' * (self.pictures != 1)}"
-        return "\n".join([*lines, f"Wrote {pictures}{skipped}. See {self.table}."])
+        return "\n".join([*lines, f"Wrote {pictures}{skipped}. See {' and '.join(map(str, self.tables))}."])
 
 
 def name_part(text: str) -> str:
