@@ -26,7 +26,7 @@ _MAX_ANGLE = np.radians(65)  # Beyond this, half of the landmarks are hidden.
 # The range of real faces, in standard deviations: for any one component, and for the root mean square of all.
 _MAX_COMPONENT, _MAX_OVERALL = 2.2, 1.25
 # A component is swapped in full if this share of its variance lies between people, and less so below that.
-_RELIABLE = 0.3
+_RELIABLE = 0.1
 _POSED_ALIKE = np.radians(19)
 
 
