@@ -139,9 +139,13 @@ def _without_ghosts(mean: Face, few: list[tuple[np.ndarray, float]], always_medi
         return with_appearance(host, host, host, mean, 1.0)
     if len(images) % 2 == 0:  # The median of an even number is the mean of two, which would be a ghost again.
         images.append(fullest)
-    face = masks.hull(masks.with_forehead(mean.landmarks, 0.2), mean.image.shape)
-    weight = masks.fading_in(face, 0.3 * spread(mean.landmarks))
-    median = np.empty_like(mean.image)
+    median, size = np.empty_like(mean.image), spread(mean.landmarks)
     for rows in (slice(top, top + _ROWS) for top in range(0, len(median), _ROWS)):
         median[rows] = np.median([image[rows] for image in images], axis=0)
-    return cv2.blendLinear(mean.image, median, weight, 1 - weight)
+    # The median's skin is given the mean's colour, so that the forehead and the neck match the face.
+    cheeks = masks.cheeks(mean.landmarks, median.shape)
+    shift = np.subtract(cv2.mean(mean.image, cheeks), cv2.mean(median, cheeks))
+    skin = masks.find_skin(median, mean.landmarks).likely
+    median = cv2.blendLinear(cv2.add(median, shift), median, skin, 1 - skin)
+    face = masks.fading_in(masks.hull(masks.with_forehead(mean.landmarks, 0.2), median.shape), 0.3 * size)
+    return cv2.blendLinear(mean.image, median, face, 1 - face)

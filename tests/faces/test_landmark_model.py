@@ -31,6 +31,17 @@ def test_the_users_path_beats_debians_beats_the_download_beats_ours(nothing_inst
     assert landmark_model.choose()[0] == tmp_path / "mine.dat"
 
 
+@pytest.mark.parametrize(
+    ("setting", "kinds"),
+    [(None, "compact fast"), ("shipped", "compact fast"), ("compact", "compact compact")],
+)
+def test_the_fast_model_serves_only_those_who_ask(nothing_installed, face, monkeypatch, setting, kinds):
+    if setting:
+        monkeypatch.setenv("STUDIO_LANDMARKS", setting)
+    found = [studio.load_face(face.image), studio.load_face(face.image, fast=True)]
+    assert [each.landmark_model.split(":")[0] for each in found] == kinds.split()
+
+
 @pytest.mark.parametrize("name", ["missing.dat", "notes.dat", "notes.safetensors"])
 def test_a_wrong_landmark_setting_is_named(face, tmp_path, monkeypatch, name):
     if "notes" in name:
@@ -66,14 +77,15 @@ def test_a_download_with_the_wrong_checksum_is_not_kept(served_archive):
     assert not landmark_model.downloaded_path().exists()
 
 
-def test_the_compact_model_is_as_near_to_dlibs_as_its_card_says(real_data, monkeypatch):
+@pytest.mark.parametrize("name", landmark_model.SHIPPED)
+def test_a_shipped_model_is_as_near_to_dlibs_as_its_card_says(real_data, monkeypatch, name):
     monkeypatch.delenv("STUDIO_LANDMARKS")
     if not landmark_model.installed_full_path():
         pytest.skip("dlib's full landmark model is not installed")
     photos = [
         recipe.Photo(photo.path, "studio", photo.person) for photo in london_photos(real_data / "london")
     ]
-    path = landmark_model.shipped_path("compact")
+    path = landmark_model.shipped_path(name)
     measured = recipe.score(landmark_model.load(path), [photo for photo in photos if photo.split == "test"])
     stated = json.loads(path.with_name("scores.json").read_text())["test, studio"]
     assert measured == pytest.approx(stated, abs=0.001)
