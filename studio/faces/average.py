@@ -25,7 +25,6 @@ from studio.progress import Progress, silent
 
 _SIDE, _CENTRE = 5.4, (0.5, 0.585)  # A new frame's side, in spreads, and where the face lies in it.
 _FEW = 8  # Up to this many faces, a mean would show each one's hair and collar as a ghost.
-_ALIKE = 12  # Backgrounds that typically differ from their mean by fewer levels than this are alike.
 _ROWS = 256
 
 
@@ -128,13 +127,12 @@ def _frame(members: Sequence[Member]) -> tuple[np.ndarray, Window]:
 def _without_ghosts(mean: Face, few: list[tuple[np.ndarray, float]], always_median: bool) -> np.ndarray:
     """The mean face in other surroundings. `few` has each warped photo, and the share of the frame it fills.
 
-    Three or more photos with one background, as from a studio, give the median of their surroundings.
-    Otherwise the surroundings are those of the photo that fills most of the frame.
+    The surroundings are those of the photo that fills most of the frame. Their median, which is nobody's,
+    suits only people with much the same hair and skin: for others it shows seams.
     """
     images = [image for image, _ in few]
     fullest = max(few, key=lambda photo: (photo[1], photo[0].mean()))[0]
-    alike = np.median([cv2.absdiff(image, mean.image)[::8, ::8] for image in images]) < _ALIKE
-    if not (always_median or (alike and len(few) > 2)):
+    if not always_median:
         host = Face(fullest, mean.landmarks)
         return with_appearance(host, host, host, mean, 1.0)
     if len(images) % 2 == 0:  # The median of an even number is the mean of two, which would be a ghost again.

@@ -70,7 +70,7 @@ def with_appearance(warped: Face, photo: Face, start: Face, end: Face, amount: f
 
 def _pasted(face: Face, image: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A copy of `image` with `face` warped over the head at `target`, and a mask of what `face` covers."""
-    head = masks.with_forehead(target, _FOREHEAD)
+    head = _head(target)
     window = Window.around(head.min(axis=0) - 1, head.max(axis=0) + 2, image)
     pasted, covered = image.copy(), np.zeros(image.shape[:2], np.float32)
     pasted[window.slices], covered[window.slices] = warp_into(face.image, face.landmarks, target, window)
@@ -97,7 +97,7 @@ def _face_weight(skins: list[masks.Skin], points: np.ndarray) -> np.ndarray:
     shift = np.column_stack([np.eye(2), -0.33 * masks.upwards(points)])
     bare_above = cv2.warpAffine(masks.blurred(bare, size / 3), shift, shape[1::-1])
     brows = masks.features_mask(points, shape, brows=True) * masks.smoothstep(bare_above, 0.12, 0.3)
-    face = masks.fading_in(masks.hull(masks.with_forehead(points, _FOREHEAD), shape), 0.18 * size)
+    face = masks.fading_in(masks.hull(_head(points), shape), 0.18 * size)
     return face * np.max([masks.features_mask(points, shape, brows=False), brows, well_inside_skin], axis=0)
 
 
@@ -118,6 +118,9 @@ def _skin_tint(
         masks.fading_out(masks.hull(_head_and_neck(points), shape), _BEYOND * size), 0, 0.6
     )
     skin = masks.smoothstep(masks.blurred(skins[0].likely, size / 40), 0, 0.8) * nearby
+    # Where the background too passes for skin, as in a grey photo, only the face's outline can be believed.
+    leaking = masks.smoothstep(_local_mean(skins[0].likely, 1 - nearby, size / 2, pull=0.3), 0.15, 0.4)
+    skin *= 1 - leaking * (1 - masks.fading_out(masks.hull(_head(points), shape), size / 6))
     # The shadow under the chin is too dark to be known as skin by its colour.
     under_chin = 0.6 * points + 0.4 * points.mean(axis=0) - 0.8 * masks.upwards(points)
     reach = np.max(
@@ -148,10 +151,12 @@ def _local_mean(values: np.ndarray, weights: np.ndarray, sigma: float, pull: flo
     return total / count
 
 
+def _head(landmarks: np.ndarray) -> np.ndarray:
+    return masks.with_forehead(landmarks, _FOREHEAD)
+
+
 def _head_and_neck(landmarks: np.ndarray) -> np.ndarray:
-    return np.vstack(
-        [masks.with_forehead(landmarks, _FOREHEAD), landmarks - _NECK * masks.upwards(landmarks)]
-    )
+    return np.vstack([_head(landmarks), landmarks - _NECK * masks.upwards(landmarks)])
 
 
 def _tinted(image: np.ndarray, factors: np.ndarray) -> np.ndarray:
