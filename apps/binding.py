@@ -56,6 +56,13 @@ class Binding:
         show = f"page.onPanel({json.dumps(name)}, (html) => (props.value = html))"
         gr.HTML(self.first["panels"].get(name, ""), js_on_load=self._with_page(show))
 
+    def scripted(self, function: str, **style: Any) -> None:
+        """What Gradio has no component for: the element that a function of the page's scripts makes."""
+        show = self._with_page(f'fill(element, el(".st", {{}}, {function}(page)))')
+        gr.HTML(
+            js_on_load=f"{bundle.script(type(self.controller))}\n{show}", apply_default_css=False, **style
+        )
+
     def control(self, name: str, **style: Any) -> None:
         control = self.first["controls"][name]
         style = {"min_width": 0, "elem_classes": ["weak"] * control["warns"]} | style
@@ -76,8 +83,8 @@ class Binding:
             self.on(tab.select, f"page.set({json.dumps(name)}, {json.dumps(value)})")
         return tabs
 
-    def button(self, label: str, *action: Any) -> None:
-        self.on(gr.Button(label, size="sm").click, f"page.act(...{json.dumps(action)})")
+    def button(self, label: str, *action: Any, **style: Any) -> None:
+        self.on(gr.Button(label, size="sm", **style).click, f"page.act(...{json.dumps(action)})")
 
     def download_button(
         self, label: str, ask: str = "download", variant: Any = "secondary", **details: Any

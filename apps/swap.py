@@ -13,6 +13,7 @@ from .binding import QUIET, Binding
 
 def lay_out(page: Binding) -> None:
     with gr.Row(elem_id="swap"):
+        page.scripted("landmarkEditor", elem_id="editor")
         _picker(page, "appearance")
         with gr.Column(min_width=0, elem_id="stage"):
             page.panel("results")
@@ -21,6 +22,7 @@ def lay_out(page: Binding) -> None:
                     page.download_button("Download PNG", variant="primary", slot=slot, suffix=".png")
                     page.download_button("Download animation", slot=slot, suffix=".gif")
             with gr.Group(elem_id="controls"):
+                page.group("amounts")
                 page.group("settings")
         _picker(page, "geometry")
     gr.HTML(f'<p class="credit">{escape(page.controller.samples.credit)}</p>')
@@ -43,7 +45,9 @@ def _picker(page: Binding, slot: str) -> None:
             page.paste_button("set_photo", slot)
             switch = gr.Button("Webcam", size="sm", min_width=0)
         page.gallery(page.controller.samples, "set_photo", slot)
-        page.uploads(gr.UploadButton("Use my own landmarks (.pts)", size="sm"), "set_landmarks", slot)
+        with gr.Row(elem_classes="sources"):
+            page.button("Edit landmarks", "open_editor", slot, min_width=0)
+            page.uploads(gr.UploadButton("Load .pts or .tem", size="sm", min_width=0), "set_landmarks", slot)
     page.accept_drops(f"#picker-{letter}", "set_photo", slot)
     page.uploads(webcam, "set_photo", slot)
     gr.on([switch.click, webcam.upload], _switch_webcam, switch, [webcam, switch], **QUIET)

@@ -56,7 +56,7 @@ MEMBERS = {
 # These are the engine's way in, and may change.
 INTERNAL = {"Collection": ["origin"], "Model": ["encoder"], "Explorer": ["encoded"]}
 WIDGETS = {
-    "Swap": "appearance geometry amount regions overlays result",
+    "Swap": "appearance geometry amount regions overlays keep appearance_amount result",
     "Codes": "images d_from s_from l_from attributes blended towards amount zeroed with_photo showing result",
     "Neighbours": "model_name probe second blended blend k other_people references label result",
     "Map": "model_names codes method seed n_neighbors min_dist perplexity colour thumbnails selection "
@@ -74,7 +74,8 @@ FIGURES = {
     "controls": "split by",
     "tsne": "code sample perplexity split target attributes",
     "probes": "split target attributes",
-    "swap-matrix": "images count amount",
+    "swap-matrix": "images count amount keep",
+    "continuum": "images count changes steps low high keep",
     "attribute-strips": "images count attributes steps low high",
     "interpolation": "images count codes steps",
     "map": "codes colour thumbnails method n_neighbors min_dist perplexity",

@@ -82,7 +82,8 @@ def test_a_view_gives_the_settings_photos_and_numbers_that_it_had(path):
     said, then = [], SavedView.read(path)
     make = studio.figures.table if path.stem == "table" else studio.figures.draw
     now = make(path, notify=said.append).saved_view
-    assert said == [] and then.numbers and json.loads(json.dumps(now.settings)) == then.settings
+    assert said == [] and then.numbers
+    assert then.settings.items() <= json.loads(json.dumps(now.settings)).items()
     assert [photo.image.tolist() for photo in now.photos] == [photo.image.tolist() for photo in then.photos]
     if then.page:
         assert type(studio.widgets.open_view(path)).__name__.lower() == then.page

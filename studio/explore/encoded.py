@@ -21,7 +21,7 @@ from studio.data.digests import digests_of
 from studio.data.preprocess import preprocess
 from studio.errors import StudioError
 from studio.explore.projection import MapSettings, Projection, project
-from studio.explore.references import LANDMARKS, PIXELS, Spaces, derived_measures
+from studio.explore.references import LANDMARKS, PIXELS, Spaces, derived_measures, shape_measures
 from studio.faces.photo import load_photo
 from studio.models.encoder import Encoder, cached_codes
 from studio.models.similarity import best
@@ -75,6 +75,10 @@ class EncodedCollection:
     @cached_property
     def measures(self) -> pd.DataFrame:
         return derived_measures(self.aligned.landmarks(), self.aligned.brightness())
+
+    @cached_property
+    def shape_measures(self) -> pd.DataFrame:
+        return shape_measures(self.aligned.landmarks())
 
     @cached_property
     def people(self) -> np.ndarray | None:

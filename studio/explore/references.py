@@ -13,6 +13,7 @@ from studio.data.aligned_set import AlignedSet, Squares
 from studio.data.aligning import AlignedImage
 from studio.data.digests import array_digest
 from studio.faces.alignment import template
+from studio.faces.measures import OWN_SHAPE_NAMES, face_measures
 from studio.faces.resample import resize
 from studio.faces.shape import OUTER_EYE_CORNERS
 from studio.models.encoder import Codes, Encoder
@@ -20,6 +21,9 @@ from studio.models.similarity import unit
 
 LANDMARKS, PIXELS = "landmarks", "pixels"
 PIXEL_SIDE = 24
+# Aligning takes the roll out, and `derived_measures` has the mouth's opening.
+SHAPE_MEASURES = ("yaw", "pitch", "smile", *OWN_SHAPE_NAMES, "distinctiveness")
+_FACES_AT_ONCE = 5000
 _JAW_ENDS, _NOSE_TIP, _UPPER_LIP, _LOWER_LIP = (1, 15), 30, (61, 62, 63), (67, 66, 65)
 _BATCH = 1024
 
@@ -54,6 +58,16 @@ def derived_measures(landmarks: np.ndarray, brightness: np.ndarray) -> pd.DataFr
             "mouth opening": (level[:, _LOWER_LIP] - level[:, _UPPER_LIP]).imag.mean(axis=1).clip(0),
             "brightness": brightness,
         }
+    )
+
+
+def shape_measures(landmarks: np.ndarray) -> pd.DataFrame:
+    """Pose, expression and own shape, as the shape model tells them apart."""
+    batches = (
+        landmarks[start : start + _FACES_AT_ONCE] for start in range(0, len(landmarks), _FACES_AT_ONCE)
+    )
+    return pd.concat(
+        (pd.DataFrame(face_measures(each))[list(SHAPE_MEASURES)] for each in batches), ignore_index=True
     )
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from studio.errors import StudioError
 from studio.explore.projection import MapSettings
+from studio.faces.shape_model import KEEPABLE
 from studio.figures.builders import (
     controls,
     curves,
@@ -132,7 +133,21 @@ FIGURES = {
         warped.swap_matrix,
         "Each appearance with each geometry",
         _NONE,
-        options={**_images(4), "amount": 1.0},
+        options={**_images(4), "amount": 1.0, "keep": []},
+    ),
+    "continuum": Entry(
+        warped.continuum,
+        "Morphs from one face to another, in geometry, appearance and both",
+        _NONE,
+        "double",
+        {
+            **_images(1),
+            "changes": list(warped.CHANGES),
+            "steps": 5,
+            "low": 0.0,
+            "high": 1.0,
+            "keep": list(KEEPABLE),
+        },
     ),
     "attribute-strips": Entry(
         decoded.attribute_strips,

@@ -83,7 +83,7 @@ class Controller(ABC, Generic[View]):
         """Unless it is `strict`, a page uses built-in images if it cannot use the collection."""
         self.workspace, self.model_key, self.strict = workspace, model, strict
         self.progress: Progress | None = None
-        self.saves_beside_notebook = False
+        self.in_notebook = False
 
     @staticmethod
     def suits(model: Description) -> bool:
@@ -163,7 +163,7 @@ class Controller(ABC, Generic[View]):
     @request
     def save(self, state: Json, with_figure: bool) -> Json:
         view = self.view_of(state)
-        if self.saves_beside_notebook:
+        if self.in_notebook:
             names = ", ".join(path.name for path in self.write(view, Path.cwd(), with_figure))
             return {"message": f"Saved {names} in {Path.cwd()}."}
 

@@ -31,6 +31,11 @@ class SampleController(Controller[View]):
     def finds_faces(self) -> bool:
         return preprocessing_of(self.decoder, self.workspace.collection).finds_faces
 
+    @property
+    def fast_landmarks(self) -> bool:
+        """Whether uploads get the fast landmark model. A widget's get what `load_face` would give them."""
+        return not self.in_notebook
+
     @cached_property
     def samples(self) -> Samples:
         collection = self.workspace.collection
@@ -52,7 +57,7 @@ class SampleController(Controller[View]):
         """From an upload, `{"sample": number}`, or another page's `{"subject": ..., "model": number}`."""
         match source:
             case Upload(name, path):
-                return Photo.of(path, self.finds_faces, name)
+                return Photo.of(path, self.finds_faces, name, self.fast_landmarks)
             case {"sample": int(number)}:
                 return self.samples.openers[number]()
             case {"subject": int(index), "model": int(model)}:

@@ -51,9 +51,9 @@ class PageWidget(anywidget.AnyWidget):
                 controllers_for(self._page, Workspace(model, collection, device), strict=True)[0], None
             )
         self._controller, self._shown = model.controller, dict[str, Any]()
-        self._controller.saves_beside_notebook = True
+        self._controller.in_notebook = True
         with self._waiting():
-            self._view = model.view or self._controller.first_view()
+            self._view = model.view or self._first_view()
             self._controller.finish_loading()
         names = list(self._values(self._view))
         if unknown := traits.keys() - {*names, "layout"}:
@@ -82,6 +82,9 @@ class PageWidget(anywidget.AnyWidget):
             self._controller.saved(self._view).write(file)
         else:
             figures.save(self.figure(), file)
+
+    def _first_view(self) -> Any:
+        return self._controller.first_view()
 
     def _values(self, view: Any) -> dict[str, Any]:
         """Each trait's value for this view."""

@@ -7,7 +7,7 @@ import os
 import pickle
 import secrets
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ import numpy as np
 from studio.errors import StudioError
 from studio.faces.face import Face, FaceSource, find_faces, landmarks_beside, load_face
 from studio.faces.photo import load_photo, name_of
+from studio.faces.pts import LANDMARK_SUFFIXES
 from studio.workspace.portrait import Portrait
 
 T = TypeVar("T")
@@ -36,17 +37,20 @@ class Photo:
     cache: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
-    def of(cls, source: "FaceSource | Photo", find_face: bool, name: str | None = None) -> "Photo":
-        """With `find_face`, the content is the largest face in the photo."""
+    def of(
+        cls, source: "FaceSource | Photo", find_face: bool, name: str | None = None, fast: bool = False
+    ) -> "Photo":
+        """With `find_face`, the content is the largest face in the photo. `fast` is as for `load_face`."""
         if isinstance(source, Photo):
             ready = not find_face or isinstance(source.content, Face)
-            return source if ready else cls.of(source.content, find_face, source.name)
+            return source if ready else cls.of(source.content, find_face, source.name, fast)
         if isinstance(source, Face):
             return cls(name or Path(source.name).name, source)
-        if find_face and isinstance(source, str | Path) and landmarks_beside(Path(source).expanduser()):
-            return cls.of(load_face(source), find_face, name)
+        path = Path(source).expanduser() if isinstance(source, str | Path) else None
+        if find_face and path and any(landmarks_beside(path, suffix) for suffix in LANDMARK_SUFFIXES):
+            return cls.of(load_face(source, fast=fast), find_face, name)
         image, name = load_photo(source, name), name or Path(name_of(source)).name
-        return cls(name, next(find_faces(image, name)) if find_face else image)
+        return cls(name, next(find_faces(image, name, fast)) if find_face else image)
 
     def derived(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Something that is slow to derive from this photo. It is computed once for each key."""
@@ -54,9 +58,26 @@ class Photo:
             self.cache[key] = compute()
         return self.cache[key]
 
+    def with_landmarks(self, points: Sequence[Sequence[float]]) -> "Photo":
+        face = self.face.with_landmarks(np.array(points))
+        return Photo(self.name, face, tuple(face if each is self.face else each for each in self.faces))
+
+    def while_dragged(self, points: tuple[tuple[float, float], ...]) -> "Photo":
+        """As `with_landmarks`, but quick: the portrait's small copy is used again. The last one is kept."""
+        known, photo = self.cache.get("dragged", ((), self))
+        if known != points:
+            photo = self.with_landmarks(points)
+            photo.cache[Portrait] = self.portrait.with_face(photo.face)
+            self.cache["dragged"] = points, photo
+        return photo
+
+    @property
+    def face(self) -> Face:
+        return self.derived(Face, lambda: load_face(Photo.of(self, find_face=True).content))
+
     @property
     def portrait(self) -> Portrait:
-        return self.derived(Portrait, lambda: Portrait.of(load_face(Photo.of(self, find_face=True).content)))
+        return self.derived(Portrait, lambda: Portrait.of(self.face))
 
     @property
     def image(self) -> np.ndarray:

@@ -19,7 +19,7 @@ from studio.versioned import parse_versioned, versioned_text
 from studio.workspace.photo import Photo
 from studio.workspace.sources import Source
 
-VERSION = 1
+VERSION = 2
 _HEAD = "view.json"
 _MAX_HEAD_BYTES, _MAX_BYTES, _MAX_PHOTOS = 200_000_000, 2_000_000_000, 64
 _REQUIRED = {"page": str, "figure": dict, "settings": dict, "models": list, "photos": list, "numbers": dict}
@@ -81,7 +81,7 @@ class SavedView:
             BadZipFile,
             zlib.error,
             EOFError,
-            KeyError,
+            LookupError,
             TypeError,
             ValueError,
             RuntimeError,
@@ -100,7 +100,14 @@ class SavedView:
 def _about(photo: Photo) -> dict[str, Any]:
     if not isinstance(face := photo.content, Face):
         return {"name": photo.name}
-    return {"name": photo.name, "landmarks": face.landmarks.tolist(), "landmark_model": face.landmark_model}
+    about = {"name": photo.name, **_points(face)}
+    if len(photo.faces) > 1:
+        about |= {"faces": list(map(_points, photo.faces)), "face": photo.faces.index(face)}
+    return about
+
+
+def _points(face: Face) -> dict[str, Any]:
+    return {"landmarks": face.landmarks.tolist(), "landmark_model": face.landmark_model}
 
 
 def _photo(archive: ZipFile, number: int, about: dict[str, Any]) -> Photo:
@@ -108,7 +115,11 @@ def _photo(archive: ZipFile, number: int, about: dict[str, Any]) -> Photo:
     image = load_photo(archive.read(f"photos/{number}.png"), name)
     if "landmarks" not in about:
         return Photo(name, image)
-    return Photo(name, Face(image, about["landmarks"], name, str(about["landmark_model"])))
+    faces = tuple(
+        Face(image, each["landmarks"], name, str(each["landmark_model"]))
+        for each in about.get("faces", [about])
+    )
+    return Photo(name, faces[about.get("face", 0)], faces)
 
 
 def _source(about: dict[str, Any]) -> Source:

@@ -13,6 +13,7 @@ NAMES = [
     "morphs",
     "starting",
     "sliders",
+    "moves",
     "training",
     "encoding",
     "scaling",

@@ -18,6 +18,7 @@ SLIDE = """async ([slider, pictures, value]) => {
   return performance.now() - start;
 }"""
 SWAP, CODES = ("#amount input[type=range]", ".results img"), (".sliders input[type=range]", ".mixes img")
+APPEARANCE = ("#appearance_amount input[type=range]", ".results img")
 
 
 def slide(page, parts, moves=40):
@@ -37,6 +38,7 @@ def measure():
                 )
                 expect(page.locator(f"#picker-{letter} .caption")).to_contain_text("4000")
             yield within("The same, with 12-megapixel photos", slide(page, SWAP), 0.15)
+            yield within("Its appearance slider, with those photos", slide(page, APPEARANCE), 0.15)
             before = server.memory_info().rss / 1e6
             slide(page, SWAP, 1000)
             after = server.memory_info().rss / 1e6

@@ -11,6 +11,8 @@ from playwright.sync_api import expect
 import studio
 from studio.data.gallery import GALLERY_DIR
 
+BOTH = ("pose", "expression")
+
 
 @pytest.fixture(scope="module")
 def tabs(browser, launch):
@@ -71,7 +73,7 @@ def test_swap_takes_an_upload_after_another_pages_view_was_opened(page, tmp_path
     go_to(page, "Swap")
     upload(page, "Upload", photo := GALLERY_DIR / "30-neutral.jpg")
     expect(page.locator("#picker-A .caption")).to_contain_text(photo.name)
-    expected = studio.swap_geometry(photo.read_bytes(), GALLERY_DIR / "04-smiling.jpg")
+    expected = studio.swap_geometry(photo.read_bytes(), GALLERY_DIR / "04-smiling.jpg", keep=BOTH)
     assert np.array_equal(downloaded_png(page), expected.image)
 
 
@@ -92,7 +94,7 @@ def test_uploads_behind_a_slow_one_keep_its_photo_and_each_get_a_message(page, t
     expect(page.get_by_role("alert")).to_contain_text(
         ["notes.jpg is not a readable", "No face was found in wall"]
     )
-    expected = studio.swap_geometry(tmp_path / "group.png", GALLERY_DIR / "04-smiling.jpg", 0.5)
+    expected = studio.swap_geometry(tmp_path / "group.png", GALLERY_DIR / "04-smiling.jpg", 0.5, keep=BOTH)
     assert np.array_equal(downloaded_png(page), expected.image)
 
 

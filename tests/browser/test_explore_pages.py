@@ -241,7 +241,7 @@ def test_eight_clients_at_once_each_get_their_own_results(browser, tabs, explore
         donor = studio.load_face(paths["04-smiling.jpg"])
         for k, (page, name) in enumerate(zip(pages, probes, strict=True), start=1):
             own = studio.load_face(Path(paths[name]).read_bytes())
-            before, after = (
-                studio.shape_distance(face, donor) for face in (own, studio.swap_geometry(own, donor, k / 10))
+            swapped = studio.swap_geometry(own, donor, k / 10, keep=("pose", "expression"))
+            expect(page.locator("figure:first-child td.phi")).to_have_text(
+                [f"{studio.shape_distance(face, donor):.3f}" for face in (own, swapped)]
             )
-            expect(page.locator(".phi b").first).to_have_text(f"{before:.3f} → {after:.3f}")

@@ -79,7 +79,7 @@ def widget(lab, number):
 
 def test_swap_and_python_follow_each_other(lab, folder):
     swap = widget(lab, 0)
-    swap.get_by_label("Amount").fill("0.5")
+    swap.get_by_label("Shape amount").fill("0.5")
     swap.locator("aside").last.locator("input[type=file]").first.set_input_files(
         GALLERY_DIR / "20-neutral.jpg"
     )
@@ -103,6 +103,25 @@ def test_the_swap_widget_chooses_a_face_and_takes_landmarks(lab, folder):
     picker.locator("input[type=file]").last.set_input_files(GALLERY_DIR / "01-smiling.pts")
     expect(picker.get_by_label("Which face")).to_be_hidden()
     run(lab, "print(swap.appearance.landmark_model, swap.appearance.landmarks.max() < 448)", "supplied True")
+
+
+def test_a_point_that_is_dragged_in_the_widget_moves_in_python(lab):
+    swap = widget(lab, 0)
+    run(lab, "before = swap.geometry.landmarks; print('noted')", "noted")
+    swap.get_by_role("button", name="Edit landmarks").last.click()
+    swap.get_by_label("Expression").check()
+    swap.locator(".st-canvas circle").nth(8).hover(force=True)
+    first = swap.locator(".results img").first.get_attribute("src")
+    lab.mouse.down()
+    swap.locator(".st-canvas circle").nth(57).hover(force=True)
+    lab.mouse.up()
+    expect(swap.locator(".results img").first).not_to_have_attribute("src", first)
+    for key in ("p", "ArrowLeft", "n", "n", "ArrowLeft", "Control+z"):
+        lab.keyboard.press(key)
+    swap.get_by_role("button", name="Done").click()
+    expect(swap.locator("aside").last).to_be_visible()
+    moved = "(swap.geometry.landmarks != before).any(axis=1).nonzero()[0]"
+    run(lab, f"print({moved}, swap.keep)", "[7 8] ('expression',)")
 
 
 def test_codes_and_python_follow_each_other(lab):

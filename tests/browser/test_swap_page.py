@@ -7,11 +7,13 @@ import numpy as np
 import pillow_heif
 import psutil
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
 import studio
 from studio.data.gallery import GALLERY_DIR
+
+BOTH = ("pose", "expression")
 
 
 def upload(page, letter, path, button="Upload"):
@@ -25,8 +27,18 @@ def set_amount(page, amount):
     expect(page.locator(".results")).to_have_attribute("data-amount", str(amount))
 
 
-def phi_of(page, panel=0):
-    return [float(number) for number in page.locator(".phi b").nth(panel).inner_text().split("→")]
+def distances(page, part="phi"):
+    """Of the left result, before and after."""
+    return [float(number) for number in page.locator(f"td.{part}").all_inner_texts()[:2]]
+
+
+def drag(page, point, by):
+    box = point.bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + by[0], y + by[1], steps=3)
+    page.mouse.up()
 
 
 def download(page, label, panel=0):
@@ -47,23 +59,28 @@ def phone_photo(tmp_path):
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_the_page_opens_on_a_finished_swap_that_fits_a_laptop(page, address, scheme):
+    page.set_viewport_size({"width": 1280, "height": 720})
     page.goto(f"{address}?__theme={scheme}")
     expect(page.locator("table.codes")).to_have_count(2)
-    before, after = phi_of(page)
-    assert before > 0.03 and after == 0
+    before, after = distances(page, "own-shape")
+    assert before > 0.03 and after < 0.01
+    assert page.locator("#keep input:checked").count() == 2
+    expect(page.locator("#appearance_amount input[type=range]")).to_have_value("0")
     size = page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
-    assert size[0] <= 1366 and size[1] <= 768
+    assert size[0] <= 1280 and size[1] <= 720
 
 
 def test_the_slider_moves_the_shape_and_the_geometry_code(page):
     def geometry_to_donor():
         return float(page.locator("tr[data-code=geometry] .bar").nth(1).inner_text())
 
+    for kept in ("Pose", "Expression"):
+        page.get_by_label(kept, exact=True).uncheck()
     set_amount(page, 0)
-    start, at_start = phi_of(page), geometry_to_donor()
+    start, at_start = distances(page), geometry_to_donor()
     assert start[0] == start[1]
     set_amount(page, 0.5)
-    assert phi_of(page)[1] == pytest.approx(start[0] / 2, abs=0.002)
+    assert distances(page)[1] == pytest.approx(start[0] / 2, abs=0.002)
     set_amount(page, 1)
     assert geometry_to_donor() > at_start
 
@@ -80,8 +97,46 @@ def test_an_uploaded_photo_downloads_whole_as_the_engine_swaps_it(page, phone_ph
     expect(page.locator("#picker-A .caption")).to_contain_text("1100 \u00d7 1344")
     set_amount(page, 0.5)
     picture = download(page, "Download PNG")
-    assert np.array_equal(picture, studio.swap_geometry(phone_photo, donor, 0.5).image)
+    assert np.array_equal(picture, studio.swap_geometry(phone_photo, donor, 0.5, keep=BOTH).image)
     assert json.loads(picture.info["Swap"])["amount"] == 0.5
+    page.locator("#appearance_amount input[type=range]").fill("0.3")
+    morphed = studio.morph(phone_photo, donor, 0.5, 0.3, keep=BOTH)
+    assert np.array_equal(download(page, "Download PNG"), morphed.image)
+
+
+def test_a_doubtful_fit_offers_the_editor_whose_points_drag_undo_and_download(page, tmp_path):
+    masked = Image.open(GALLERY_DIR / "30-neutral.jpg")
+    ImageDraw.Draw(masked).ellipse((150, 255, 300, 380), "#9cd")
+    masked.save(photo := tmp_path / "masked.png")
+    upload(page, "A", photo)
+    page.get_by_role("button", name="Check the landmarks").click()
+    expect(page.locator(".st-canvas image")).to_have_count(1)
+    found, chin = studio.load_face(photo).landmarks, page.locator(".st-canvas circle").nth(8)
+    result = page.locator(".results img").first
+
+    def moves():
+        with page.expect_download() as waiting:
+            page.get_by_role("button", name="Download .pts").click()
+        assert waiting.value.suggested_filename == "masked.pts"
+        return studio.load_face(photo, landmarks=waiting.value.path()).landmarks - found
+
+    first = result.get_attribute("src")
+    drag(page, chin, (0, -30))
+    expect(result).not_to_have_attribute("src", first)
+    far = moves()
+    assert far[8, 1] < -5 and np.abs(np.delete(far, 8, axis=0)).max() < 0.01
+    page.get_by_role("button", name="Undo").click()
+    expect(result).to_have_attribute("src", first)
+    page.get_by_role("button", name="Zoom in").click()
+    drag(page, chin, (0, -30))
+    assert moves()[8, 1] == pytest.approx(far[8, 1] / 1.5, abs=0.05)
+    page.locator(".st-canvas svg").focus()
+    for key in ("n", "ArrowRight", "Escape"):
+        page.keyboard.press(key)
+    expect(page.locator("#picker-A .caption")).to_have_attribute("title", "Landmarks: supplied")
+    expect(page.locator("#picker-A .warning")).to_have_count(0)
+    page.locator("#picker-A").get_by_role("button", name="Edit landmarks").click()
+    assert np.flatnonzero(np.abs(moves()).max(axis=1) > 0.01).tolist() == [8, 9]
 
 
 def test_a_heic_photo_uploads(page, tmp_path):
@@ -139,8 +194,14 @@ def test_a_landmark_file_rescues_a_photo_in_which_no_face_is_found(page, tmp_pat
     Image.new("RGB", (448, 448), "grey").save(tmp_path / "wall.png")
     upload(page, "A", tmp_path / "wall.png")
     expect(page.get_by_role("alert")).to_contain_text("No face was found in wall.png")
-    upload(page, "A", GALLERY_DIR / "30-neutral.pts", "Use my own landmarks")
+    upload(page, "A", GALLERY_DIR / "30-neutral.pts", "Load .pts or .tem")
     expect(page.locator("#picker-A .caption")).to_contain_text("wall.png")
+    upload(page, "B", tmp_path / "wall.png")
+    page.get_by_role("button", name="Mark it").click()
+    expect(page.locator(".results")).to_contain_text("has no landmarks yet")
+    for x, y in ((200, 250), (300, 250), (250, 360)):
+        page.locator(".st-canvas svg").click(position={"x": x, "y": y})
+    expect(page.locator(".results img")).to_have_count(2)
 
 
 def test_the_gallery_regions_and_overlays_each_redraw(page):
@@ -154,7 +215,7 @@ def test_the_gallery_regions_and_overlays_each_redraw(page):
         before = picture.get_attribute("src")
         control.click()
         expect(picture).not_to_have_attribute("src", before)
-    assert phi_of(page)[1] > 0  # the jaw stays behind
+    assert distances(page, "own-shape")[1] > 0.01  # the jaw stays behind
 
 
 @pytest.mark.parametrize("by", ["button", "keys"])

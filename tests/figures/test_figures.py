@@ -88,6 +88,17 @@ def test_a_pairs_middle_row_has_the_shape_of_its_top_row():
     assert np.abs(top.landmarks - middle.landmarks).mean() < 2
 
 
+def test_a_continuum_moves_only_what_its_row_names(face, donor, tmp_path):
+    made = figures.draw("continuum", images=[face, donor], steps=3, keep=[])
+    cells = np.array([image.get_array() for image in made.axes[0].images], float)
+    cells = cells.reshape(3, 5, *cells.shape[1:])
+    whole = studio.shape_distance(face, donor)
+    expected = np.array([[1, 0.5, 0], [1, 1, 1], [1, 0.5, 0]]) * whole
+    np.testing.assert_allclose(numbers_of(made, tmp_path)["phi"], expected, atol=0.004)
+    change = np.abs(cells[:, 1:4] - cells[:, :1]).mean(axis=(2, 3, 4))
+    assert not change[:, 0].any() and (np.diff(change) > 0).all()
+
+
 def test_the_swap_grid_takes_d_from_above(flf, face, donor):
     cells = [
         image.get_array() for image in figures.draw("swap-grid", flf, images=[face, donor]).axes[0].images
@@ -182,7 +193,7 @@ def test_a_rebuild_says_what_has_changed(album, tmp_path):
 
 def test_all_makes_what_it_can_and_says_why_not_the_rest(shapes_run, shapes, tmp_path):
     skipped = figures.save_all(tmp_path, shapes_run, studio.open_collection(shapes), dpi=40)
-    assert set(skipped) == {"pairs", "swap-matrix", "sweep", "controls"}
+    assert set(skipped) == {"pairs", "swap-matrix", "continuum", "sweep", "controls"}
     index = (tmp_path / "index.html").read_text(encoding="utf-8")
     assert all((tmp_path / link).is_file() for link in re.findall(r'(?:href|src)="([^"]+)"', index))
     assert {path.stem for path in tmp_path.glob("*.view")} == set(figures.names().index) - set(skipped)
@@ -197,6 +208,8 @@ def test_all_makes_what_it_can_and_says_why_not_the_rest(shapes_run, shapes, tmp
         ("swap-grid", {"models": "dag-faces"}, "needs an FLF model with a decoder"),
         ("pairs", {"cuont": 2}, r"no setting 'cuont' \(in the figure pairs\): did you mean count"),
         ("pairs", {"count": 500}, "whole number from 1 to 20"),
+        ("continuum", {"images": "01-neutral.jpg"}, "give them in twos"),
+        ("swap-matrix", {"keep": "hair"}, "cannot keep 'hair'"),
         ("map", {"thumbnails": "zoomed"}, "one of always, never"),
         ("roc", {"log": "perhaps"}, "true or false"),
         ("pairs", {"width": "wide"}, "give single, double"),

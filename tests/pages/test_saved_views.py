@@ -70,8 +70,8 @@ def test_it_tells_of_changed_data_and_models_but_not_of_moved_files(tmp_path, al
 
 
 def test_a_newer_a_foreign_and_an_oversized_file_are_refused(views, tmp_path, monkeypatch):
-    with pytest.raises(studio.StudioError, match=r"version 2.*upgrade"):
-        SavedView.read(rewritten(views[0], lambda head: head.update(version=2), tmp_path / "new.view"))
+    with pytest.raises(studio.StudioError, match=r"version 3.*upgrade"):
+        SavedView.read(rewritten(views[0], lambda head: head.update(version=3), tmp_path / "new.view"))
     with pytest.raises(studio.StudioError, match="not a saved view"):
         SavedView.read(GALLERY_DIR / "01-neutral.jpg")
     monkeypatch.setattr(saved_view, "_MAX_HEAD_BYTES", 100)

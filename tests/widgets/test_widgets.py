@@ -20,6 +20,24 @@ def test_swap_follows_its_traits(dag, face, donor):
     np.testing.assert_array_equal(swap.result.image, studio.swap_geometry(face, donor, 0.5, ["jaw"]).image)
 
 
+def test_swap_keeps_nothing_until_asked_and_its_view_holds_every_setting(dag, face, donor, tmp_path):
+    swap = widgets.Swap(dag, appearance=face, geometry=donor)
+    assert (swap.keep, swap.appearance_amount) == ((), 0)
+    swap.keep, swap.appearance_amount = "expression, pose", 0.4
+    swap.save(tmp_path / "swap.view")
+    expected = studio.morph(face, donor, 1, 0.4, keep=("pose", "expression"))
+    np.testing.assert_array_equal(widgets.open_view(tmp_path / "swap.view").result.image, expected.image)
+    assert "keeping its pose and expression, with 40%" in swap.figure().caption
+
+
+def test_the_map_is_coloured_by_expression_apart_from_own_shape(explorer):
+    maps = widgets.Map(explorer, method="pca", colour="smile")
+    table = Maps(maps._controller.workspace, maps._view).table()
+    neutral, smiling = (table[table["expression"] == each] for each in ("neutral", "smiling"))
+    assert (smiling["smile"].to_numpy() > neutral["smile"].to_numpy()).all()
+    assert np.corrcoef(smiling["own shape 1"], neutral["own shape 1"])[0, 1] > 0.8
+
+
 def test_codes_decodes_what_its_traits_say(flf, face, donor):
     codes = widgets.Codes(
         flf, images=[face, donor], d_from=1, s_from=0, l_from=0, attributes={"Eyeglasses": 1}
@@ -91,6 +109,7 @@ def test_maps_and_neighbours_link_both_ways(explorer, flf, face):
         ("Map", "codes", None, "give two"),
         ("Swap", "geometry", "nobody.jpg", "nobody.jpg does not exist"),
         ("Swap", "regions", ["ears"], "choose from 'jaw'"),
+        ("Swap", "keep", "hair", "cannot keep 'hair'"),
         ("Codes", "d_from", 7, "names no image"),
         ("Codes", "attributes", {"hat": 1}, "cannot be 'hat'"),
         ("Neighbours", "blended", ("geometry", "geometry"), "two different codes"),

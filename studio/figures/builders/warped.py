@@ -1,4 +1,4 @@
-"""Figures of warped faces: DAG's Figure 2, and every appearance with every geometry."""
+"""Figures of warped faces: DAG's Figure 2, every appearance with every geometry, and morph continua."""
 
 import numpy as np
 
@@ -7,15 +7,20 @@ from studio.data.preprocess import preprocess
 from studio.errors import StudioError
 from studio.faces.resample import cut
 from studio.faces.shape import fit_similarity
-from studio.faces.swap import shape_distance, swap_geometry
+from studio.faces.shape_model import KEEPABLE
+from studio.faces.swap import checked_keep, shape_distance, swap_geometry
 from studio.figures.context import FigureContext
+from studio.pages.controls import among
 from studio.pages.swap.preview import preview
 from studio.pages.swap.view import SwapView
+from studio.printing.captions import in_words
 from studio.printing.figure import PrintFigure
 from studio.printing.picture_grid import INPUT, SECOND_INPUT, Cell, picture_grid
 from studio.workspace.samples import photo_at, preprocessing_of
 
 _CANDIDATES = 128
+# Whether each row of a continuum moves the shape, and the appearance.
+CHANGES = {"geometry": (1, 0), "appearance": (0, 1), "both": (1, 1)}
 
 
 def pairs(context: FigureContext) -> PrintFigure:
@@ -61,7 +66,8 @@ def pairs(context: FigureContext) -> PrintFigure:
 
 def swap_matrix(context: FigureContext) -> PrintFigure:
     photos, amount = [photo for _, photo in context.photos()], context.options["amount"]
-    previews = [[preview(SwapView(own, donor, amount)) for donor in photos] for own in photos]
+    keep = checked_keep(context.options["keep"])
+    previews = [[preview(SwapView(own, donor, amount, keep=keep)) for donor in photos] for own in photos]
     rows: list[list[Cell | None]] = [
         [None, *(Cell(each.portrait.picture, frame=SECOND_INPUT) for each in photos)]
     ]
@@ -69,12 +75,50 @@ def swap_matrix(context: FigureContext) -> PrintFigure:
         [Cell(own.portrait.picture, frame=INPUT), *(Cell(each.picture) for each in row)]
         for own, row in zip(photos, previews, strict=True)
     ]
-    heading = (1, len(photos), "Geometry from")
+    heading = (1, len(photos), "Own shape from" if len(keep) == len(KEEPABLE) else "Geometry from")
     figure = picture_grid(
         context.width, rows, [heading], gaps={0}, row_gaps={0}, side_label="Appearance from"
     )
     return figure.with_caption(
-        f"Each row's photo, warped to the landmarks of each column's face (amount {amount:g}).",
+        f"Each row's photo, warped to the landmarks of each column's face (amount {amount:g})"
+        f"{_keeping(keep)}.",
         images=[photo.portrait.whole.name for photo in photos],
         phi=[[each.phi_before for each in row] for row in previews],
     )
+
+
+def continuum(context: FigureContext) -> PrintFigure:
+    """For each pair of faces, a row of morphs for each thing that can change."""
+    options, photos = context.options, [photo for _, photo in context.photos(times=2)]
+    changes, keep = among("changes", options["changes"] or "", CHANGES), checked_keep(options["keep"])
+    if len(photos) < 2 or (options["images"] and len(photos) % 2):
+        raise StudioError("A continuum goes from one face to another: give them in twos.")
+    amounts, rows, phi = np.linspace(options["low"], options["high"], options["steps"]).round(9), [], []
+    for start, end in zip(photos[::2], photos[1::2], strict=False):
+        first, last = (
+            Cell(start.portrait.picture, frame=INPUT),
+            Cell(end.portrait.picture, frame=SECOND_INPUT),
+        )
+        for shape, appearance in map(CHANGES.__getitem__, changes):
+            steps = [
+                preview(SwapView(start, end, shape * t, keep=keep, appearance_amount=appearance * t))
+                for t in amounts
+            ]
+            rows.append([first, *(Cell(step.picture) for step in steps), last])
+            phi.append([step.phi_after for step in steps])
+            context.progress("Morphing", len(rows), len(changes) * (len(photos) // 2))
+    titles = ["From", *(f"{amount:.0%}".replace("-", "\u2212") for amount in amounts), "To"]
+    labels = [change.capitalize() for change in changes] * (len(photos) // 2) * (len(changes) > 1)
+    between = range(len(changes) - 1, len(rows), len(changes)) if len(changes) > 1 else ()
+    moved = ", or ".join("geometry and appearance" if change == "both" else change for change in changes)
+    return picture_grid(context.width, rows, titles, labels, {0, len(amounts)}, between).with_caption(
+        f"The face at the left, with its {moved} moved towards the face at the right"
+        f"{_keeping(keep)}. Hair and background stay as they are.",
+        images=[photo.name for photo in photos],
+        amounts=amounts.tolist(),
+        phi=phi,
+    )
+
+
+def _keeping(keep: tuple[str, ...]) -> str:
+    return f", keeping its {in_words(keep)}" * bool(keep)

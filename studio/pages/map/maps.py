@@ -13,6 +13,7 @@ from studio.explore.colouring import CATEGORICAL, Colouring, ramp
 from studio.explore.encoded import EncodedCollection
 from studio.explore.layouts import METHOD_NAMES
 from studio.explore.projection import Projection, is_cached
+from studio.explore.references import LANDMARKS, SHAPE_MEASURES
 from studio.markup import packed
 from studio.pages.map.view import NO_COLOUR, MapView, Side
 from studio.progress import Progress, silent
@@ -81,12 +82,13 @@ class Maps:
         if name in self._labels:  # People are categories even if they are numbered.
             column, continuous = collection.table[name], False if name == default_target(collection) else None
         else:
-            column, continuous = self._measures[name], True
+            column, continuous = self._measure(name), True
         return Colouring.of(column.iloc[self.mapped], continuous).expanded(self.mapped, len(collection))
 
     def table(self) -> pd.DataFrame:
         """The labels and the derived measures, with a row for each index of the collection."""
-        return self.workspace.collection.table.reset_index(drop=True).join(self._measures.round(4))
+        measures = pd.DataFrame({name: self._measure(name) for name in self._measures})
+        return self.workspace.collection.table.reset_index(drop=True).join(measures.round(4))
 
     def points_payload(self, side: int, projection: Projection) -> dict[str, Any]:
         """One map in the form that the script draws."""
@@ -129,10 +131,17 @@ class Maps:
         return [name for name in self.workspace.collection.table if name not in ("id", "path")]
 
     @cached_property
-    def _measures(self) -> pd.DataFrame:
+    def _measures(self) -> dict[str, str]:
+        """Each measure, by the name under which it is shown."""
         encoded = self.encoded(0)
-        measures = encoded.measures.set_axis(encoded.indices).reindex(range(len(self.workspace.collection)))
-        return measures.rename(columns={name: f"{name} (measured)" for name in self._labels})
+        names = [*encoded.measures, *SHAPE_MEASURES * (LANDMARKS in encoded.code_names)]
+        return {f"{name} (measured)" if name in self._labels else name: name for name in names}
+
+    def _measure(self, shown_as: str) -> pd.Series:
+        """The shape model is run only if one of its measures is wanted."""
+        encoded, name = self.encoded(0), self._measures[shown_as]
+        column = (encoded.shape_measures if name in SHAPE_MEASURES else encoded.measures)[name]
+        return column.set_axis(encoded.indices).reindex(range(len(self.workspace.collection)))
 
     def _default_colour(self) -> str:
         """The classes if there are few, or else the label that divides the images most evenly."""

@@ -44,12 +44,12 @@ const CONTROL_BUILDERS = {
     const element = el(".st-line");
     let shown = [], boxes = [];
     const report = () => onchange(shown.filter((_, at) => boxes[at][0].firstChild.checked).map(([, value]) => value));
-    const show = ({ value, choices }) => {
+    const show = ({ value, choices, enabled }) => {
       if (!same(choices, shown)) {
         boxes = (shown = choices).map(([text]) => CONTROL_BUILDERS.checkbox({ label: text }, report));
         fill(element, el("span.st-quiet", {}, label), boxes.map(([box]) => box));
       }
-      boxes.forEach(([, showBox], at) => showBox({ value: value.includes(choices[at][1]) }));
+      boxes.forEach(([, showBox], at) => showBox({ value: value.includes(choices[at][1]), enabled }));
     };
     return [element, show];
   },

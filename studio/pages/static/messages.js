@@ -13,6 +13,7 @@ function messageStrip() {
       const line = el(`.st-message.st-${kind}`, { role: "alert", addedAt: Date.now() }, el("span", {}, text), close);
       lines.append(line);
     },
+    clear: () => fill(lines),
     clearOld() {
       for (const line of [...lines.children]) if (Date.now() - line.addedAt > READING_TIME) line.remove();
     },

@@ -17,10 +17,10 @@ const NO_ANSWER = "The studio did not answer. If it has stopped, start it again 
 
 // `draw(reply)` is called after the panels and controls have been updated.
 function openSession(host, draw) {
-  const messages = messageStrip(), queue = [], panels = {}, panelShowers = {}, descriptions = {}, controls = {}, groups = {};
+  const messages = messageStrip(), queue = [], panels = {}, panelShowers = {}, descriptions = {}, controls = {}, groups = {}, listeners = [];
   // A checksum for each panel and control on the screen. It is null for a control that the user has changed.
   const shown = {};
-  let running = null, patches = {}, isOpen = true;
+  let running = null, patches = {}, isOpen = true, lastReply = null;
 
   // Gives the reply. It gives null for a refusal, and for slow work that is no longer `wanted`.
   async function ask(name, details = {}, { wanted = () => true, waiting, refused = (text) => messages.add("problem", text) } = {}) {
@@ -92,7 +92,8 @@ function openSession(host, draw) {
     for (const [name, description] of Object.entries(reply.controls)) showControl(name, description);
     if (reply.message) messages.add("problem", reply.message);
     if (reply.loading) session.loading ??= ask("finish_loading").then((done) => done && session.show(null));
-    draw(reply);
+    draw((lastReply = reply));
+    listeners.forEach((listen) => listen(reply, !queue.length));
   }
 
   function showControl(name, description) {
@@ -116,13 +117,16 @@ function openSession(host, draw) {
     close: () => (isOpen = false),
 
     act: (...action) => enqueue({ action }),
+    // For a drag: of several such actions that wait their turn, only the last is sent.
+    actLatest: (...action) => enqueue({ action, control: action[0] }),
     set(control, value) {
       shown[control] = null;
       enqueue({ action: [...descriptions[control].action, value], control });
     },
-    // Runs the action once for each file, so that each refused file gets its own message.
+    // Runs the action once for each file, so that each refused file gets its own message. Landmarks follow their photo.
     addFiles(files, action) {
-      for (const file of files) {
+      const isLandmarks = ({ name }) => /\.(pts|tem)$/i.test(name);
+      for (const file of files.toSorted((a, b) => isLandmarks(a) - isLandmarks(b))) {
         if (file.size <= host.maxUpload) enqueue({ action, file });
         else messages.add("problem", `${file.name} is larger than ${host.maxUpload / 1e6} MB: ${host.tooLarge}`);
       }
@@ -146,6 +150,12 @@ function openSession(host, draw) {
       messages.wait();
       if (reply?.file) saveFile(reply.file, reply.content ?? bytesOf(reply.data));
       if (reply?.message) messages.add("notice", reply.message);
+    },
+
+    // `listen(reply, isLast)` hears each reply, and whether no action is waiting behind it.
+    onReply(listen) {
+      listeners.push(listen);
+      if (lastReply) listen(lastReply, true);
     },
 
     // Elements that the session keeps up to date. A panel is HTML in which Python has escaped users' text.

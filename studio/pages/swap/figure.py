@@ -1,26 +1,61 @@
 """The swap page in print."""
 
+from textwrap import fill
+from typing import Any
+
 from studio.faces.shape import REGIONS
 from studio.pages.swap.controller import SwapController
-from studio.pages.swap.preview import preview
+from studio.pages.swap.preview import Preview, both_ways
 from studio.pages.swap.view import SwapView
+from studio.printing.captions import in_words
 from studio.printing.figure import PrintFigure, inches
 from studio.printing.picture_grid import INPUT, SECOND_INPUT, Cell, picture_grid
 
+_TITLE_LETTERS = 28  # that fit above a picture
+
 
 def draw(controller: SwapController, view: SwapView, width: str | float | None) -> PrintFigure:
-    previews = {"A": preview(view, controller.model), "B": preview(view.reversed(), controller.model)}
+    view = view.with_editor_closed().live()
+    previews = dict(zip("AB", both_ways(view, controller.model), strict=True))
     row = [
         Cell(view.appearance.portrait.picture, frame=INPUT),
-        *(Cell(p.picture, f"\u03c6 {p.phi_before:.3f} \u2192 {p.phi_after:.3f}") for p in previews.values()),
+        *(Cell(each.picture, _distances(each, bool(view.keep))) for each in previews.values()),
         Cell(view.geometry.portrait.picture, frame=SECOND_INPUT),
     ]
     regions = ", ".join(view.regions) or "nothing"
-    taken = "geometry" if len(view.regions) == len(REGIONS) else regions
+    taken = view.shape_taken if len(view.regions) == len(REGIONS) else regions
     share = f"{view.amount:.0%} of " * (view.amount != 1)
-    titles = ["A", f"A's appearance,\n{share}B's {taken}", f"B's appearance,\n{share}A's {taken}", "B"]
+
+    def title(own: str, donor: str) -> str:
+        appearance = f"{own}'s appearance,"
+        if view.appearance_amount:
+            appearance = f"{own} + {view.appearance_amount:.0%} {donor}'s appearance,"
+        lines = [appearance, f"{share}{donor}'s {taken}"]
+        return "\n".join(fill(line, _TITLE_LETTERS) for line in lines)
+
+    titles = ["A", title("A", "B"), title("B", "A"), "B"]
+    kept = f", keeping its {in_words(view.keep)}" * bool(view.keep)
+    blended = f", with {view.appearance_amount:.0%} of the other's appearance" * bool(view.appearance_amount)
+    measured = "The numbers are distances" if view.keep else "\u03c6 is the distance in shape"
     return picture_grid(inches(width or "double"), [row], titles, gaps={0, 2}).with_caption(
-        f"Each face warped to the other's {regions} (amount {view.amount:g}). "
-        "\u03c6 is the distance in shape to the other face, before and after.",
-        **{name: {"phi": [p.phi_before, p.phi_after], **p.similarity} for name, p in previews.items()},
+        f"Each face warped to the other's {regions} (amount {view.amount:g}){kept}{blended}. "
+        f"{measured} to the other face, before and after.",
+        **{name: _numbers(each, bool(view.keep)) for name, each in previews.items()},
     )
+
+
+def _distances(shown: Preview, in_parts: bool) -> str:
+    if not in_parts:
+        return f"\u03c6 {shown.phi_before:.3f} \u2192 {shown.phi_after:.3f}"
+    before, after = shown.parts
+    return (
+        f"own shape {before.own_shape:.3f} \u2192 {after.own_shape:.3f}\n"
+        f"pose {before.pose:.0f}\u00b0 \u2192 {after.pose:.0f}\u00b0\n"
+        f"expression {before.expression:.3f} \u2192 {after.expression:.3f}"
+    )
+
+
+def _numbers(shown: Preview, in_parts: bool) -> dict[str, Any]:
+    names = ("own shape", "pose", "expression") * in_parts
+    parts = dict(zip(names, zip(*shown.parts, strict=True), strict=False))
+    return {"phi": [shown.phi_before, shown.phi_after], **parts, **shown.similarity}

@@ -12,7 +12,8 @@ function mount(root, host) {
       session.panel(`photo ${letter}`),
       session.control(`face ${letter}`, { labelled: false }),
       el(".st-line", {}, samplesButton(session, "Pick…", "set_photo", slot), fileButton("Upload…", upload)),
-      fileButton("Landmarks (.pts)…", (files) => session.addFiles(files, ["set_landmarks", slot])),
+      button("Edit landmarks", () => session.act("open_editor", slot)),
+      fileButton("Load .pts or .tem…", (files) => session.addFiles(files, ["set_landmarks", slot])),
     );
     acceptFiles(element, upload);
     return element;
@@ -25,11 +26,13 @@ function mount(root, host) {
 
   const results = el("section", {}, session.panel("results"), el(".st-halves", {}, downloads("appearance"), downloads("geometry")));
   const body = el(
-    ".st-stack",
+    ".st-stack.st-swap-page",
     { hidden: true },
-    el(".st-swap", {}, picker("appearance", "A"), results, picker("geometry", "B")),
-    el(".st-bar", {}, session.group("settings"), el(".st-actions", {}, session.saveButtons())),
+    el(".st-swap", {}, landmarkEditor(session), picker("appearance", "A"), results, picker("geometry", "B")),
+    el(".st-bar", {}, session.group("amounts"), el(".st-actions", {}, session.saveButtons())),
+    el(".st-bar", {}, session.group("settings")),
   );
+  session.runActionsIn(body);
   fill(root, el(".st.studio-panels", {}, session.messages.element, body));
   return session;
 }
