@@ -18,13 +18,14 @@ from studio.faces.face import Face, FaceSource, check_same_points, load_face
 from studio.faces.finding import turned
 from studio.faces.photo import load_photo
 from studio.faces.resample import Window
-from studio.faces.shape import mean_shape, spread
+from studio.faces.shape import mean_shape, phi, spread
 from studio.faces.swap import joined_models
 from studio.faces.warp import warp_into
 from studio.progress import Progress, silent
 
 _SIDE, _CENTRE = 5.4, (0.5, 0.585)  # A new frame's side, in spreads, and where the face lies in it.
 _FEW = 8  # Up to this many faces, a mean would show each one's hair and collar as a ghost.
+_PER_PHI = 3  # A photo suits a mean by the share of the frame that it fills, less this much of its distance.
 _ROWS = 256
 
 
@@ -99,7 +100,7 @@ def average_members(
         total += warped * weight[..., None]
         weights += weight
         if 1 < len(members) <= _FEW:
-            few.append((warped, float(covered.mean())))
+            few.append((warped, float(covered.mean()) - _PER_PHI * phi(target, member.landmarks)))
         progress("Averaging", done, len(members))
     mean = cv2.convertScaleAbs(np.divide(total, weights[..., None], out=total))
     return Face(
@@ -125,18 +126,18 @@ def _frame(members: Sequence[Member]) -> tuple[np.ndarray, Window]:
 
 
 def _without_ghosts(mean: Face, few: list[tuple[np.ndarray, float]], always_median: bool) -> np.ndarray:
-    """The mean face in other surroundings. `few` has each warped photo, and the share of the frame it fills.
+    """The mean face in other surroundings. `few` has each warped photo, and how well it suits the mean.
 
-    The surroundings are those of the photo that fills most of the frame. Their median, which is nobody's,
-    suits only people with much the same hair and skin: for others it shows seams.
+    The surroundings are those of the photo that suits it best. Their median, which is nobody's,
+    serves only people with much the same hair and skin: for others it shows seams.
     """
     images = [image for image, _ in few]
-    fullest = max(few, key=lambda photo: (photo[1], photo[0].mean()))[0]
+    best = max(few, key=lambda photo: (photo[1], photo[0].mean()))[0]
     if not always_median:
-        host = Face(fullest, mean.landmarks)
+        host = Face(best, mean.landmarks)
         return with_appearance(host, host, host, mean, 1.0)
     if len(images) % 2 == 0:  # The median of an even number is the mean of two, which would be a ghost again.
-        images.append(fullest)
+        images.append(best)
     median, size = np.empty_like(mean.image), spread(mean.landmarks)
     for rows in (slice(top, top + _ROWS) for top in range(0, len(median), _ROWS)):
         median[rows] = np.median([image[rows] for image in images], axis=0)

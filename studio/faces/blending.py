@@ -17,6 +17,7 @@ from studio.faces.warp import warp_into
 # In spreads: the forehead's height, the neck's length, and how far past those the skin's colour is carried.
 _FOREHEAD, _NECK, _BEYOND = 0.85, 0.9, 0.8
 _MASK_SPREAD, _MASK_SCALE = 32, 0.3  # Masks are made on a copy that is shrunk no further than either.
+_HEADROOM = 105  # Darkening starts from this far past white, so that skin in a glare darkens evenly too.
 _PIXELS = 30_000  # The blend takes this many pixels at a time, so that they stay in the processor's cache.
 
 
@@ -42,7 +43,9 @@ def with_appearance(warped: Face, photo: Face, start: Face, end: Face, amount: f
     skins = [masks.find_skin(image, points) for image in (small_own, small_after)]
     skins += [masks.find_skin(small_before, points)] if before is not own else []
     weight = _face_weight(skins, points) * rescale(covered, scale)[0]
-    tint = _skin_tint(small_before, small_after, amount, skins, weight, points)
+    for face in (end,) if start is photo else (start, end):
+        weight *= masks.cheeks_shown(face.landmarks, points, weight.shape)
+    tint = _skin_tint(small_own, small_before, small_after, amount, skins, weight, points)
 
     # Closed lips have no teeth to give, and need the other face's once they have been opened.
     mouth = masks.mouth_mask(points, weight.shape)
@@ -102,6 +105,7 @@ def _face_weight(skins: list[masks.Skin], points: np.ndarray) -> np.ndarray:
 
 
 def _skin_tint(
+    own: np.ndarray,
     before: np.ndarray,
     after: np.ndarray,
     amount: float,
@@ -109,7 +113,7 @@ def _skin_tint(
     weight: np.ndarray,
     points: np.ndarray,
 ) -> np.ndarray:
-    """The factors for `_tinted` that give the photo's skin, which is `skins[0]`, the change of colour."""
+    """The factors for `_tinted` that give the skin of `own`, which is `skins[0]`, the change of colour."""
     size, shape = spread(points), weight.shape
     samples = weight * np.prod([skin.likely for skin in skins], axis=0)
     old, new = (_local_mean(image, samples, size / 3, pull=0.3) for image in (before, after))
@@ -119,8 +123,14 @@ def _skin_tint(
     )
     skin = masks.smoothstep(masks.blurred(skins[0].likely, size / 40), 0, 0.8) * nearby
     # Where the background too passes for skin, as in a grey photo, only the face's outline can be believed.
-    leaking = masks.smoothstep(_local_mean(skins[0].likely, 1 - nearby, size / 2, pull=0.3), 0.15, 0.4)
-    skin *= 1 - leaking * (1 - masks.fading_out(masks.hull(_head(points), shape), size / 6))
+    # A plain backdrop, such as a white one behind pale skin, can still be told by its exact colour.
+    outline = masks.fading_out(masks.hull(_head(points), shape), size / 6)
+    unlike = masks.unlike_median(own, skins[0].likely * (1 - nearby))
+    leaking, still_leaking = (
+        masks.smoothstep(_local_mean(likely, 1 - nearby, size / 2, pull=0.3), 0.15, 0.4)
+        for likely in (skins[0].likely, skins[0].likely * unlike)
+    )
+    skin *= np.maximum(1 - leaking * (1 - outline), unlike * (1 - still_leaking))
     # The shadow under the chin is too dark to be known as skin by its colour.
     under_chin = 0.6 * points + 0.4 * points.mean(axis=0) - 0.8 * masks.upwards(points)
     reach = np.max(
@@ -131,14 +141,12 @@ def _skin_tint(
         ],
         axis=0,
     )
-    return cv2.exp((_log_odds(new) - _log_odds(old)) * _rgb(reach))
+    return cv2.exp(_log_factor(old, new) * _rgb(reach))
 
 
 def _edge_shading(outside: np.ndarray, inside: np.ndarray, weight: np.ndarray, size: float) -> np.ndarray:
     """The factor for `_tinted` that lights the new face's rim as the photo is lit, to hide the join."""
-    darker = _log_odds(cv2.cvtColor(outside, cv2.COLOR_RGB2GRAY)) - _log_odds(
-        cv2.cvtColor(inside, cv2.COLOR_RGB2GRAY)
-    )
+    darker = _log_factor(*(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (inside, outside)))
     rim = 1 - masks.smoothstep(masks.blurred(weight, size / 4), 0.5, 1)
     return cv2.exp(_local_mean(darker, weight * (1 - weight), size / 6, pull=0.1) * rim)
 
@@ -160,13 +168,19 @@ def _head_and_neck(landmarks: np.ndarray) -> np.ndarray:
 
 
 def _tinted(image: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """Each level with its odds multiplied. Unlike a gain, this cannot clip, and keeps black and white."""
-    scaled = image * factors
-    return 255 * scaled / (255 + scaled - image)
+    """Each level with its odds multiplied. Unlike a gain, this cannot clip."""
+    scaled, ceiling = image * factors, _ceiling(factors < 1)
+    return ceiling * scaled / (ceiling + scaled - image)
 
 
-def _log_odds(levels: np.ndarray) -> np.ndarray:
-    return cv2.log((levels + 4) / (259 - levels))
+def _log_factor(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """The logarithm of the factor with which `_tinted` makes `old` into `new`."""
+    ceiling = _ceiling(new < old) + 4
+    return cv2.log((new + 4) / (ceiling - new) * (ceiling - old) / (old + 4))
+
+
+def _ceiling(darkening: np.ndarray) -> np.ndarray:
+    return 255 + darkening * np.float32(_HEADROOM)
 
 
 def _mixed(first: np.ndarray, second: np.ndarray, share: np.ndarray) -> np.ndarray:

@@ -9,6 +9,9 @@ from studio.faces.shape import LANDMARK_COUNT, OUTER_EYE_CORNERS, REGIONS, sprea
 
 INNER_LIPS = slice(60, 68)
 _SUBPIXEL_BITS = 4
+_NOSE_TIP = 30
+# Each cheek's outline: down the jaw, and back up by the corners of the mouth and the brow.
+_SIDES = (([0, 1, 2, 3, 4, 5, 6], [48, 17]), ([16, 15, 14, 13, 12, 11, 10], [54, 26]))
 # From the logarithms of red, green and blue to brightness, and two colour differences that shade keeps.
 _COLOUR_AXES = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32).T
 
@@ -105,12 +108,33 @@ def find_skin(image: np.ndarray, landmarks: np.ndarray) -> Skin:
     )
 
 
+def unlike_median(image: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Where the colour differs from the image's median colour under `weights`."""
+    if not (samples := image[weights > 0.5][::7]).size:
+        return np.ones(image.shape[:2], np.float32)
+    distance = cv2.transform(cv2.absdiff(image, (*np.median(samples, axis=0), 0)), np.ones((1, 3)))
+    return smoothstep(distance.astype(np.float32), 4, 24)
+
+
 def cheeks(landmarks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """`uint8`: the band across the nose, where there is seldom anything but skin."""
     if len(landmarks) == LANDMARK_COUNT:
         left, right = ((landmarks[jaw] + landmarks[eye]) / 2 for jaw, eye in ((3, 36), (13, 45)))
         return hull(np.vstack([left, right, landmarks[[28, 31, 35]]]), shape)
     return hull((landmarks - landmarks.mean(axis=0)) * (0.5, 0.25) + landmarks.mean(axis=0), shape)
+
+
+def cheeks_shown(landmarks: np.ndarray, target: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """1, except on a cheek of `target` of which a face that is turned away shows only a sliver."""
+    shown = np.ones(shape[:2], np.float32)
+    for jaw, inner in _SIDES if len(landmarks) == LANDMARK_COUNT else ():
+        own, wanted = (
+            np.linalg.norm(each[jaw[1:6]] - each[_NOSE_TIP], axis=1).mean() / spread(each)
+            for each in (landmarks, target)
+        )
+        if hidden := smoothstep(np.array(wanted / own), 1.2, 1.5).item():
+            shown *= 1 - hidden * fading_out(polygon(target[[*jaw, *inner]], shape), 0.25 * spread(target))
+    return shown
 
 
 def mouth_mask(landmarks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -26,6 +26,8 @@ _OWN_SHAPE = Stretch(0.62, 1.5)  # Beyond this, thick brows or thin lips no long
 _BESIDE_STILL = Stretch(0.62, 1.8)  # between a region that moves and one that does not
 _TOGETHER = Stretch(0.2, 4.0)  # between two landmarks that both move
 _MAX_CORRECTIONS = 300
+_OPEN_EYE = 0.22  # the least height of an open eye, as a share of its width
+_EYES = ((36, 39, [37, 38], [41, 40]), (42, 45, [43, 44], [47, 46]))  # the corners, and the two lids
 
 # Upper and lower points of each eyelid and lip opening. The first of each side meet; the second follow.
 _OPENINGS = (
@@ -54,6 +56,8 @@ def donor_shape(own: np.ndarray, donor: np.ndarray, keep: Collection[str] = ()) 
     """The donor's shape in the frame of `own`, with the pose or expression of `own` if `keep` names them."""
     if not keep:
         return fitted_onto(donor, own)
+    if "expression" in keep:
+        donor = _with_open_eyes(donor)
     goal = shape_model().with_own_shape(own[None], donor[None], keep)[0]
     if "pose" not in keep:  # A turn of the head rightly hides one cheek.
         return goal
@@ -87,6 +91,16 @@ def target_shape(
     for limit, strict in zip((centres, radii), _limits(_BESIDE_STILL, []), strict=True):
         limit[beside_still] = strict[beside_still]
     return _without_creases(own, target, centres, radii, moving)
+
+
+def _with_open_eyes(landmarks: np.ndarray) -> np.ndarray:
+    """A blink or a downward look is no part of a person's own shape."""
+    points = landmarks @ (1, 1j)
+    for left, right, upper, lower in _EYES:
+        across = points[right] - points[left]
+        gaps = ((points[lower] - points[upper]) * across.conjugate()).imag / max(abs(across) ** 2, 1e-9)
+        points[upper] -= 1j * across * (_OPEN_EYE - gaps).clip(min=0)
+    return np.column_stack([points.real, points.imag])
 
 
 def _uncross(target: np.ndarray, own: np.ndarray, goal: np.ndarray, openings: Sequence[Opening]) -> None:

@@ -73,6 +73,40 @@ def test_the_neck_follows_the_face_with_no_seam_and_the_background_stays(face):
     assert np.array_equal(result[:, :25], face.image[:, :25])
 
 
+def test_a_neck_in_a_glare_darkens_with_the_face_and_a_white_backdrop_stays(face):
+    glaring = replace(face, image=cv2.convertScaleAbs(face.image, alpha=1.4))
+    x, y = (face.landmarks[8] + (0, 55)).round().astype(int)
+    assert glaring.image[y, x, 0] == glaring.image[y - 100, 60].min() == 255
+    result = studio.morph(glaring, darkened(face), 0, 1).image
+    assert result[y, x, 0] < 190 and result[y - 100, 60].min() == 255
+
+
+def test_a_cheek_that_the_other_face_hides_is_not_smeared_over_the_photos(face):
+    turned = face.landmarks.copy()
+    turned[:7, 0] += 0.6 * (turned[31, 0] - turned[:7, 0])
+    image = face.image.copy()
+    image[:, : round(turned[31, 0]) - 10] = (0, 0, 255)
+    result = studio.morph(face, studio.Face(image, turned), 0, 1)
+    red, _, blue = colour_at(result, 2, 2, 31)
+    assert red > blue
+
+
+def test_a_donors_blink_is_no_own_shape(face, donor):
+    blinking = donor.landmarks.copy()
+    blinking[[37, 38, 43, 44]] = blinking[[41, 40, 47, 46]]
+    result = studio.swap_geometry(face, donor.with_landmarks(blinking), keep="pose,expression").landmarks
+    assert np.linalg.norm(result[41] - result[37]) > 0.19 * np.linalg.norm(result[39] - result[36])
+
+
+def test_a_few_faces_get_the_surroundings_of_one_that_is_posed_like_their_mean(face):
+    aside = face.landmarks.copy()
+    aside[17:] += (30, 0)
+    brighter = studio.Face(cv2.add(face.image, (20, 20, 20, 0)), aside)
+    assert (
+        np.abs(studio.average_faces([face, brighter, face]).image[:9, :9] - face.image[:9, :9] / 1).max() < 6
+    )
+
+
 def test_the_other_faces_fringe_leaves_no_ghost(donor):
     image = donor.image.copy()
     image[: round(donor.landmarks[19, 1]) + 3] = 30
