@@ -3,21 +3,21 @@
 import gc
 import os
 import signal
-import sys
 import time
 import webbrowser
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
 
 import gradio as gr
+from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from studio.errors import StudioError
 from studio.explore.layouts import stop_worker
@@ -31,6 +31,21 @@ _SYSTEM_FONTS = ["ui-sans-serif", "system-ui", "Segoe UI", "Helvetica Neue", "sa
 _ONLY_OURSELVES = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
 
 
+class _SameOrigin:
+    """Refuses what a page of another site asks the browser to send here, such as an upload or a call."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(raw=scope.get("headers", []))
+        # The port counts too: another program on this computer is another site.
+        if (origin := headers.get("origin")) and origin.partition("://")[2] != headers.get("host"):
+            await PlainTextResponse("The studio answers only its own pages.", 403)(scope, receive, send)
+        else:
+            await self.app(scope, receive, send)
+
+
 async def _confine(request: Request, respond: Callable[[Request], Awaitable[Response]]) -> Response:
     response = await respond(request)
     response.headers["Content-Security-Policy"] = _ONLY_OURSELVES
@@ -42,9 +57,11 @@ def serve(
     build: Callable[[gr.Blocks], object], port: int | None, open_browser: bool, on_started: Callable[[], None]
 ) -> None:
     """Build a page and serve it until Ctrl-C. Without a port, the first free one from 7860 is used."""
-    for name in ("SIGTERM", "SIGHUP"):  # Closing the terminal must delete the uploads too.
+    # A signal is only noted. An exception from its handler could be swallowed by whatever it interrupts.
+    signals: list[int] = []
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # Closing the terminal must delete the uploads too.
         if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda *_: sys.exit(0))
+            signal.signal(getattr(signal, name), lambda number, _: signals.append(number))
     with TemporaryDirectory(prefix="studio-", ignore_cleanup_errors=True) as uploads:
         os.environ["GRADIO_TEMP_DIR"] = uploads
         os.environ["no_proxy"] = f"{HOST},{os.environ.get('no_proxy', '')}"  # Gradio calls its own address
@@ -52,17 +69,18 @@ def serve(
             title="Disentangle Studio", analytics_enabled=False, fill_width=True, delete_cache=(3600, 86400)
         ) as page:
             build(page)
+        if signals:
+            return
         url = _launch(page, port)
-        gc.freeze()
-        gc.enable()
-        print(f"Disentangle Studio is at {url} (Ctrl-C stops it)", flush=True)
-        if open_browser:
-            webbrowser.open(url)
         try:
-            with suppress(KeyboardInterrupt):
-                Thread(target=on_started, daemon=True).start()
-                while True:
-                    time.sleep(1)
+            gc.freeze()
+            gc.enable()
+            print(f"Disentangle Studio is at {url} (Ctrl-C stops it)", flush=True)
+            if open_browser:  # A browser in the terminal would hold this thread until it is closed.
+                Thread(target=webbrowser.open, args=[url], daemon=True).start()
+            Thread(target=on_started, daemon=True).start()
+            while not signals:
+                time.sleep(0.2)
         finally:
             stop_worker()  # Otherwise Python would wait for a map that nobody will see.
             page.close(verbose=False)  # The uploads are deleted only once no browser can ask for them.
@@ -74,6 +92,7 @@ def _launch(page: gr.Blocks, port: int | None) -> str:
     )
     guards = [
         Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"]),
+        Middleware(_SameOrigin),
         Middleware(BaseHTTPMiddleware, dispatch=_confine),
     ]
     try:

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load, save
 
 from studio.atomic import replacing
 from studio.errors import StudioError, check_size
@@ -34,9 +34,9 @@ def read_tensors(path: Path) -> tuple[dict[str, torch.Tensor], Any]:
     damaged = StudioError(f"{path} is missing or damaged: restore it from a copy.")
     try:
         check_size(path, path.stat().st_size, MAX_BYTES, "a file of weights")
-        with safe_open(path, "pt") as file:
-            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118 (no dict)
+        with safe_open(path, "np") as file:
             header = json.loads(file.metadata()["studio"])
+        tensors = load(path.read_bytes())  # `file.get_tensor` would turn a Ctrl-C into a ValueError.
         if header["sha256"] != checksum(tensors):
             raise damaged
     except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:

@@ -1,5 +1,8 @@
+import itertools
 import json
 import shutil
+import sys
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ import torch
 
 import studio
 from studio.models.catalogue import shipped_models
+from studio.tensor_file import read_tensors, write_tensors
 
 
 @pytest.fixture
@@ -81,3 +85,22 @@ def test_the_shipped_model_is_small_and_fully_trained():
     assert sum(path.stat().st_size for path in folder.iterdir()) <= 15e6
     assert training["data"].startswith("CelebA")
     assert training["steps_done"] == training["settings"]["steps"]
+
+
+def test_ctrl_c_at_any_moment_of_loading_is_not_taken_for_a_damaged_file(tmp_path):
+    write_tensors(path := tmp_path / "model.safetensors", {"a": torch.ones(3), "b": torch.tensor(2)})
+    read_tensors(path)
+    for moment in range(1, 200):
+        calls = itertools.count(1)
+
+        def interrupt(frame, event, argument, calls=calls, moment=moment):
+            if next(calls) == moment:
+                raise KeyboardInterrupt
+
+        tracer = sys.gettrace()
+        with suppress(KeyboardInterrupt):
+            try:
+                sys.settrace(interrupt)
+                assert read_tensors(path)[0]["b"] == 2
+            finally:
+                sys.settrace(tracer)
