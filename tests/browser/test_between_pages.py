@@ -61,7 +61,7 @@ def hold_actions(page):
         for route in held:
             route.continue_()
 
-    page.route("**/run/predict*", hold)
+    page.route(lambda url: "/component_server" in url, hold)
     return release
 
 
