@@ -6,6 +6,7 @@ from sklearn.neighbors import NearestNeighbors
 from timing import faster, median_seconds, row
 
 import studio
+from studio.data.collection import Origin
 from studio.locations import cache_dir
 
 
@@ -16,7 +17,7 @@ def random_explorer(count):
     )
     table, blank = pd.DataFrame({"id": ids, "path": ""}), np.zeros((count, 16, 16, 3), np.uint8)
     np.savez(path := cache_dir() / "codes.npz", id=ids, code=codes)
-    return studio.Explorer(path, studio.Collection("blanks", table, "resize", _pixels=blank))
+    return studio.Explorer(path, studio.Collection("blanks", table, Origin("resize", pixels=blank)))
 
 
 def measure():
