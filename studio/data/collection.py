@@ -42,6 +42,8 @@ class Origin:
     pairs: Path | None = None  # its own verification pairs
     terms: str = ""
     pixels: Sequence[np.ndarray] | np.ndarray | None = None  # by the table's index, for sets without files
+    fingerprint: str = ""  # of `pixels`, if they are too many to hash one by one or to copy into the cache
+    factors: tuple[str, ...] = ()  # the columns from which the images were generated
     prepared: Path | None = None  # the prepared folder that it was opened from
     source: str = ""  # what `open_collection` would open it from
     selected: bool = False  # whether it is only a part of that source

@@ -21,6 +21,8 @@ def digests_of(collection: Collection, progress: Progress = silent) -> list[str]
     if collection.origin.prepared:
         fingerprint = read_manifest(collection.origin.prepared)["fingerprint"]
         return [key_of(fingerprint, int(index)) for index in table.index]
+    if collection.origin.fingerprint:
+        return [f"{collection.origin.fingerprint}/{index}" for index in table.index]
     if (pixels := collection.origin.pixels) is not None:
         return [array_digest(pixels[index]) for index in table.index]
     files = [files_of(path, collection.origin.framing is None) for path in table["path"].tolist()]

@@ -10,6 +10,7 @@ import pandas as pd
 
 from studio.data.aligned_set import AlignedSet, brightness_of, jpeg
 from studio.data.aligning import Preprocessing, cached_face
+from studio.data.arrays import aligned_arrays
 from studio.data.collection import Collection, Framing, sources
 from studio.data.digests import array_digest, digest_of, digests_of, files_of
 from studio.data.disk_cache import DiskCache, key_of
@@ -23,6 +24,7 @@ from studio.faces.shape import LANDMARK_COUNT
 from studio.progress import Progress, silent
 
 _NO_FACE = b""
+_ALIGN_RESIZE = "For images that are already cropped, or are not faces, use --align resize."
 _MAX_CHUNK = 256
 _WORTH_WORKERS = 200  # images; fewer are done before workers would have started
 
@@ -111,30 +113,31 @@ def preprocess(
     *,
     lenient: bool = False,
     keep_faceless: bool = False,
+    remedy: str = _ALIGN_RESIZE,
 ) -> AlignedSet:
     """The collection's usable images as a model takes them.
 
     It is an error if none is usable, or if a benchmark loses one, unless this is `lenient`.
     With `keep_faceless`, an image in which no face is found is resized instead of skipped.
+    `remedy` is the advice for a collection that shows no faces.
     """
     if not len(collection):
         raise StudioError(f"The selection from {collection.name} is empty: select at least one image.")
     if collection.origin.prepared:
         return open_prepared(collection, collection.origin.prepared, preprocessing)
+    if collection.origin.fingerprint and not preprocessing.finds_faces:
+        return aligned_arrays(collection, preprocessing)
     aligner = Aligner(preprocessing, collection.origin.framing, DiskCache(), keep_faceless)
     result = _CachedImages(collection, aligner, progress).aligned_set()
-    return result if lenient else check_usable(result)
+    return result if lenient else check_usable(result, remedy)
 
 
-def check_usable(data: AlignedSet) -> AlignedSet:
+def check_usable(data: AlignedSet, remedy: str = _ALIGN_RESIZE) -> AlignedSet:
     name = data.collection.name
     if len(data.skipped) and data.collection.origin.benchmark:
         raise StudioError(f"{name} needs every image. {data.skipped['reason'].iloc[0]}")
     if not len(data):
-        raise StudioError(
-            f"No image of {name} is usable. {data.skipped['reason'].iloc[0]} "
-            "For images that are already cropped, or are not faces, use --align resize."
-        )
+        raise StudioError(f"No image of {name} is usable. {data.skipped['reason'].iloc[0]} " + remedy)
     return data
 
 
