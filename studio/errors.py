@@ -1,4 +1,6 @@
-"""The errors that the studio raises for input that it cannot use."""
+"""The errors that the studio raises for input that it cannot use, and its warnings."""
+
+import warnings
 
 
 class StudioError(Exception):
@@ -7,6 +9,14 @@ class StudioError(Exception):
 
 class NoFaceError(StudioError):
     """A readable photo in which the detector finds nobody."""
+
+
+class StudioWarning(UserWarning):
+    """Input that the studio can use, but that may not be what the user meant."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, StudioWarning, stacklevel=2)
 
 
 def check_size(name: object, size: int, limit: int, kind: str) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -23,7 +24,7 @@ from studio.cli import (
     sweep,
     train,
 )
-from studio.errors import StudioError
+from studio.errors import StudioError, StudioWarning
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -70,6 +71,10 @@ def studio(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # on Windows, redirected output would not take every name
+    in_full = warnings.formatwarning  # Our own warnings need no file and line.
+    warnings.formatwarning = lambda message, category, *place: (
+        f"studio: {message}\n" if category is StudioWarning else in_full(message, category, *place)
+    )
     try:
         app(prog_name="studio")
     except StudioError as error:

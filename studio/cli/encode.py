@@ -12,7 +12,10 @@ from studio.errors import StudioError
 
 def encode(
     model: Annotated[
-        str, typer.Argument(metavar="MODEL", help="A shipped name, or a checkpoint or run folder.")
+        str,
+        typer.Argument(
+            metavar="MODEL", help="A shipped name, a checkpoint or run folder, hf:NAME or FILE.py:NAME."
+        ),
     ],
     data: Annotated[str, typer.Argument(metavar="DATA", help=DATA_HELP)],
     out: Annotated[Path, typer.Option("-o", "--out", metavar="CODES.npz", help="The file to write.")],
@@ -23,12 +26,20 @@ def encode(
         raise StudioError(f"Cannot save {out}: end its name in .npz.")
     from studio.data.opening import open_collection
     from studio.data.preprocess import preprocess
-    from studio.models.checkpoint import load_checkpoint
     from studio.models.code_file import write_codes
+    from studio.models.encoder import cached_codes
+    from studio.models.model import load_model
 
-    collection, encoder = open_collection(data), load_checkpoint(model, device)
+    collection, encoder = open_collection(data), load_model(model, device).encoder
     with progress_bar() as progress:
-        aligned = preprocess(collection, encoder.preprocessing_for(collection), progress)
+        aligned = preprocess(
+            collection, encoder.preprocessing_for(collection), progress, remedy=encoder.for_other_images
+        )
         say(aligned.summary())
-        write_codes(out, codes := encoder.encode(aligned, progress=progress), aligned.collection)
+        codes = (
+            cached_codes(encoder, aligned, progress)
+            if encoder.foreign
+            else encoder.encode(aligned, progress=progress)
+        )
+        write_codes(out, codes, aligned.collection)
     say(f"Wrote {out}: {', '.join(codes)}.")

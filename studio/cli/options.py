@@ -7,7 +7,7 @@ import typer
 DATA_HELP = (
     "A folder of photos, a CSV of paths and labels, a public data set, a prepared folder, or 'gallery'."
 )
-MODEL_HELP = "A shipped name, a checkpoint or run folder, or an .npz of codes."
+MODEL_HELP = "A shipped name, a checkpoint or run folder, hf:NAME, FILE.py:NAME, or a file of codes."
 
 Data = Annotated[str, typer.Option("--data", metavar="DATA", help=DATA_HELP)]
 Device = Annotated[

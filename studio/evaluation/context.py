@@ -42,6 +42,9 @@ class Context:
     progress: Progress
     notify: Callable[[str], None]
     roc_curves: list[dict[str, Any]] = field(default_factory=list)
+    factors: list[str] = field(default_factory=list)  # the columns that the standard scores read
+    details: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # curves and matrices, by JSON key
+    _samples: dict[bytes, EvaluationSet] = field(default_factory=dict)
 
     @cached_property
     def training(self) -> EvaluationSet:
@@ -77,6 +80,22 @@ class Context:
         if not (able := list(filter(can, self.encoders))):
             raise UnmeasurableError(need)
         return able
+
+    def sample(self, rows: np.ndarray) -> EvaluationSet:
+        """These rows of the tested images. Measures that ask for the same ones share their codes."""
+        if rows.tobytes() not in self._samples:
+            self._samples[rows.tobytes()] = self.tested.select(rows)
+        return self._samples[rows.tobytes()]
+
+    def face_models(self, among: list[Encoder], measure: str = "") -> list[Encoder]:
+        """Leaves out other people's models that take whole images, if any model is left."""
+        whole = [m for m in among if m.foreign and not m.preprocessing_for(self.collection).finds_faces]
+        if len(whole) == len(among):
+            return among
+        if whole and measure:
+            names = ", ".join(model.name for model in whole)
+            self.notify(f"The measure {measure} needs aligned faces, so it leaves out {names}.")
+        return [model for model in among if model not in whole]
 
     def faces(self, encoder: Encoder) -> AlignedSet:
         if not (data := self.tested.images(encoder)).preprocessing.finds_faces:

@@ -72,6 +72,7 @@ def score_models(
     """As `evaluate`, with scores that keep their fields."""
     asked = named_measures(measures)
     collection, encoders = open_collection(data), open_encoders(models, device)
+    encoders = [encoder.matched_to(collection) for encoder in encoders]
     if ensemble and len(encoders) < 2:
         raise StudioError("An ensemble needs two or more models: give more, or leave --ensemble out.")
     if epochs < 1:

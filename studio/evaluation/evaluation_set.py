@@ -11,7 +11,7 @@ from studio.data.aligning import Preprocessing
 from studio.data.collection import Collection
 from studio.data.preprocess import preprocess
 from studio.errors import StudioError
-from studio.models.encoder import Codes, Encoder
+from studio.models.encoder import Codes, Encoder, cached_codes
 from studio.models.similarity import unit
 from studio.progress import Progress
 
@@ -68,13 +68,18 @@ class EvaluationSet:
             return encoder.codes_of(self.table)
         for mirror in {False, flip}:
             if (encoder.name, mirror) not in self._codes:
-                self._codes[encoder.name, mirror] = encoder.encode(
-                    self.images(encoder), mirror, self.progress
+                data = self.images(encoder)
+                self._codes[encoder.name, mirror] = (
+                    cached_codes(encoder, data, self.progress)
+                    if encoder.foreign and not mirror
+                    else encoder.encode(data, mirror, self.progress)
                 )
         plain, other = (self._codes[encoder.name, mirror] for mirror in (False, flip))
         return {name: unit(code) + unit(other[name]) for name, code in plain.items()} if flip else plain
 
     def _all_images(self, encoder: Encoder) -> AlignedSet:
         if (wanted := encoder.preprocessing_for(self._whole)) not in self._aligned:
-            self._aligned[wanted] = preprocess(self._whole, wanted, self.progress)
+            self._aligned[wanted] = preprocess(
+                self._whole, wanted, self.progress, remedy=encoder.for_other_images
+            )
         return self._aligned[wanted]

@@ -47,6 +47,7 @@ class EncodedCollection:
     """`collection` has the usable images of `whole`, and `indices` gives the index of each of its rows."""
 
     def __init__(self, encoder: Encoder, whole: Collection, progress: Progress) -> None:
+        encoder = encoder.matched_to(whole)
         wanted, covered = encoder.preprocessing_for(whole), encoder.covers(whole.table)
         if not encoder.takes_images:
             if not covered.any():
@@ -57,10 +58,9 @@ class EncodedCollection:
             whole.select(covered), wanted, progress, lenient=True, keep_faceless=not encoder.takes_images
         )
         if not len(aligned):
-            hint = " For images that are not faces, use a model that resizes them, such as flf-digits."
             raise StudioError(
                 f"No image of {whole.name} suits {encoder.name}. {aligned.skipped['reason'].iloc[0]}"
-                + hint * wanted.finds_faces
+                + f" {encoder.for_other_images}" * wanted.finds_faces
             )
         ids = whole.table["id"]
         usable = ids.isin(aligned.collection.table["id"]).to_numpy()

@@ -20,7 +20,7 @@ ProbeSource = FaceSource | int
 class Explorer:
     """The codes of a collection's images, with their neighbours and maps.
 
-    `model` is one of ours (or its name or folder), any object with `encode`, or an `.npz` of codes.
+    `model` is whatever `load_model` takes or gives, any object with `encode`, or a file of codes.
     `collection` then holds the images that could be used, `codes` has an array per code with a row for each,
     and `skipped` lists the others with the reason. Wherever a code is named, "landmarks" and "pixels" are
     references that need no model. `progress(job, done, total)` is told of all slow work.

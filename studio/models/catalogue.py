@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ from studio.versioned import read_versioned
 VERSION = 1
 CONFIG, WEIGHTS, CARD, SPLIT = "config.json", "model.safetensors", "README.md", "split.json"
 INHERITED = "inherited"  # in a split file: what the models that this one was tuned from trained on
+CODE_SUFFIXES = (".npz", ".npy", ".pt", ".pth", ".safetensors", ".parquet", ".tsv")
+IN_PYTHON_FILE = re.compile(r"(.+\.py):([\w.]+)", re.IGNORECASE)
 
 
 class Description(NamedTuple):
@@ -22,6 +25,19 @@ class Description(NamedTuple):
     codes: tuple[str, ...]
     decodes: bool
     summary: str  # a sentence or two, for its card
+    foreign: bool = False
+
+
+def is_foreign(source: object) -> bool:
+    """Whether this names someone else's model, which may be downloaded or run code when it is opened."""
+    text = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+    return text.lower().startswith("hf:") or bool(IN_PYTHON_FILE.fullmatch(text))
+
+
+def is_code_file(source: str | os.PathLike[str]) -> bool:
+    path = Path(source).expanduser()
+    is_checkpoint = path.is_dir() or (path.name == WEIGHTS and path.with_name(CONFIG).is_file())
+    return path.suffix.lower() in CODE_SUFFIXES and not is_checkpoint and not is_foreign(source)
 
 
 def shipped_models() -> dict[str, Path]:
@@ -33,6 +49,8 @@ def find_checkpoint(source: str | os.PathLike[str]) -> tuple[str, Path]:
     path = Path(source).expanduser()
     if path.name in (CONFIG, WEIGHTS):
         path = path.parent
+    if (path / "preprocessor_config.json").is_file():
+        raise StudioError(f"{path} holds a Hugging Face model: write hf:{path}.")
     for folder in (path, path / "model"):
         if (folder / CONFIG).is_file():
             whole = folder.resolve()
@@ -42,7 +60,18 @@ def find_checkpoint(source: str | os.PathLike[str]) -> tuple[str, Path]:
         return name, shipped[name]
     if (path / "run.json").is_file():
         raise StudioError(f"The run {source} has not saved a model yet: let it train on, with --resume.")
-    raise StudioError(f"{source} is not a model: give a checkpoint or run folder, or {', '.join(shipped)}.")
+    if is_foreign(source):
+        raise StudioError(f"{source} was not trained by the studio: give a checkpoint or run folder here.")
+    other = "Name a Hugging Face model as hf:NAME, and your own as FILE.py:NAME."
+    if path.suffix.lower() == ".py":
+        other = f"Name a class in that file, as {source}:NAME."
+    elif str(source).startswith("timm/"):
+        other = "For a model of timm, write a class with `encode`, and name it as FILE.py:NAME."
+    elif re.fullmatch(r"[\w-]+/[\w.-]+", str(source)) and not path.parent.exists():
+        other = f"If it is a Hugging Face model, write hf:{source}."
+    raise StudioError(
+        f"{source} is not a model: give a checkpoint or run folder, or {', '.join(shipped)}. {other}"
+    )
 
 
 def runs_in(folder: Path) -> list[Path]:
@@ -72,9 +101,7 @@ def read_split(folder: Path | None) -> dict[str, dict[str, str]]:
 
 def describe(source: str) -> Description | None:
     """What a checkpoint can do, or None for a file of codes."""
-    return (
-        None if source.lower().endswith(".npz") else description_of(read_config(find_checkpoint(source)[1]))
-    )
+    return None if is_code_file(source) else description_of(read_config(find_checkpoint(source)[1]))
 
 
 def description_of(config: Mapping[str, Any]) -> Description:

@@ -1,9 +1,10 @@
-"""Codes in an `.npz` file: an array per code, with `id` and `path` naming each row."""
+"""A file of codes as a model: an array per code, whose rows are matched to a collection's images."""
 
-import zlib
-from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
+import copy
+import unicodedata
+from collections import Counter
+from pathlib import Path, PureWindowsPath
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,16 +14,13 @@ from studio.data.aligned_set import Squares
 from studio.data.collection import Collection
 from studio.data.digests import array_digest
 from studio.data.disk_cache import key_of
-from studio.errors import StudioError, check_size
-from studio.models.encoder import Codes, Encoder, code_tables, rows_of
-
-MAX_BYTES = 16_000_000_000
-_NAMES = ("id", "path")
-_DAMAGE = (OSError, ValueError, TypeError, EOFError, MemoryError, RuntimeError, BadZipFile, zlib.error)
+from studio.errors import StudioError, warn
+from studio.models.code_formats import NAMES, read_arrays
+from studio.models.encoder import Codes, Encoder, ModelError, code_tables, rows_of
 
 
 class CodeFile(Encoder):
-    """Its rows are matched to images by id, or else by path."""
+    """Its rows are matched by id, by path, or by the end of the path. Without names, they go by order."""
 
     takes_images = False
 
@@ -30,6 +28,23 @@ class CodeFile(Encoder):
         self.name, self.source = path.name, str(path.expanduser().resolve())
         self.arrays, self.keys = read_codes(path.expanduser())
         self.code_sizes = {name: array.shape[1] for name, array in self.arrays.items()}
+        self.matched: dict[str, int] = {}  # the row for each id that the file does not spell out
+
+    def matched_to(self, collection: Collection) -> Self:
+        if self.matched:  # This is a part of the collection that it was matched to.
+            return self
+        table, count, matched = collection.table, len(next(iter(self.arrays.values()))), copy.copy(self)
+        if self.keys:
+            matched.matched = self._by_ends(table)
+        elif count == len(table):
+            matched.matched = dict(zip(table["id"], range(count), strict=True))
+        else:
+            raise StudioError(
+                f"{self.name} does not say which image each row is, and has {count:,} rows for the "
+                f"{len(table):,} images of {collection.name}: give a row for each in the order of its table, "
+                "or add an 'id' or a 'path' array."
+            )
+        return matched
 
     def covers(self, table: pd.DataFrame) -> np.ndarray:
         return self._rows(table) >= 0
@@ -40,7 +55,10 @@ class CodeFile(Encoder):
                 f"{self.name} has no code for {table['id'].iloc[rows.argmin()]}: "
                 "encode every image, and store ids as `studio encode` does."
             )
-        return code_tables(rows_of(self.arrays, rows), len(rows), self.name)
+        try:
+            return code_tables(rows_of(self.arrays, rows), len(rows), self.name)
+        except ModelError as error:
+            raise error.naming(table["id"].iloc[error.row]) from None
 
     def encode_batch(self, squares: Squares) -> Codes:
         raise StudioError(
@@ -54,14 +72,32 @@ class CodeFile(Encoder):
     def _rows(self, table: pd.DataFrame) -> np.ndarray:
         """The file's row for each image, or -1."""
         found = np.full(len(table), -1)
-        for column, keys in self.keys.items():
-            row_of = {key: row for row, key in enumerate(keys.tolist()) if key}
-            found = np.where(found < 0, [row_of.get(key, -1) for key in table[column]], found)
+        exact = [(c, {key: row for row, key in enumerate(k.tolist()) if key}) for c, k in self.keys.items()]
+        for column, row_of in (*exact, ("id", self.matched)):
+            if row_of:
+                found = np.where(found < 0, [row_of.get(key, -1) for key in table[column]], found)
         return found
+
+    def _by_ends(self, table: pd.DataFrame) -> dict[str, int]:
+        """Names that are relative to any folder above the image. One that fits two images fits neither."""
+        if ((exact := self._rows(table)) >= 0).all():
+            return {}
+        row_of = {_parts(key): row for keys in self.keys.values() for row, key in enumerate(keys.tolist())}
+        found = {}
+        for name, path in table.loc[exact < 0, ["id", "path"]].to_numpy():
+            parts = _parts(path or name)
+            ends = (parts[start:] for start in range(len(parts)))
+            found[name] = next((row_of[end] for end in ends if end in row_of), -1)
+        claims = Counter([*found.values(), *exact.tolist()])
+        return {name: row for name, row in found.items() if row >= 0 and claims[row] == 1}
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    return tuple(part for part in PureWindowsPath(unicodedata.normalize("NFC", path)).parts if part != "..")
 
 
 def write_codes(path: Path, codes: dict[str, np.ndarray], collection: Collection) -> None:
-    arrays: dict[str, Any] = {name: np.array(collection.table[name].tolist(), dtype=str) for name in _NAMES}
+    arrays: dict[str, Any] = {name: np.array(collection.table[name].tolist(), dtype=str) for name in NAMES}
     arrays |= codes
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez(file, **arrays)
@@ -69,24 +105,36 @@ def write_codes(path: Path, codes: dict[str, np.ndarray], collection: Collection
 
 def read_codes(path: Path) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """The codes, and whichever of `id` and `path` the file has."""
-    try:
-        with np.load(path, allow_pickle=False) as file:
-            check_size(path, sum(each.file_size for each in file.zip.infolist()), MAX_BYTES, "unpacked codes")
-            arrays = dict(file)
-    except _DAMAGE as error:
-        raise StudioError(
-            f"{path} is missing, damaged or holds Python objects: save plain arrays with numpy.savez, "
-            "and ids as numpy.array(ids, dtype=str)."
-        ) from error
-    names = {name: arrays.pop(name).astype(str).ravel() for name in _NAMES if name in arrays}
-    if not names:
-        raise StudioError(f"{path} does not say which image each row is: add an 'id' or a 'path' array.")
-    count = len(next(iter(names.values())))
-    codes = {
-        name: a for name, a in arrays.items() if a.ndim == 2 and len(a) == count and a.dtype.kind in "fiu"
-    }
-    if not codes:
-        raise StudioError(
-            f"{path} holds no codes: add an array of numbers with a row for each of its {count} images."
-        )
+    arrays = read_arrays(path)
+    names = {name: _texts(arrays.pop(name)) for name in NAMES if name in arrays}
+    tables = {n: a for n, a in arrays.items() if a.ndim == 2 and a.shape[1] and a.dtype.kind in "fiu"}
+    count = len(next(iter((names or tables).values()), ()))
+    if not (codes := {name: _in_range(table) for name, table in tables.items() if len(table) == count}):
+        each = f"each of its {count} images" if names else "each image"
+        raise StudioError(f"{path} holds no codes: add an array of numbers with a row for {each}.")
+    if any(len(keys) > count for keys in names.values()):
+        raise StudioError(f"{path} has more paths than ids: give one of each for every row.")
+    if left_out := [name for name in arrays if name not in codes]:
+        warn(f"{path} holds {', '.join(left_out)}, which is left out: a code is a table with {count:,} rows.")
+    labels = next(iter(names.values()), [f"row {row}" for row in range(count * (not names))])
+    if repeated := [str(name) for name, times in Counter(labels).items() if name and times > 1]:
+        warn(f"{path} repeats {len(repeated):,} of its names, such as {repeated[0]}: the last row is used.")
+    for name, table in codes.items():
+        if len(zero := np.flatnonzero(~table.any(axis=1))):
+            warn(
+                f"The {name} code in {path} is all zeros in {len(zero):,} of its rows, such as "
+                f"{labels[zero[0]]}: such a code has a cosine of 0 with every other."
+            )
     return codes, names
+
+
+def _texts(names: np.ndarray) -> np.ndarray:
+    return (
+        np.strings.decode(names, errors="replace") if names.dtype.kind == "S" else names.astype(str)
+    ).ravel()
+
+
+def _in_range(table: np.ndarray) -> np.ndarray:
+    """Numbers that `float32` cannot hold are scaled, which changes no cosine."""
+    largest = np.abs(table).max(initial=0) if table.dtype.kind == "f" and table.itemsize > 4 else 1
+    return table / largest if 0 < largest < 1e-30 or 1e30 < largest < np.inf else table

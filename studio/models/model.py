@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from io import IOBase
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,12 @@ from studio.data.preprocess import preprocess
 from studio.errors import StudioError
 from studio.faces.face import FaceSource
 from studio.markup import cell_output, html_table
+from studio.models.catalogue import IN_PYTHON_FILE, is_foreign
 from studio.models.checkpoint import Checkpoint, load_checkpoint
-from studio.models.encoder import Codes
+from studio.models.encoder import Codes, cached_codes
+from studio.models.hugging_face import HuggingFaceModel
+from studio.models.python_file import PythonFileModel
+from studio.progress import silent
 
 _ONE_INPUT = (str, bytes, np.ndarray, IOBase)  # these are iterable, but each is one photo
 
@@ -45,7 +50,7 @@ class Model:
         data = preprocess(inputs, self.encoder.preprocessing_for(inputs))
         if len(data) < len(inputs):
             raise StudioError(data.skipped["reason"].iloc[0])
-        return self.encoder.encode(data)
+        return cached_codes(self.encoder, data, silent) if self.encoder.foreign else self.encoder.encode(data)
 
     def decode(self, d: ArrayLike, s: ArrayLike, l: ArrayLike) -> np.ndarray:  # noqa: E741 (the paper's name)
         """FLF's images for these codes: `(N, H, W, 3)` `uint8`. A code with one row serves for all rows."""
@@ -70,10 +75,42 @@ class Model:
         return cell_output(heading, table, note=" ".join(encoder.config["terms"]))
 
 
+class ForeignModel(Model):
+    """Someone else's model."""
+
+    encoder: Any
+
+    @property
+    def codes(self) -> tuple[str, ...]:
+        return self.encoder.code_names()
+
+    def decode(self, *codes: ArrayLike, **named: ArrayLike) -> np.ndarray:
+        """The images for these codes, which come in the order of `codes`, or by name."""
+        return self.encoder.decode(dict(zip(self.codes, codes, strict=False)) | named)
+
+    def __repr__(self) -> str:
+        return f"Model({self.name!r}, codes: {', '.join(self.codes)})"
+
+    def _repr_html_(self) -> str:
+        sizes = [[name, str(self.encoder.code_sizes[name])] for name in self.codes]
+        return cell_output(self.name, html_table([["Code", "Size"], *sizes]), note=self.encoder.source)
+
+
 def load_model(
     source: str | os.PathLike[str] = "dag-faces", device: str | torch.device | None = None
 ) -> Model:
-    """A shipped model by name, or a checkpoint or run folder. It runs on the best device unless told."""
+    """A shipped model by name, or a checkpoint or run folder. It runs on the best device unless told.
+
+    `hf:NAME` is a Hugging Face model, which is downloaded once. `FILE.py:NAME` is one that this file defines.
+    """
+    if is_foreign(text := os.fspath(source)):
+        match = None if text.lower().startswith("hf:") else IN_PYTHON_FILE.fullmatch(text)
+        other: Any = (
+            PythonFileModel(Path(match[1]).expanduser(), match[2])
+            if match
+            else HuggingFaceModel(text, device)
+        )
+        return ForeignModel(other.name, other)
     checkpoint = load_checkpoint(source, device)
     return Model(checkpoint.name, checkpoint)
 

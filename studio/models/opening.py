@@ -8,11 +8,11 @@ from typing import Any, Protocol
 import torch
 
 from studio.errors import StudioError
-from studio.models.checkpoint import load_checkpoint
+from studio.models.catalogue import is_code_file
 from studio.models.code_file import CodeFile
 from studio.models.custom import CustomModel
 from studio.models.encoder import Encoder
-from studio.models.model import Model
+from studio.models.model import Model, load_model
 
 
 class HasEncode(Protocol):
@@ -29,9 +29,7 @@ def open_encoder(source: ModelSource, device: str | torch.device | None = None) 
         return source.encoder.renamed(source.name)
     if not isinstance(source, str | os.PathLike):
         return CustomModel(source)
-    return (
-        CodeFile(Path(source)) if Path(source).suffix.lower() == ".npz" else load_checkpoint(source, device)
-    )
+    return CodeFile(Path(source)) if is_code_file(source) else load_model(source, device).encoder
 
 
 def open_encoders(models: Any, device: str | torch.device | None = None) -> list[Encoder]:

@@ -10,7 +10,13 @@ _CELLS = 16_000_000  # similarities held at once
 
 
 def unit(codes: np.ndarray) -> np.ndarray:
-    return codes / np.linalg.norm(codes, axis=-1, keepdims=True).clip(1e-12)
+    """The codes at unit length, whatever their scale. A code of zeros stays as it is."""
+    with np.errstate(over="ignore"):
+        lengths = np.linalg.norm(codes, axis=-1, keepdims=True)
+    if not ((lengths > 1e-12) & (lengths < np.inf)).all():  # The squares may have overflowed or vanished.
+        codes = np.ldexp(codes, -np.frexp(np.abs(codes).max(axis=-1, keepdims=True))[1])
+        lengths = np.linalg.norm(codes, axis=-1, keepdims=True).clip(1e-12)
+    return codes / lengths
 
 
 def cosines(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from studio.data.digests import digests_of
 from studio.data.disk_cache import key_of
 from studio.data.opening import CollectionSource, open_collection
 from studio.errors import StudioError
+from studio.models.catalogue import is_foreign
 from studio.models.encoder import Encoder
 
 
@@ -17,7 +18,7 @@ from studio.models.encoder import Encoder
 class Source:
     name: str
     source: str  # a shipped name or a path; empty for what exists only in Python
-    checksum: str  # empty for other people's models, whose weights we cannot see
+    checksum: str  # empty for a model whose weights we cannot see
     ids: list[str] | None = None  # if it is a selection from a collection
 
 
@@ -36,6 +37,10 @@ def models_to_open(stored: Sequence[Source]) -> dict[str, str]:
     for model in stored:
         if not model.source:
             raise StudioError(f"The view was made with {model.name}, which has no file: give that model.")
+        if is_foreign(model.source):  # Anyone may have written the view.
+            raise StudioError(
+                f"The view was made with {model.source!r}, and a view never runs code or downloads by itself."
+            )
     return {model.name: model.source for model in stored}
 
 

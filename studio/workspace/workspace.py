@@ -14,7 +14,7 @@ from studio.data.opening import CollectionSource, open_collection
 from studio.data.prepared import read_manifest
 from studio.errors import StudioError
 from studio.explore.encoded import EncodedCollection, Probe
-from studio.models.catalogue import Description, describe, read_config, shipped_models
+from studio.models.catalogue import Description, describe, is_foreign, read_config, shipped_models
 from studio.models.encoder import Encoder
 from studio.progress import Progress, silent
 from studio.workspace.jobs import Jobs
@@ -75,18 +75,23 @@ class Workspace:
             raise StudioError(
                 f"No shipped model takes {self.collection.name} as it was prepared: name one with --model."
             )
-        return _open(models, self.device)
+        return [each.matched_to(self.collection) for each in _open(models, self.device)]
 
     @property
     def names(self) -> list[str]:
         return [encoder.name for encoder in self.encoders]
 
     def descriptions(self) -> list[tuple[str, Description | None]]:
-        """The name of each chosen model, and what it can do. Names and paths are not loaded for this."""
-        if isinstance(self._models, list) and all(isinstance(each, str) for each in self._models):
+        """The name of each chosen model, and what it can do. Our checkpoints are not loaded for this."""
+        if isinstance(self._models, list) and all(
+            isinstance(each, str) and not is_foreign(each) for each in self._models
+        ):
             return [(each, describe(each)) for each in self._models]
         return [
-            (each.name, Description(tuple(each.code_sizes), each.decodes, "") if each.takes_images else None)
+            (
+                each.name,
+                Description(each.code_names(), each.decodes, "", each.foreign) if each.takes_images else None,
+            )
             for each in self.encoders
         ]
 

@@ -20,7 +20,7 @@ from studio.progress import Progress
 
 MAX_EDITED_VALUES = 24  # a category with more, such as a person, is swapped whole and never edited
 _MAX_IMAGES, _PER_EDIT = 4000, 500
-_NO_DECODER = "it needs an FLF model with a decoder"
+_NO_DECODER = "it needs a model with a decoder"
 
 
 def reconstruction(context: Context) -> Iterator[Score]:
@@ -42,7 +42,7 @@ def edit_test(context: Context) -> Iterator[Score]:
     if not (
         models := [m for m in context.encoders if isinstance(m, Checkpoint) and m.decodes and m.attributes]
     ):
-        raise UnmeasurableError(_NO_DECODER)
+        raise UnmeasurableError("it needs an FLF model with a decoder")
     for model in models:
         if not (
             scores := list(

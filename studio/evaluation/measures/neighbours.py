@@ -17,7 +17,8 @@ _COLOUR = Measure("neighbour colour distance", format=".1f", is_distance=True)
 
 def neighbour_test(context: Context) -> Iterator[Score]:
     """The mean phi and the mean colour difference (Delta E 1976) from a probe to its neighbours."""
-    data, people = context.faces(max(context.encoders, key=lambda model: model.takes_images)), context.people
+    data = context.faces(max(context.face_models(context.encoders), key=lambda model: model.takes_images))
+    people = context.people
     if len(data) - np.bincount(people[people >= 0], minlength=1).max(initial=1) < NEIGHBOURS:
         raise UnmeasurableError("it needs more photos of different people")
     probes, shapes = np.random.default_rng(0).permutation(len(data))[:MAX_PROBES], data.landmarks()

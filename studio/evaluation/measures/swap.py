@@ -24,7 +24,7 @@ class Swaps:
 
 def swap_test(context: Context) -> Iterator[Score]:
     need, made = "it shows a model new images, which a file of codes cannot encode", {}
-    for encoder in context.models_that(lambda model: model.takes_images, need):
+    for encoder in context.face_models(context.models_that(lambda model: model.takes_images, need), "swap"):
         if (data := context.faces(encoder)).preprocessing not in made:
             made[data.preprocessing] = make_swaps(data, context.people, SWAPS)
         if (swaps := made[data.preprocessing]) is None:

@@ -37,7 +37,7 @@ class SwapController(SampleController[SwapView]):
 
     @staticmethod
     def suits(model: Description) -> bool:
-        return "geometry" in model.codes
+        return "geometry" in model.codes or model.foreign
 
     def first_view(self) -> SwapView:
         photos = self.samples.first_photos()

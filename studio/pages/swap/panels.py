@@ -125,7 +125,7 @@ def _similarities(preview: Preview, own: str, donor: str, model_name: str) -> st
         bars = "".join(
             _bar(value, letter) for letter, value in sorted(zip((own, donor), cosines, strict=True))
         )
-        rows += f'<tr data-code="{code}"><th>{code.capitalize()}</th>{bars}</tr>'
+        rows += f'<tr data-code="{escape(code)}"><th>{escape(code.capitalize())}</th>{bars}</tr>'
     about = escape(
         f"The cosine between the result's code and each source's, by {model_name}. 1 is the same code."
     )

@@ -1,0 +1,117 @@
+import json
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from safetensors.torch import save_file
+
+import studio
+
+CODES = np.random.default_rng(0).integers(-8, 8, (6, 5)) / 4  # exact in every float type
+ORDER = [3, 0, 5, 1, 4, 2]
+
+
+@pytest.fixture
+def photos(album):
+    return studio.open_collection(album)
+
+
+def as_tsv(path, ids, codes, header=""):
+    np.savetxt(path, codes, delimiter="\t")
+    lines = [header, *(f"x\t{name}" for name in ids)] if header else ids
+    path.with_name("metadata.tsv").write_text("\n".join(lines), encoding="utf-8")
+
+
+NAMED = {
+    "half.npz": lambda path, ids, codes: np.savez(path, id=ids, z=codes.astype(np.float16)),
+    "bfloat.pt": lambda path, ids, codes: torch.save({"id": ids, "z": torch.tensor(codes).bfloat16()}, path),
+    "a.safetensors": lambda path, ids, codes: save_file(
+        {"z": torch.tensor(codes)}, path, {"id": json.dumps(ids)}
+    ),
+    "lists.parquet": lambda path, ids, codes: pd.DataFrame({"id": ids, "z": list(codes)}).to_parquet(path),
+    "columns.parquet": lambda path, ids, codes: (
+        pd.DataFrame(codes, columns=list("abcde")).assign(Path=ids).to_parquet(path)
+    ),
+    "tensors.tsv": as_tsv,
+    "vectors.tsv": lambda *given: as_tsv(*given, header="label\tpath"),
+    "relative.npz": lambda path, ids, codes: np.savez(
+        path, path=["..\\album\\" + name.replace("/", "\\") for name in ids], z=codes
+    ),
+}
+IN_ORDER = {
+    "a.npy": np.save,
+    "a.pt": lambda path, codes: torch.save(torch.tensor(codes, requires_grad=True), path),
+    "a.safetensors": lambda path, codes: save_file({"z": torch.tensor(codes).half()}, path),
+    "a.tsv": lambda path, codes: np.savetxt(path, codes, delimiter="\t"),
+}
+
+
+def codes_in(path, photos):
+    (codes,) = studio.Explorer(path, photos).codes.values()
+    return codes
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("name", NAMED)
+def test_rows_are_matched_by_their_names(name, photos, tmp_path):
+    NAMED[name](tmp_path / name, photos.table["id"].iloc[ORDER].tolist(), CODES[ORDER])
+    assert np.array_equal(codes_in(tmp_path / name, photos), CODES)
+
+
+@pytest.mark.parametrize("name", IN_ORDER)
+def test_rows_without_names_go_by_order(name, photos, tmp_path):
+    IN_ORDER[name](tmp_path / name, CODES)
+    assert np.array_equal(codes_in(tmp_path / name, photos), CODES)
+    with pytest.raises(studio.StudioError, match="has 6 rows for the 4 images"):
+        studio.Explorer(tmp_path / name, photos.select(range(4)))
+
+
+def test_a_split_takes_its_own_rows_of_a_file_without_names(tmp_path):
+    gallery = studio.open_collection()
+    people = pd.factorize(gallery.table["person"])[0]
+    table = gallery.table[["path", "person"]].assign(split=np.where(people % 2, "test", "train"))
+    table.iloc[::-1].to_csv(tmp_path / "labels.csv", index=False)
+    np.save(tmp_path / "who.npy", np.eye(64)[people[::-1]])
+    scores = studio.evaluate(tmp_path / "who.npy", tmp_path / "labels.csv", measures="identification")
+    assert scores["value"].tolist() == [1] and scores.attrs["split"] == "test"
+
+
+def test_a_name_that_fits_two_images_fits_neither(photos, tmp_path):
+    np.savez(tmp_path / "a.npz", path=["1.jpg", "ben/2.jpg"], z=CODES[:2])
+    assert studio.Explorer(tmp_path / "a.npz", photos).collection.table["id"].tolist() == ["ben/2.jpg"]
+
+
+def test_a_pickled_object_is_refused_and_not_run(photos, tmp_path):
+    class Runs:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    torch.save({"z": Runs()}, tmp_path / "a.pt")
+    np.save(tmp_path / "a.npy", np.array([Runs()]))
+    for name in ("a.pt", "a.npy"):
+        with pytest.raises(studio.StudioError, match="holds Python objects"):
+            studio.Explorer(tmp_path / name, photos)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_repeats_zeros_and_other_arrays_open_with_a_warning_each(photos, tmp_path):
+    ids, codes = photos.table["id"].tolist(), np.vstack([CODES, CODES[:1] + 1])
+    codes[1] = 0
+    np.savez(tmp_path / "a.npz", id=[*ids, ids[0]], z=codes, epoch=np.arange(7))
+    with pytest.warns(UserWarning) as caught:
+        explorer = studio.Explorer(tmp_path / "a.npz", photos)
+    said = " ".join(str(each.message) for each in caught)
+    assert "holds epoch, which is left out" in said and f"such as {ids[0]}: the last row is used" in said
+    assert f"all zeros in 1 of its rows, such as {ids[1]}" in said
+    assert np.array_equal(explorer.codes["z"][0], codes[-1])
+    assert explorer.neighbours(1, k=5)["similarity"].tolist() == [0] * 5
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-25, 1e-14, 1e25, 1e200])
+def test_cosines_do_not_depend_on_the_scale(scale, photos, tmp_path):
+    np.save(tmp_path / "a.npy", CODES * scale)
+    found = studio.Explorer(tmp_path / "a.npy", photos).neighbours(0, k=5)["similarity"]
+    cosines = CODES[1:] @ CODES[0] / np.linalg.norm(CODES[1:], axis=1) / np.linalg.norm(CODES[0])
+    np.testing.assert_allclose(found, np.sort(cosines)[::-1], atol=1e-5)
