@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from pathlib import Path
@@ -168,3 +169,31 @@ def awkward(tmp_path):
     table = pd.DataFrame({"path": names, "person": np.repeat(labels, 2), "=kind": ["@a", "$b$"] * 6})
     table.to_csv(tmp_path / "labels.csv", index=False)
     return tmp_path / "labels.csv"
+
+
+@pytest.fixture(scope="session")
+def hf_models(tmp_path_factory):
+    """The folders of a tiny ViT and a tiny ResNet with random weights, as transformers saves them."""
+    import torch
+    import transformers
+
+    root = tmp_path_factory.mktemp("hf")
+    vit = {"hidden_size": 16, "num_hidden_layers": 4, "num_attention_heads": 2, "intermediate_size": 16}
+    resnet = {"embedding_size": 8, "hidden_sizes": [8, 16], "depths": [1, 1], "layer_type": "basic"}
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        networks = {
+            "vit": transformers.Dinov2Model(transformers.Dinov2Config(image_size=32, patch_size=8, **vit)),
+            "resnet": transformers.ResNetForImageClassification(transformers.ResNetConfig(**resnet)),
+        }
+    processor = {
+        "image_processor_type": "BitImageProcessor",
+        "size": {"shortest_edge": 40},
+        "crop_size": {"height": 32, "width": 32},
+        "image_mean": [0.4, 0.5, 0.6],
+        "image_std": [0.2, 0.3, 0.25],
+    }
+    for name, network in networks.items():
+        network.save_pretrained(root / name)
+        (root / name / "preprocessor_config.json").write_text(json.dumps(processor))
+    return root

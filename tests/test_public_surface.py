@@ -80,6 +80,10 @@ FIGURES = {
     "interpolation": "images count codes steps",
     "map": "codes colour thumbnails method n_neighbors min_dist perplexity",
     "leaks": "probe protocol split target attributes",
+    "sensitivity": "split target",
+    "sensitivity-table": "split target",
+    "factors": "code count split attributes",
+    "factor-scores": "split attributes",
     "curves": "metrics",
 }
 COMMANDS = {

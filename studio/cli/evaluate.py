@@ -11,7 +11,8 @@ from studio.cli.terminal import print_table, progress_bar, say
 
 _MEASURES_HELP = (
     "Of verification, identification, swap, neighbours (DAG's default); probes, classifier, open-set, "
-    "reconstruction, edits (FLF's default); attributes, attributes-tuned."
+    "reconstruction, edits (FLF's default); attributes, attributes-tuned; sensitivity; "
+    "mig, dci, sap, factor-vae."
 )
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 import pandas as pd
 import torch
 
+from studio.data.labels import column_list
 from studio.data.opening import CollectionSource, open_collection
 from studio.errors import StudioError
 from studio.evaluation.context import Columns, Context, UnmeasurableError, in_folder_order, label_columns
 from studio.evaluation.evaluation_set import EvaluationSet
 from studio.evaluation.held_out import cautions, scored_rows, splits_of
-from studio.evaluation.measures import MEASURES, default_measures, named_measures
+from studio.evaluation.measures import FACTOR_MEASURES, MEASURES, default_measures, named_measures
 from studio.evaluation.measures.attributes import PAPER_EPOCHS
 from studio.evaluation.pairs_file import read_pairs
 from studio.evaluation.results import Results
@@ -42,12 +43,14 @@ def evaluate(
 ) -> pd.DataFrame:
     """A row per model, code and measure, with `value`, `spread` and `count`. `attrs["roc"]` holds the curves.
 
-    A model is one of ours (or its name or folder), any object with `encode`, or an `.npz` of codes.
+    A model is whatever `load_model` takes or gives, any object with `encode`, or a file of codes.
     `measures` are by default verification, identification, swap and neighbours; and for FLF, probes,
     classifier, open-set, reconstruction and edits, which add a `chance` column. attributes and
     attributes-tuned (for `epochs` passes) run when asked. The probes read the columns `target` (y) and
     `attributes` (s), by default an FLF model's own. `split` is test by default; with a `pairs` file, all
     images count. `flip` adds each mirror image's code, and `ensemble` scores all models joined.
+    sensitivity says what each code answers to. mig, dci, sap and factor-vae read a set's own factors, or else
+    the columns `attributes`.
     """
     return score_models(**locals()).table()
 
@@ -81,6 +84,13 @@ def score_models(
     pairs_file = Path(pairs).expanduser() if pairs else collection.origin.pairs if split is None else None
     if pairs_file:
         read_pairs(pairs_file, collection)  # refuse a bad file before the slow part
+    factors = column_list(attributes, collection) if attributes else list(collection.origin.factors)
+    if not asked and collection.origin.factors and not any(encoder.s.values for encoder in encoders):
+        wanted = [*FACTOR_MEASURES, *["reconstruction"] * any(encoder.decodes for encoder in encoders)]
+    else:
+        wanted = asked or default_measures(encoders, pairs_file is not None, attributes is not None)
+    if split is None and set(wanted) <= set(FACTOR_MEASURES) and "split" not in collection.table:
+        split = "all"  # The field takes these scores on a whole set, whatever a run held out.
     splits = splits_of(collection, encoders, probing="probes" in asked)
     split, rows = scored_rows(collection, splits, split or ("all" if pairs_file else None))
     tested = EvaluationSet(in_folder_order(collection, rows), encoders, progress, notify)
@@ -106,6 +116,7 @@ def score_models(
         epochs,
         progress,
         notify,
+        factors=factors,
     )
     if (
         splits is not None
@@ -115,7 +126,7 @@ def score_models(
         notify(f"With so few people or classes among them ({count}), the scores are rough.")
 
     scores: list[Score] = []
-    for name in asked or default_measures(encoders, pairs_file is not None, attributes is not None):
+    for name in wanted:
         try:
             scores += MEASURES[name](context)
         except UnmeasurableError as reason:
@@ -126,5 +137,7 @@ def score_models(
     if not scores:
         raise StudioError(f"Nothing can be measured on {collection.name}: give photos of several people.")
     return Results(
-        scores, encoders, {"data": collection.name, "split": split, "flip": flip, "roc": context.roc_curves}
+        scores,
+        encoders,
+        {"data": collection.name, "split": split, "flip": flip, "roc": context.roc_curves, **context.details},
     )

@@ -15,10 +15,12 @@ from studio.figures.builders import (
     curves,
     dag_tables,
     decoded,
+    factors,
     leaks,
     maps,
     neighbours,
     roc,
+    sensitivity,
     sweep,
     warped,
 )
@@ -174,6 +176,25 @@ FIGURES = {
         "What leaks into which code, as a heat map",
         _LABELLED_FIRST,
         options={"probe": "MLP", "protocol": "strict", **_LABELS},
+    ),
+    "sensitivity": Entry(
+        sensitivity.curves, "What each code answers to", _ANY, "double", {"split": "", "target": []}
+    ),
+    "sensitivity-table": Entry(
+        sensitivity.table, "Table: what each code answers to", _ANY, "", {"split": "", "target": []}
+    ),
+    "factors": Entry(
+        factors.heat_map,
+        "Which dimension holds which factor, as a heat map",
+        _ONE,
+        options={"code": "", "count": 12, "split": "", "attributes": []},
+    ),
+    "factor-scores": Entry(
+        factors.table,
+        "Table: MIG, DCI, SAP and the FactorVAE score",
+        _ANY,
+        "",
+        {"split": "", "attributes": []},
     ),
     "curves": Entry(curves.curves, "Training curves", _RUNS, "double", {"metrics": []}, reads_images=False),
 }

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
@@ -25,6 +25,7 @@ class Scores:
     rows: pd.DataFrame
     roc: list[dict[str, Any]]
     note: str  # for the caption: which images were scored, and what the spread means
+    details: Mapping[str, Any] = field(default_factory=dict)  # other curves and matrices, by JSON key
 
     def of(self, measure: str) -> pd.DataFrame:
         return self.rows[self.rows["measure"] == measure]
@@ -111,4 +112,4 @@ def _summarised(context: FigureContext, results: Results, messages: list[str]) -
     ]
     note += ["\u00b1 is the standard deviation over seeds."] * bool((rows["seeds"] > 1).any())
     roc = [curve | {"model": label_of[curve["model"]]} for curve in table.attrs["roc"]]
-    return Scores(results.with_fields(rows), roc, " ".join(note))
+    return Scores(results.with_fields(rows), roc, " ".join(note), results.about)

@@ -30,6 +30,8 @@ def arguments(swept, control, shapes_run, shapes):
         "curves": {"models": sorted(swept.iterdir())[:4]},
         "controls": {"models": [shapes_run, control], "data": shapes, "by": "colour"},
         "map": {"method": "pca"},
+        "sensitivity": {"data": studio.open_collection().select(range(0, 8, 2))},
+        "factors": {"models": shapes_run, "data": "sprites"},
         "leaks": {"models": shapes_run, "data": shapes},
     }
 
@@ -193,7 +195,8 @@ def test_a_rebuild_says_what_has_changed(album, tmp_path):
 
 def test_all_makes_what_it_can_and_says_why_not_the_rest(shapes_run, shapes, tmp_path):
     skipped = figures.save_all(tmp_path, shapes_run, studio.open_collection(shapes), dpi=40)
-    assert set(skipped) == {"pairs", "swap-matrix", "continuum", "sweep", "controls"}
+    needing_faces = {"pairs", "swap-matrix", "continuum", "sensitivity", "sensitivity-table"}
+    assert set(skipped) == {*needing_faces, "sweep", "controls", "factors", "factor-scores"}
     index = (tmp_path / "index.html").read_text(encoding="utf-8")
     assert all((tmp_path / link).is_file() for link in re.findall(r'(?:href|src)="([^"]+)"', index))
     assert {path.stem for path in tmp_path.glob("*.view")} == set(figures.names().index) - set(skipped)
