@@ -1,9 +1,9 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and never over an input."""
 
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -42,6 +42,26 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def check_no_input(outputs: Iterable[Path], inputs: Iterable[str | os.PathLike[str]]) -> None:
+    """Refuse to write over an input, under whatever name, link or letter case."""
+    if taken := {identity: path for path in outputs if (identity := _identity(path))}:
+        for identity in map(_identity, inputs):
+            if identity and identity in taken:
+                raise StudioError(
+                    f"{taken[identity]} is one of the inputs: write the result under another name."
+                )
+
+
+def _identity(path: str | os.PathLike[str]) -> tuple[int, int] | Path | None:
+    try:
+        stat = (file := Path(path).expanduser()).stat()
+    except (OSError, ValueError, RuntimeError):
+        return None
+    return (
+        (stat.st_dev, stat.st_ino) if stat.st_ino else file.resolve()
+    )  # Some network drives number no file.
 
 
 def clear_drafts(folder: Path) -> None:

@@ -11,6 +11,10 @@ class NoFaceError(StudioError):
     """A readable photo in which the detector finds nobody."""
 
 
+class DarkPhotoError(NoFaceError):
+    """A photo with too few levels of brightness to show anybody."""
+
+
 class StudioWarning(UserWarning):
     """Input that the studio can use, but that may not be what the user meant."""
 

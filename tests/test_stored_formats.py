@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import studio
+from studio.data import preparing
+from studio.data.aligning import Preprocessing
 from studio.tensor_file import read_tensors
 from studio.workspace.saved_view import SavedView
 
@@ -87,3 +89,50 @@ def test_a_view_gives_the_settings_photos_and_numbers_that_it_had(path):
     assert [photo.image.tolist() for photo in now.photos] == [photo.image.tolist() for photo in then.photos]
     if then.page:
         assert type(studio.widgets.open_view(path)).__name__.lower() == then.page
+
+
+@pytest.fixture
+def downloads(tmp_path):
+    """Kaggle's CelebA, whose CSV lists were ignored, and a folder with GIFs and sideways photos."""
+    return shutil.copytree(Path(__file__).with_name("fixtures") / "reader-version-1", tmp_path / "downloads")
+
+
+@pytest.mark.parametrize("name", ["celeba", "album"])
+def test_a_released_run_keeps_its_images_and_split_now_that_its_data_reads_better(downloads, name, caplog):
+    data, run = downloads / name, downloads / f"{name}-run"
+    then, now = (run / "split.json").read_bytes(), studio.open_collection(data).table
+    assert "split" in now or "p00/1.gif" in set(now["id"])
+    for steps in (3, 4):  # The second time, today's code has rewritten the run's record.
+        caplog.clear()
+        studio.train("dag", data, run, steps=steps, resume=True, device="cpu")
+        assert (run / "split.json").read_bytes() == then
+        assert "keeps its images, labels and split" in caplog.text
+    said = []
+    studio.evaluate(run, data, measures="verification", device="cpu", notify=said.append)
+    assert "Scoring 4 images" in " ".join(said) and "training images" not in " ".join(said)
+
+
+def test_a_released_prepared_set_keeps_its_labels_when_it_is_prepared_again(downloads, caplog):
+    folder, wanted = downloads / "celeba-prepared", Preprocessing("face", 16)
+    then, manifest = rows_of(folder), json.loads((folder / "prepared.json").read_text())
+    collection = preparing.collection_to_prepare(downloads / "celeba", folder)
+    # The fingerprint holds the photos' paths and dates, which a checkout does not keep.
+    recipe = f"1 {wanted} {wanted.landmark_model}"
+    manifest["fingerprint"] = preparing._fingerprint_by_dates(collection, recipe)
+    (folder / "prepared.json").write_text(json.dumps(manifest))
+    preparing.prepare(collection, wanted, folder)
+    assert rows_of(folder) == then and "keeps its images, labels and split" in caplog.text
+
+
+def rows_of(folder):
+    return studio.open_collection(folder).table.drop(columns="path").to_dict("records")
+
+
+def test_a_released_view_keeps_its_collection_even_after_it_is_saved_again(downloads, caplog):
+    view, stored = downloads / "album.view", SavedView.read(downloads / "album.view").collection
+    said = []
+    for _ in range(2):
+        figure = studio.figures.draw(view, downloads / "album-run", downloads / "album", notify=said.append)
+        assert figure.saved_view.collection.checksum == stored.checksum
+        studio.figures.save(figure, view.with_suffix(".png"), dpi=30)
+    assert "the view keeps its images" in caplog.text and said == []

@@ -24,6 +24,7 @@ from studio.cli import (
     sweep,
     train,
 )
+from studio.cli.terminal import inert, showing_the_log
 from studio.errors import StudioError, StudioWarning
 
 app = typer.Typer(
@@ -73,9 +74,10 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")  # on Windows, redirected output would not take every name
     in_full = warnings.formatwarning  # Our own warnings need no file and line.
     warnings.formatwarning = lambda message, category, *place: (
-        f"studio: {message}\n" if category is StudioWarning else in_full(message, category, *place)
+        inert(f"studio: {message}\n") if category is StudioWarning else in_full(message, category, *place)
     )
     try:
-        app(prog_name="studio")
+        with showing_the_log():
+            app(prog_name="studio")
     except StudioError as error:
-        sys.exit(f"studio: {error}")
+        sys.exit(inert(f"studio: {error}"))

@@ -24,6 +24,8 @@ def encode(
     """Write the codes of every image: an array per code, with `id` and `path`."""
     if out.suffix.lower() != ".npz":
         raise StudioError(f"Cannot save {out}: end its name in .npz.")
+    from studio.atomic import check_no_input
+    from studio.data.collection import input_files
     from studio.data.opening import open_collection
     from studio.data.preprocess import preprocess
     from studio.models.code_file import write_codes
@@ -31,6 +33,7 @@ def encode(
     from studio.models.model import load_model
 
     collection, encoder = open_collection(data), load_model(model, device).encoder
+    check_no_input([out], input_files(collection))
     with progress_bar() as progress:
         aligned = preprocess(
             collection, encoder.preprocessing_for(collection), progress, remedy=encoder.for_other_images

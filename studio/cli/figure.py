@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from studio.cli.options import DATA_HELP, MODEL_HELP, Device
-from studio.cli.terminal import print_table, progress_bar, say
+from studio.cli.terminal import inert, print_table, progress_bar, say
 from studio.errors import StudioError
 
 _NAME_HELP = "A figure or table, a .view file to rebuild, or all. Without it, they are listed."
@@ -64,5 +64,5 @@ def figure(
     # A figure that is rebuilt beside its view leaves that view as it is, as the record of the first one.
     kept = Path(name).expanduser().resolve() == view.resolve()
     save(result, out, dpi, with_view=not kept)
-    print(result.caption)
+    print(inert(result.caption))
     say(f"Wrote {out}." if kept else f"Wrote {out} and {view}.")

@@ -26,9 +26,8 @@ def prepare(
     """Find and align every face once, for training and evaluating."""
     from studio.data import preparing
     from studio.data.aligning import Preprocessing
-    from studio.data.opening import open_collection
 
-    collection = open_collection(data)
+    collection = preparing.collection_to_prepare(data, out)
     preprocessing = Preprocessing(align or collection.origin.align, size)
     with progress_bar() as progress:
         say(preparing.prepare(collection, preprocessing, out, progress, workers).summary())

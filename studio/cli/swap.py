@@ -27,15 +27,14 @@ def swap(
     geometry_landmarks: _Points = None,
 ) -> None:
     """Give the face in one photo the shape of the face in another."""
-    from studio.errors import StudioError
+    from studio.atomic import check_no_input
     from studio.faces.face import SUPPLIED, landmarks_beside, load_face
     from studio.faces.measures import KEEP_HINT, poses_differ, shape_difference
     from studio.faces.photo import check_savable
     from studio.faces.shape import LANDMARK_COUNT
     from studio.faces.swap import checked_keep, shape_distance, swap_geometry
 
-    if out.resolve() in (appearance.resolve(), geometry.resolve()):
-        raise StudioError(f"{out} is one of the two photos: write the result under another name.")
+    check_no_input([out], filter(None, (appearance, geometry, appearance_landmarks, geometry_landmarks)))
     check_savable(out)
     face = load_face(appearance, appearance_face - 1, landmarks=appearance_landmarks)
     donor = load_face(geometry, geometry_face - 1, landmarks=geometry_landmarks)

@@ -1,5 +1,7 @@
 """Progress bars and tables in the terminal."""
 
+import logging
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,11 +11,41 @@ from datetime import timedelta
 from studio.progress import Progress
 
 _LOG_EVERY_SECONDS = 30
+# A terminal would act on these: control characters but tab and newline, and overrides of text direction.
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    """Names come from users' files, and may hold escape sequences. These are spelt out."""
+    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def say(message: str) -> None:
     """Messages go to standard error, which leaves standard output to results."""
-    print(message, file=sys.stderr, flush=True)
+    print(inert(message), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def showing_the_log() -> Iterator[None]:
+    """Say what the engine logs, such as how it read the data. A sweep would log that for each run."""
+    said: set[str] = set()
+
+    class Sayer(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if (message := record.getMessage()) not in said:
+                said.add(message)
+                say(message)
+
+    log, handler = logging.getLogger("studio"), Sayer()
+    level, log.propagate = log.level, False
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = True
 
 
 @contextmanager
@@ -34,6 +66,7 @@ def progress_bar() -> Iterator[Progress]:
 
         def report(job: str, done: int, total: int) -> None:
             nonlocal logged_at
+            job = job if job.isprintable() else inert(job)
             if bars.tasks and bars.tasks[0].description != job:
                 bars.remove_task(bars.tasks[0].id)
             if not bars.tasks:
@@ -54,10 +87,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    columns = [Column(name, overflow="fold") for name in header]
+    columns = [Column(inert(name), overflow="fold") for name in header]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(header))
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(inert, row))
     Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160).print(
         table
     )

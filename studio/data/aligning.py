@@ -8,12 +8,12 @@ import numpy as np
 
 from studio.data.collection import Framing
 from studio.data.disk_cache import DiskCache, key_of
-from studio.errors import NoFaceError, StudioError
+from studio.errors import DarkPhotoError, NoFaceError, StudioError
 from studio.faces import landmark_model
 from studio.faces.alignment import align
 from studio.faces.detection import search, to_grey
 from studio.faces.face import Face, FaceSource, load_face, no_face_in
-from studio.faces.finding import guessed_landmarks, turned
+from studio.faces.finding import Turn, guessed_landmarks, turned
 from studio.faces.photo import load_photo, name_of
 from studio.faces.resample import cut, rescale, resize, square_matrix
 from studio.faces.shape import LANDMARK_COUNT, spread, transform
@@ -111,11 +111,14 @@ def cached_face(
         if not known:
             raise no_face_in(name_of(source))
         landmarks, found_by, missed, degrees = json.loads(known)
-        return Face(turned(load_photo(source), degrees), landmarks, name_of(source), found_by), missed
+        image = load_photo(source)
+        turn = Turn.of(image, degrees) if degrees else None
+        return Face(turned(image, degrees), landmarks, name_of(source), found_by, _turn=turn), missed
     try:
         face, missed = framed_face(source, framing) if framing else (load_face(source), False)
-    except NoFaceError:  # other troubles may pass, and are quick to find again
-        cache.put("face", {key: b""})
+    except NoFaceError as error:  # other troubles may pass, and are quick to find again
+        if not isinstance(error, DarkPhotoError):  # The cache would not remember its cause.
+            cache.put("face", {key: b""})
         raise
     cache.put(
         "face",

@@ -159,12 +159,20 @@ def _unpacked(
             raise EOFError
         return _channels_last(pixels)
     file = DiskCache().folder / "arrays" / f"{fingerprint}.bytes"
-    if not (file.is_file() and file.stat().st_size == math.prod(shape)):
+    whole = file.is_file() and file.stat().st_size == math.prod(shape)
+    if not whole or next(DiskCache().get("unpacked", [fingerprint])) != _spot_check(file):
         size = math.prod(shape) / 1e9
         logging.getLogger("studio").warning(f"Unpacking {path.name} into {file.parent}, once: {size:.1f} GB.")
         with replacing(file) as draft, draft.open("wb") as out:
             out.writelines(slab.tobytes() for slab in _as_pixels(path, slabs))
+        DiskCache().put("unpacked", {fingerprint: _spot_check(file)})
     return _channels_last(np.memmap(file, np.uint8, "r", shape=shape))
+
+
+def _spot_check(file: Path) -> bytes:
+    """A checksum of a thousand places in the file. Reading all its gigabytes would slow each start."""
+    data = np.memmap(file, np.uint8, "r")
+    return key_of([data[at : at + 4096].tobytes() for at in range(0, len(data), 1 + len(data) // 1000)]).encode()
 
 
 def _as_pixels(path: Path, slabs: Iterator[np.ndarray]) -> Iterator[np.ndarray]:

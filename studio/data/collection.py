@@ -15,7 +15,8 @@ from studio.faces.resample import rescale
 from studio.markup import cell_output, html_table, picture
 
 _SHOWN = 8  # images and columns, in a notebook
-_TARGET_NAMES = ("person", "identity", "subject", "label", "class", "name", "digit")
+TARGET_NAMES = ("person", "identity", "subject", "label", "class", "name", "digit")
+READER_VERSION = 2  # Stored work records it. Version 1, the first release, knew fewer layouts and formats.
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ class Origin:
     prepared: Path | None = None  # the prepared folder that it was opened from
     source: str = ""  # what `open_collection` would open it from
     selected: bool = False  # whether it is only a part of that source
+    layout: str = "arrays of images"  # in words: what the reader took the source for
+    label_files: tuple[Path, ...] = ()  # the files that were read, apart from photos and pairs
+    left_out: tuple[tuple[str, str], ...] = ()  # each file, row or cell that was not used, and why
+    reader_version: int = READER_VERSION
+    upright_only: bool = False  # whether sideways photos are left out, as the first release left them
+    kept_note: str = ""  # for the user, if it was read the old way for the sake of stored work
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,6 +102,13 @@ def sources(collection: Collection, rows: Sequence[int] | np.ndarray) -> list[Pa
     return [Path(path) for path in collection.table["path"].iloc[rows]]
 
 
+def input_files(collection: Collection) -> list[str]:
+    """Every file that the collection is read from."""
+    origin = collection.origin
+    own = [origin.source, *origin.label_files, origin.pairs, *(origin.prepared.iterdir() if origin.prepared else ())]
+    return [*map(str, filter(None, own)), *filter(None, collection.table["path"].tolist())]
+
+
 def column_name(text: str) -> str:
     """Column names are kept in lower case, so that they match however they are typed."""
     return " ".join(text.split()).lower()
@@ -109,7 +123,7 @@ def column(collection: Collection, name: str) -> pd.Series:
 
 def default_target(collection: Collection) -> str | None:
     """The column that says who or what each image shows."""
-    return next((name for name in _TARGET_NAMES if name in collection.table), None)
+    return next((name for name in TARGET_NAMES if name in collection.table), None)
 
 
 def class_numbers(labels: pd.Series) -> np.ndarray:
@@ -118,5 +132,5 @@ def class_numbers(labels: pd.Series) -> np.ndarray:
 
 
 def binary_columns(table: pd.DataFrame) -> list[str]:
-    numeric = table.drop(columns=list(_TARGET_NAMES), errors="ignore").select_dtypes(["number", "bool"])
+    numeric = table.drop(columns=list(TARGET_NAMES), errors="ignore").select_dtypes(["number", "bool"])
     return [name for name in numeric if set(numeric[name].dropna().unique()) == {0, 1}]

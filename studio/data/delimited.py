@@ -1,20 +1,31 @@
-"""Rows of text cells, from a file as a person or a spreadsheet saved it."""
+"""Rows of text cells, from a file as a person, a spreadsheet or a program saved it."""
 
 import csv
 import io
+import json
+import logging
+import re
 import unicodedata
+import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from zipfile import BadZipFile, ZipFile
 
-from studio.errors import StudioError
+import pandas as pd
+
+from studio.errors import StudioError, check_size
 
 MAX_BYTES = 500_000_000
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".jsonl", ".ndjson")
 YES = frozenset({"1", "+1", "1.0", "1,0", "yes", "y", "true", "t"})
 NO = frozenset({"0", "-1", "0.0", "-1.0", "0,0", "-1,0", "no", "n", "false", "f"})
 _SAMPLE_ROWS = 200
+_DECIMAL = re.compile(r"[+-]?\d+(?:[.,]\d*(?:e[+-]?\d\d?)?|e[+-]?\d\d?)", re.IGNORECASE)
+_DAMAGE = (ValueError, LookupError, TypeError, SyntaxError, EOFError, RuntimeError, BadZipFile, zlib.error)
 
 
 class Row(NamedTuple):
@@ -27,24 +38,95 @@ def read_rows(path: Path) -> list[Row]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise StudioError(f"{path} is past the limit of {MAX_BYTES // 10**6} MB for a table: split it.")
+        if reader := _READERS.get(path.suffix.lower()):
+            return _typed_rows(path, reader(path))
         text = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
         if "\0" in text:
             raise UnicodeError
         return list(_rows(text, _separator(text)))
     except OSError as error:
-        raise StudioError(f"Cannot read {path} ({error.strerror}): check the path.") from error
+        raise StudioError(f"Cannot read {path} ({error.strerror or error}): check the path.") from error
     except UnicodeError as error:
         raise StudioError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'.") from error
     except csv.Error as error:
         raise StudioError(f"{path} is not a readable table ({error}): check its quotation marks.") from error
 
 
+def cell_text(value: Any) -> str:
+    """A typed value as a CSV would hold it."""
+    if value is None or value is pd.NA or value is pd.NaT or (isinstance(value, float) and value != value):
+        return ""
+    whole = isinstance(value, float) and value.is_integer()
+    return unicodedata.normalize("NFC", str(int(value) if whole else value)).strip()
+
+
+def plain_number(cell: str) -> str:
+    """1 for 1.00 or 1E+00, as a spreadsheet may write a whole number. Anything else is left as it is."""
+    if _DECIMAL.fullmatch(cell) and (value := float(cell.replace(",", "."))).is_integer():
+        return str(int(value))
+    return cell
+
+
+def _typed_rows(path: Path, rows: Iterator[tuple[int, Iterable[Any]]]) -> list[Row]:
+    try:
+        texts = [(line, _trimmed(map(cell_text, values))) for line, values in rows]
+    except UnicodeError:
+        raise
+    except _DAMAGE as error:
+        raise StudioError(
+            f"{path} is not a readable {path.suffix} file: save it again, or as CSV."
+        ) from error
+    return [Row(line, cells) for line, cells in texts if cells]
+
+
+def _workbook(path: Path) -> Iterator[tuple[int, Iterable[Any]]]:
+    """The first sheet that holds anything. pandas would turn an error such as #DIV/0! into a gap unseen."""
+    from openpyxl import load_workbook
+
+    with ZipFile(path) as archive:
+        check_size(path, sum(each.file_size for each in archive.infolist()), MAX_BYTES, "an unpacked table")
+    with closing(load_workbook(path, read_only=True, data_only=True)) as book:
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # Some programs state them wrongly, which would cut rows off.
+        sheets = [sheet for sheet in book.worksheets if any(map(any, sheet.values))]
+        if others := ", ".join(sheet.title for sheet in sheets[1:]):
+            logging.getLogger("studio").warning("Only the first sheet of %s is read, not %s.", path, others)
+        yield from enumerate(sheets[0].values if sheets else (), start=1)
+
+
+def _parquet(path: Path) -> Iterator[tuple[int, Iterable[Any]]]:
+    table = pd.read_parquet(path, dtype_backend="numpy_nullable")
+    table = table.reset_index(drop=pd.api.types.is_integer_dtype(table.index) and not table.index.name)
+    yield from enumerate([table.columns, *table.itertuples(index=False)])
+
+
+def _json_lines(path: Path) -> Iterator[tuple[int, Iterable[Any]]]:
+    records = {}
+    for line, text in enumerate(path.read_text(encoding="utf-8-sig").split("\n"), start=1):
+        try:
+            records[line] = {**json.loads(text.strip() or "{}")}
+        except (ValueError, TypeError, RecursionError) as error:
+            raise StudioError(
+                f"Line {line} of {path} is not a JSON object: write one on each line."
+            ) from error
+    header = list({key: 0 for record in records.values() for key in record})
+    yield 0, header
+    yield from ((line, map(record.get, header)) for line, record in records.items())
+
+
+_READERS = {".xlsx": _workbook, ".parquet": _parquet, ".jsonl": _json_lines, ".ndjson": _json_lines}
+
+
+def _trimmed(cells: Iterable[str]) -> list[str]:
+    trimmed = [cell.strip() for cell in cells]
+    while trimmed and not trimmed[-1]:
+        trimmed.pop()
+    return trimmed
+
+
 def _rows(text: str, separator: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    for cells in reader:
-        cells = [cell.strip() for cell in cells]
-        while cells and not cells[-1]:
-            cells.pop()
+    for cells in map(_trimmed, reader):
         if cells and not (cells[0].startswith("#") and cells[0][1:2] in ("", " ") and len(cells) == 1):
             yield Row(reader.line_num, cells)
 

@@ -1,37 +1,44 @@
 """MNIST (LeCun et al., 1998) and SVHN (Netzer et al., 2011), alone or together."""
 
 import gzip
+import re
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from studio.data.collection import Collection, Origin
+from studio.data.tree import Tree
 from studio.errors import StudioError
 
 _TERMS = {
     "MNIST": "MNIST (LeCun et al., 1998): CC BY-SA 3.0.",
     "SVHN": "SVHN (Netzer et al., 2011): non-commercial use only.",
 }
-Part = tuple[str, str, np.ndarray, np.ndarray]  # source, split, images, digits
+_FILES = {
+    ("MNIST", "train"): r"train-images[-.]idx3-ubyte(\.gz)?",
+    ("MNIST", "test"): r"t10k-images[-.]idx3-ubyte(\.gz)?",
+    ("SVHN", "train"): r"train_32x32\.mat",
+    ("SVHN", "test"): r"test_32x32\.mat",
+}
+_LOOKALIKES = re.compile("fashion|[keq]-?mnist", re.IGNORECASE)  # sets whose files have MNIST's names
 
 
-def read_digits(root: Path) -> Collection | None:
+def read_digits(tree: Tree) -> Collection | None:
+    if not (files := _files_in(tree)):
+        return None
     from scipy.io.matlab import MatReadError  # late: SciPy would slow the start of the swap page
 
-    folders = [root, *(path for path in sorted(root.iterdir()) if path.name.upper() in _TERMS)]
+    root = tree.root
     try:
-        parts = [part for folder in folders for part in (*_mnist(folder), *_svhn(folder))]
+        parts = [(*part, *(_mnist if part[0] == "MNIST" else _svhn)(root, name)) for part, name in files]
         if any(images.ndim < 3 or digits.shape != images.shape[:1] for _, _, images, digits in parts):
             raise ValueError("the images and their labels do not match")
     except (OSError, EOFError, ValueError, KeyError, MatReadError, zlib.error) as error:
         raise StudioError(
             f"A digits file in {root} is damaged or missing ({error}): fetch it again."
         ) from error
-    if not parts:
-        return None
     tables = [
         pd.DataFrame(
             {
@@ -53,15 +60,35 @@ def read_digits(root: Path) -> Collection | None:
             benchmark=True,
             terms=" ".join(_TERMS[name] for name in names),
             pixels=[image for _, _, images, _ in parts for image in images],
+            layout=" and ".join(names),
+            label_files=tuple({root / each: 0 for _, name in files for each in (name, _labels_of(name))}),
         ),
     )
 
 
-def _mnist(folder: Path) -> Iterator[Part]:
-    for split, prefix in (("train", "train"), ("test", "t10k")):
-        if path := min(folder.glob(f"{prefix}-images[-.]idx3-ubyte*"), default=None):
-            labels = path.with_name(path.name.replace("images", "labels").replace("idx3", "idx1"))
-            yield "MNIST", split, _idx(path), _idx(labels)
+def _files_in(tree: Tree) -> list[tuple[tuple[str, str], str]]:
+    """The source, split and file of each part, folder by folder. Of copies, the uppermost counts."""
+    found = [
+        (part, name)
+        for part, pattern in _FILES.items()
+        for name in tree.others
+        if re.fullmatch(pattern, name.rpartition("/")[2]) and not _LOOKALIKES.search(name)
+    ]
+    near = [(part, name) for part, name in found if name.rpartition("/")[0].upper() in ("", *_TERMS)]
+    if tree.as_released or (tree.photos and not near):
+        found = near
+    chosen = dict(sorted(found, key=lambda each: (each in near, -each[1].count("/"), -len(each[1]))))
+    order = list(_FILES)
+    return sorted(chosen.items(), key=lambda each: (each[1].split("/")[:-1][:1], order.index(each[0])))
+
+
+def _labels_of(images: str) -> str:
+    """Kaggle also puts each file in a folder of its own name."""
+    return re.sub(r"-images([-.])idx3", r"-labels\1idx1", images)
+
+
+def _mnist(root: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
+    return _idx(root / name), _idx(root / _labels_of(name))
 
 
 def _idx(path: Path) -> np.ndarray:
@@ -71,10 +98,8 @@ def _idx(path: Path) -> np.ndarray:
     return np.frombuffer(data, np.uint8, offset=4 + 4 * rank).reshape(np.frombuffer(data, ">u4", rank, 4))
 
 
-def _svhn(folder: Path) -> Iterator[Part]:
+def _svhn(root: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
     from scipy.io import loadmat
 
-    for split in ("train", "test"):
-        if (path := folder / f"{split}_32x32.mat").is_file():
-            arrays = loadmat(path)
-            yield "SVHN", split, np.moveaxis(arrays["X"], -1, 0), arrays["y"].ravel() % 10  # 10 means zero
+    arrays = loadmat(root / name)
+    return np.moveaxis(arrays["X"], -1, 0), arrays["y"].ravel() % 10  # 10 means zero

@@ -41,8 +41,12 @@ def read_prepared(folder: Path) -> Collection | None:
         terms=manifest["terms"],
         pixels=images,
         prepared=folder,
+        layout=f"a prepared set of {manifest['name']}",
+        left_out=tuple((name, "skipped in preparing: see skipped.csv") for name in skip_reasons(folder)),
     )
-    return Collection(manifest["name"], pd.DataFrame(stored).convert_dtypes()[status != SKIPPED], origin)
+    paths = pd.Series(stored["path"], dtype=object)  # Arrow's strings could not hold one that is not UTF-8.
+    table = pd.DataFrame(stored | {"path": ""}).convert_dtypes().assign(path=paths)
+    return Collection(manifest["name"], table[status != SKIPPED], origin)
 
 
 def open_prepared(collection: Collection, folder: Path, wanted: Preprocessing) -> AlignedSet:

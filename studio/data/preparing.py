@@ -15,8 +15,10 @@ from studio.atomic import write_text, writing_to
 from studio.data import prepared
 from studio.data.aligned_set import AlignedSet
 from studio.data.aligning import Preprocessing
-from studio.data.collection import Collection
+from studio.data.collection import READER_VERSION, Collection
+from studio.data.digests import digests_of
 from studio.data.disk_cache import DiskCache
+from studio.data.opening import CollectionSource, open_as_released, open_collection
 from studio.data.prepared import DONE, FIXED_BOX, SKIPPED, TODO
 from studio.data.preprocess import Aligner, Stored, check_usable
 from studio.data.spreadsheet import write_csv
@@ -25,6 +27,15 @@ from studio.faces.face import landmarks_beside
 from studio.faces.shape import LANDMARK_COUNT
 from studio.progress import Progress, silent
 from studio.versioned import write_versioned
+
+
+def collection_to_prepare(source: CollectionSource, folder: Path) -> Collection:
+    """A folder that the first release began keeps the images and labels that it was made with."""
+    return open_as_released(source, str(folder)) if _is_released(folder) else open_collection(source)
+
+
+def _is_released(folder: Path) -> bool:
+    return (folder / prepared.MANIFEST).is_file() and "reader_version" not in prepared.read_manifest(folder)
 
 
 def prepare(
@@ -38,7 +49,12 @@ def prepare(
         raise StudioError(f"{source} is prepared already: use it as it is, or give the original photos.")
     model, framing = preprocessing.landmark_model, collection.origin.framing
     shared = " in one square" * bool(model and framing and framing.square)
-    fingerprint = _fingerprint(collection, f"{preprocessing} {model}{shared}")
+    recipe = f"{prepared.VERSION} {preprocessing} {model}{shared}"
+    if _is_released(folder):
+        fingerprint = _fingerprint_by_dates(collection, recipe)
+    else:
+        contents = [recipe, collection.table["id"].tolist(), digests_of(collection, progress)]
+        fingerprint = hashlib.sha256(json.dumps(contents).encode()).hexdigest()
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):
@@ -49,8 +65,9 @@ def prepare(
     return check_usable(prepared.open_prepared(numbered, folder, preprocessing))
 
 
-def _fingerprint(collection: Collection, recipe: str) -> str:
-    digest = hashlib.sha256(f"{prepared.VERSION} {recipe}".encode())
+def _fingerprint_by_dates(collection: Collection, recipe: str) -> str:
+    """The first release's. It cannot tell two photos of one size and date apart."""
+    digest = hashlib.sha256(recipe.encode())
     for index, name, path in collection.table[["id", "path"]].itertuples():
         digest.update(f"{name}\0".encode())
         if collection.origin.pixels is not None:
@@ -80,7 +97,7 @@ def _open(
         "benchmark": collection.origin.benchmark,
         "terms": collection.origin.terms,
         "fingerprint": fingerprint,
-    }
+    } | ({} if _is_released(folder) else {"reader_version": READER_VERSION})
     if not (folder / "status.npy").is_file():
         write_versioned(folder / prepared.MANIFEST, "prepared set", prepared.VERSION, manifest)
         count, size = len(collection), preprocessing.size

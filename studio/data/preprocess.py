@@ -19,7 +19,7 @@ from studio.data.spreadsheet import write_csv
 from studio.errors import NoFaceError, StudioError
 from studio.faces import landmark_model
 from studio.faces.face import Face, no_face_in
-from studio.faces.photo import load_photo
+from studio.faces.photo import load_photo, name_of
 from studio.faces.shape import LANDMARK_COUNT
 from studio.progress import Progress, silent
 
@@ -48,6 +48,7 @@ class Aligner:
     framing: Framing | None
     cache: DiskCache
     keep_faceless: bool = False
+    upright_only: bool = False
 
     def __call__(self, source: Path | np.ndarray) -> Stored:
         digest, face, missed, preprocessing = self.digest(source), None, False, self.preprocessing
@@ -58,6 +59,10 @@ class Aligner:
             if not self.keep_faceless:
                 raise
             preprocessing = replace(preprocessing, align="resize")
+        if face and face.turned_by and self.upright_only and not self.keep_faceless:
+            raise StudioError(
+                f"{face.name} is not upright, so it was no part of the view when that was saved."
+            )
         aligned = preprocessing(face or source, self.framing)
         small = None if face and self.framing else aligned.thumbnail
         thumbnail = jpeg(small) if small is not None and max(small.shape) > preprocessing.size else b""
@@ -127,7 +132,8 @@ def preprocess(
         return open_prepared(collection, collection.origin.prepared, preprocessing)
     if collection.origin.fingerprint and not preprocessing.finds_faces:
         return aligned_arrays(collection, preprocessing)
-    aligner = Aligner(preprocessing, collection.origin.framing, DiskCache(), keep_faceless)
+    origin = collection.origin
+    aligner = Aligner(preprocessing, origin.framing, DiskCache(), keep_faceless, origin.upright_only)
     result = _CachedImages(collection, aligner, progress).aligned_set()
     return result if lenient else check_usable(result, remedy)
 
@@ -160,6 +166,7 @@ class _CachedImages:
         self.collection, self.aligner, self.cache = collection, aligner, aligner.cache
         framing, self.found_by = aligner.framing, aligner.preprocessing.landmark_model
         recipe = key_of(aligner.preprocessing, self.found_by, framing and framing.name, aligner.keep_faceless)
+        recipe = key_of(recipe, "upright") if aligner.upright_only else recipe
         self.digests = digests_of(collection, progress)
         self.keys = np.array([digest and recipe[:12] + digest for digest in self.digests], object)
         self.reasons: dict[int, str] = {}
@@ -170,7 +177,9 @@ class _CachedImages:
             if facts is None:
                 missing.append(row)
             elif facts == _NO_FACE:
-                self.reasons[row] = str(no_face_in(collection.table["path"].iloc[row] or "the given image"))
+                self.reasons[row] = str(
+                    no_face_in(name_of(collection.table["path"].iloc[row]) or "the given image")
+                )
             else:
                 self.facts[row] = np.frombuffer(facts, np.float32)
         self.fill(np.array(missing, int), progress)
@@ -182,7 +191,7 @@ class _CachedImages:
                 key = self.keys[row]
                 if isinstance(got, StudioError):
                     self.reasons[row] = str(got)
-                    facts |= {key: _NO_FACE} if isinstance(got, NoFaceError) else {}
+                    facts |= {key: _NO_FACE} if type(got) is NoFaceError else {}
                 elif got.digest != self.digests[row]:
                     path = self.collection.table["path"].iloc[row]
                     self.reasons[row] = f"{path} changed while it was read: open the collection again."

@@ -1,96 +1,184 @@
 """A table of paths and labels."""
 
+import re
 import unicodedata
 from functools import cache
 from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 
-from studio.data.collection import Collection, column_name
-from studio.data.delimited import NO, YES, Row, read_rows
-from studio.data.folders import item_id
+from studio.data.collection import Collection, Origin, column_name
+from studio.data.delimited import NO, YES, Row, plain_number, read_rows
+from studio.data.joining import joined_to_photos
 from studio.data.splits import standard_splits
+from studio.data.tree import item_id, read_tree, suffix_of
 from studio.errors import StudioError
-from studio.faces.photo import SUFFIXES
+from studio.faces.photo import FIRST_SUFFIXES, SUFFIXES
+
+LeftOut = list[tuple[str, str]]  # what was not used, and why
 
 _NAMING_COLUMNS = ("id", "path", "person", "identity", "subject", "name", "split")  # "007" is not 7
 _IN_THOUSANDS = r"[+-]?[1-9]\d{0,2}(?:[,. ]\d{3})+(?:[.,]\d+)?"
+_MISSING = ["na", "n/a", "#n/a", "nan", "null"]
+_SPREADSHEET_ERROR = r"#[^\s#]+[!?]|#{3,}|err:\d+"  # such as #DIV/0!, in any language
+_PATH_HEADING = re.compile(r"(image|img|photo|file)?[ _]?(path|file|file[ _]?name|name)|image([ _]id)?|photo")
+_NO_HEADING = re.compile(r"\W*|[(\[].*|.*\.\w{2,5}|n/?a|units?")  # a gap, a unit or a file's name
 
 
-def read_table(path: Path) -> Collection:
-    table = _cells(read_rows(path), path)
-    finder = _PhotoFinder(path.absolute().parent)
+def read_table(path: Path, as_released: bool = False) -> Collection:
+    left_out: LeftOut = []
+    rows, root, layout = read_rows(path), path.absolute().parent, "a table of photos"
+    if as_released or any(names_photo(cell) for row in rows for cell in row.cells):
+        cells = _listed_photos(rows, path, left_out, as_released)
+    else:
+        cells = joined_to_photos(_cells_without_paths(rows, path, left_out), read_tree(root), path, left_out)
+        layout = "a table of ids that name photos"
+    table = with_typed_labels(cells, path, left_out, as_released)
+    if "id" in table and not (table["id"].is_unique and table["id"].notna().all()):
+        table = table.rename(columns={"id": "given_id"})
+    if "id" not in table:
+        table["id"] = [item_id(Path(file), root) for file in table["path"]]
+    origin = Origin(layout=layout, label_files=(path.absolute(),), left_out=tuple(left_out))
+    return Collection(path.name, table[["id", "path", *table.columns.drop(["id", "path"])]], origin)
+
+
+def listed_photos(path: Path, left_out: LeftOut) -> pd.DataFrame:
+    """A table's cells as text, with each photo's full `path`."""
+    return _listed_photos(read_rows(path), path, left_out, as_released=False)
+
+
+def with_typed_labels(
+    cells: pd.DataFrame, path: Path, left_out: LeftOut, as_released: bool = False
+) -> pd.DataFrame:
+    """One row for each photo, with numbers and yes-or-no columns as such."""
+    table = cells.copy()
+    for name in table.columns.drop("path"):
+        table[name] = typed_labels(table[name], name, left_out, as_released)
+    if "split" in table:
+        table["split"] = standard_splits(table["split"], str(path))
+    repeated = table.duplicated()
+    left_out += [(Path(file).name, "a row that repeats another") for file in table["path"][repeated]]
+    table = table[~repeated].reset_index(drop=True)
+    if len(twice := table["path"][table["path"].duplicated()]):
+        raise StudioError(f"{path} lists {twice.iloc[0]} twice, with different labels: keep one row.")
+    return table
+
+
+def names_photo(cell: str) -> bool:
+    return suffix_of(cell) in SUFFIXES
+
+
+def _listed_photos(rows: list[Row], path: Path, left_out: LeftOut, as_released: bool) -> pd.DataFrame:
+    suffixes = FIRST_SUFFIXES if as_released else SUFFIXES
+    photos = (
+        (i, j)
+        for i, row in enumerate(rows)
+        for j, cell in enumerate(row.cells)
+        if suffix_of(cell) in suffixes
+    )
+    first, where = next(photos, (-1, -1))
+    if first < 0:
+        raise StudioError(f"{path} names no photo: add a 'path' column with file names such as anna/1.jpg.")
+    top = first - 1 if as_released else _header_among(rows[:first], where, len(rows[first].cells))
+    if top < 0 and any(row.cells[1:] for row in rows):
+        raise StudioError(
+            f"{path} has no header: add a first row that names the columns, such as path,person."
+        )
+    header, body = _header_and_body(rows, top, path, left_out)
+    where = header.index("path") if "path" in header else where
+    for row in body:
+        _check_width(row, header, path)
+        if "." not in "".join(row.cells[where : where + 1]):
+            raise StudioError(
+                f"Line {row.line} of {path} names no photo: fill in its path, "
+                "or delete the row if it holds units or totals."
+            )
+    header[where] = "path"
+    table, finder = _cells(header, body, path, left_out), _PhotoFinder(path.absolute().parent)
     files = [finder.find(text) for text in table["path"]]
     if not any(file.is_file() for file in files):
         raise StudioError(
             f"No photo that {path} lists exists (the first is {files[0]}): "
             "write the paths relative to the table's folder."
         )
-    table["path"] = list(map(str, files))
-    for name in table.columns.drop("path"):
-        table[name] = _labels(table[name], name)
-    if "split" in table:
-        table["split"] = standard_splits(table["split"], str(path))
-    table = table.drop_duplicates(ignore_index=True)
-    if len(twice := table["path"][table["path"].duplicated()]):
-        raise StudioError(f"{path} lists {twice.iloc[0]} twice, with different labels: keep one row.")
-    if "id" in table and not (table["id"].is_unique and table["id"].notna().all()):
-        table = table.rename(columns={"id": "given_id"})
-    if "id" not in table:
-        table["id"] = [item_id(Path(file), finder.root) for file in table["path"]]
-    return Collection(path.name, table[["id", "path", *table.columns.drop(["id", "path"])]])
+    return table.assign(path=pd.Series(list(map(str, files)), dtype=object))
 
 
-def names_photo(cell: str) -> bool:
-    return cell[cell.rfind(".") :].lower() in SUFFIXES
+def _header_among(rows: list[Row], where: int, width: int) -> int:
+    """Which of the rows above the first photo is the header, or -1. Titles lie above it, and units below."""
+    headings = [column_name("".join(row.cells[where : where + 1])) for row in rows]
+    named = [i for i, row in enumerate(rows) if "path" in map(column_name, row.cells)]
+    wide = [i for i, row in enumerate(rows) if len(row.cells) >= width]
+    likely = [i for i in wide if _PATH_HEADING.fullmatch(headings[i])]
+    possible = [i for i in wide if not _NO_HEADING.fullmatch(headings[i])]
+    others = [i for i in wide[:1] or range(len(rows))[-1:] if "." not in headings[i]]
+    return (named or likely[:1] or possible or others or [-1])[-1]
 
 
-def _cells(rows: list[Row], path: Path) -> pd.DataFrame:
-    """The header is the row above the first that names a photo; anything higher is a title."""
-    first = next((i for i, row in enumerate(rows) if any(map(names_photo, row.cells))), None)
-    if first is None:
-        raise StudioError(f"{path} names no photo: add a 'path' column with file names such as anna/1.jpg.")
-    if first == 0 and any(row.cells[1:] for row in rows):
+def _cells_without_paths(rows: list[Row], path: Path, left_out: LeftOut) -> pd.DataFrame:
+    """The header is the first row that is as wide as any."""
+    if not rows:
+        return pd.DataFrame()
+    widths = [len(row.cells) for row in rows]
+    return _cells(*_header_and_body(rows, widths.index(max(widths)), path, left_out), path, left_out)
+
+
+def _header_and_body(rows: list[Row], top: int, path: Path, left_out: LeftOut) -> tuple[list[str], list[Row]]:
+    header, body = [column_name(cell) for cell in rows[top].cells] if top >= 0 else ["path"], []
+    left_out += [(f"line {row.line} of {path.name}", "above the header") for row in rows[: max(top, 0)]]
+    for row in rows[top + 1 :]:
+        if [column_name(cell) for cell in row.cells] == header:
+            left_out.append((f"line {row.line} of {path.name}", "the header again"))
+        else:
+            body.append(row)
+    return header, body
+
+
+def _check_width(row: Row, header: list[str], path: Path) -> None:
+    if len(row.cells) > len(header):
         raise StudioError(
-            f"{path} has no header: add a first row that names the columns, such as path,person."
+            f"Line {row.line} of {path} has more cells than the header: "
+            "name every column, and put quotes around cells that hold the separator."
         )
-    header = [column_name(cell) for cell in rows[first - 1].cells] if first else ["path"]
-    holds_photo = [i for i, cell in enumerate(rows[first].cells) if names_photo(cell)]
-    where = header.index("path") if "path" in header else holds_photo[0]
-    body = [row for row in rows[first:] if [column_name(cell) for cell in row.cells] != header]
-    for row in body:
-        if len(row.cells) > len(header):
-            raise StudioError(
-                f"Line {row.line} of {path} has more cells than the header: "
-                "name every column, and put quotes around cells that hold the separator."
-            )
-        if "." not in "".join(row.cells[where : where + 1]):  # an empty cell, or a row of totals
-            raise StudioError(
-                f"Line {row.line} of {path} names no photo: fill in its path or delete the row."
-            )
-    header[where] = "path"
-    named = [i for i, name in enumerate(header) if name]
-    table = pd.DataFrame([row.cells for row in body]).reindex(columns=named).astype("string")
-    table.columns = [header[i] for i in named]
+
+
+def _cells(header: list[str], body: list[Row], path: Path, left_out: LeftOut) -> pd.DataFrame:
+    whole = pd.DataFrame([row.cells for row in body]).reindex(columns=range(len(header))).astype("string")
+    left_out += [
+        (f"column {i + 1} of {path.name}", "it has no name")
+        for i, name in enumerate(header)
+        if not name and (whole[i].fillna("") != "").any()
+    ]
+    table = whole[[i for i, name in enumerate(header) if name]].set_axis(list(filter(None, header)), axis=1)
     if len(twice := table.columns[table.columns.duplicated()]):
         raise StudioError(f"{path} has two columns called {twice[0]!r}: rename one.")
     return table
 
 
-def _labels(cells: pd.Series, name: str) -> pd.Series:
+def typed_labels(cells: pd.Series, name: str, left_out: LeftOut, as_released: bool = False) -> pd.Series:
     """Yes-or-no columns become 1 and 0, and numbers numbers. Other labels stay text."""
-    cells = cells.mask(cells == "")
+    cells = cells.mask(cells.fillna("") == "")
     lower = cells.str.lower()
     if name not in _NAMING_COLUMNS:
-        known = lower.mask(lower.isin(["na", "n/a", "#n/a", "nan", "null"]))
-        values = set(known.dropna())
-        if values <= YES | NO and not values >= {"0", "-1"} and values != {"f"}:
-            return known.isin(YES).astype("Int64").mask(known.isna())
-        numbers = _numbers(known.str.normalize("NFKC"))
-        if numbers.count() == known.count():
-            return numbers
+        errors = lower.str.fullmatch(_SPREADSHEET_ERROR, na=False) & (not as_released)
+        if (typed := _flags_or_numbers(lower.mask(lower.isin(_MISSING) | errors), as_released)) is not None:
+            left_out += [(f"{cell} in {name}", "an error, read as missing") for cell in cells[errors]]
+            return typed
     # "Anna" and "anna" are one label, spelt as it first appears.
     return cells if name == "id" else cells.groupby(lower).transform("first")
+
+
+def _flags_or_numbers(known: pd.Series, as_released: bool) -> pd.Series | None:
+    # 1,000 and 1.000 may be a thousand, so only a number with an exponent is spelt anew.
+    spelt = {
+        each: plain_number(each) if "e" in each and not as_released else each
+        for each in known.dropna().unique()
+    }
+    values = set(spelt.values())
+    if values <= YES | NO and not values >= {"0", "-1"} and values != {"f"}:
+        return known.isin([each for each in spelt if spelt[each] in YES]).astype("Int64").mask(known.isna())
+    numbers = _numbers(known.str.normalize("NFKC"))
+    return numbers if numbers.count() == known.count() else None
 
 
 def _numbers(cells: pd.Series) -> pd.Series:

@@ -25,6 +25,10 @@ Columns = str | Sequence[str] | None
 class UnmeasurableError(StudioError):
     """The data or the models cannot give a measure. The message completes "The measure cannot be taken:"."""
 
+    def __init__(self, reason: str, models: str = "") -> None:
+        super().__init__(reason)
+        self.models = models  # their names, if they are the cause and the data is not
+
 
 @dataclass
 class Context:
@@ -78,7 +82,7 @@ class Context:
 
     def models_that(self, can: Callable[[Encoder], Any], need: str) -> list[Encoder]:
         if not (able := list(filter(can, self.encoders))):
-            raise UnmeasurableError(need)
+            raise UnmeasurableError(need, ", ".join(encoder.name for encoder in self.encoders))
         return able
 
     def sample(self, rows: np.ndarray) -> EvaluationSet:

@@ -12,7 +12,7 @@ from studio.data.opening import CollectionSource, open_collection
 from studio.errors import StudioError
 from studio.evaluation.context import Columns, Context, UnmeasurableError, in_folder_order, label_columns
 from studio.evaluation.evaluation_set import EvaluationSet
-from studio.evaluation.held_out import cautions, scored_rows, splits_of
+from studio.evaluation.held_out import cautions, collection_to_score, scored_rows, splits_of
 from studio.evaluation.measures import FACTOR_MEASURES, MEASURES, default_measures, named_measures
 from studio.evaluation.measures.attributes import PAPER_EPOCHS
 from studio.evaluation.pairs_file import read_pairs
@@ -74,7 +74,8 @@ def score_models(
 ) -> Results:
     """As `evaluate`, with scores that keep their fields."""
     asked = named_measures(measures)
-    collection, encoders = open_collection(data), open_encoders(models, device)
+    encoders = open_encoders(models, device)
+    collection = collection_to_score(data, encoders)
     encoders = [encoder.matched_to(collection) for encoder in encoders]
     if ensemble and len(encoders) < 2:
         raise StudioError("An ensemble needs two or more models: give more, or leave --ensemble out.")
@@ -130,7 +131,8 @@ def score_models(
         try:
             scores += MEASURES[name](context)
         except UnmeasurableError as reason:
-            message = f"The measure {name} cannot be taken on {collection.name}: {reason}."
+            culprit = f"with {reason.models}" if reason.models else f"on {collection.name}"
+            message = f"The measure {name} cannot be taken {culprit}: {reason}."
             if asked:
                 raise StudioError(message) from None
             notify(message)

@@ -9,10 +9,21 @@ import pandas as pd
 
 from studio.data.collection import Collection, default_target
 from studio.data.labels import joint_labels
+from studio.data.opening import CollectionSource, open_as_released, open_collection
 from studio.data.splits import FLF_SPLIT, SPLIT_NAMES
 from studio.errors import StudioError
 from studio.models.catalogue import INHERITED, read_split
 from studio.models.encoder import Encoder
+
+
+def collection_to_score(data: CollectionSource, models: list[Encoder]) -> Collection:
+    """A run of the first release is scored on its own data as it was read then, so that its split stays."""
+    old = [model for model in models if model.training and model.training.get("reader_version", 1) == 1]
+    old = [model for model in old if read_split(model.folder)]
+    if not old or (isinstance(data, Collection) and data.origin.reader_version == 1):
+        return open_collection(data)
+    names = ", ".join(model.name for model in old)
+    return open_as_released(data, names, lambda then: recorded_splits(then, old) is not None)
 
 
 def splits_of(collection: Collection, models: list[Encoder], probing: bool = False) -> pd.Series | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from studio.data import delimited
 from studio.data.collection import Collection, column_name
-from studio.data.delimited import Row, read_rows
+from studio.data.delimited import Row, plain_number, read_rows
 from studio.data.tables import names_photo
 from studio.errors import StudioError
 from studio.evaluation.pairs import FOLDS, Pairs, dealt_folds
@@ -88,9 +88,10 @@ def _lfw_names(cells: list[str]) -> list[str]:
     """LFW writes `name 1 4` for one person, and `name 1 other 3` for two."""
     if len(cells) == 3:
         cells = [*cells[:2], cells[0], cells[2]]
-    if len(cells) != 4 or not all(re.fullmatch(r"\d{1,4}(\.0)?", number) for number in cells[1::2]):
+    numbers = list(map(plain_number, cells[1::2]))
+    if len(cells) != 4 or not all(re.fullmatch(r"\d{1,4}", number) for number in numbers):
         return []
-    return [f"{name}/{name}_{int(float(n)):04}" for name, n in zip(cells[::2], cells[1::2], strict=True)]
+    return [f"{name}/{name}_{int(n):04}" for name, n in zip(cells[::2], numbers, strict=True)]
 
 
 def _lfw_pair(row: Row, finder: _Finder) -> _Pair | None:
@@ -105,15 +106,21 @@ def _lfw_pair(row: Row, finder: _Finder) -> _Pair | None:
 def _listed_pair(row: Row, heading: list[str], finder: _Finder) -> _Pair | None:
     cells = dict(enumerate(row.cells))
     fold = next((cells.pop(i, None) for i, name in enumerate(heading) if name in _FOLD_HEADINGS), None)
-    if not set(heading) & set(_FOLD_HEADINGS) and len(cells) == 5 and "".join(row.cells[:2]).isdigit():
+    if (
+        not set(heading) & set(_FOLD_HEADINGS)
+        and len(cells) == 5
+        and "".join(map(plain_number, row.cells[:2])).isdigit()
+    ):
         fold = cells.pop(0)  # YouTube Faces without its header: split, number, first, second, same
         del cells[1]
-    labels = [i for i, cell in cells.items() if cell.lower() in _SAME | _DIFFERENT]
+    labels = [i for i, cell in cells.items() if plain_number(cell).lower() in _SAME | _DIFFERENT]
     if not labels:
         return None
-    same = cells.pop(labels[-1]).lower() in _SAME
+    same = plain_number(cells.pop(labels[-1])).lower() in _SAME
     names = [cell for cell in cells.values() if cell]
-    names = [name for name in names if not name.isdigit()] if len(names) > 2 else names  # row numbers
+    names = (
+        [name for name in names if not plain_number(name).isdigit()] if len(names) > 2 else names
+    )  # row numbers
     sides = [side for side in map(finder.find, names) if side]
     return _Pair(sides[0][0], sides[1][0], same, fold) if list(map(len, sides)) == [1, 1] else None
 

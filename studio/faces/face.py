@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from studio.errors import NoFaceError, StudioError
+from studio.errors import DarkPhotoError, NoFaceError, StudioError
 from studio.faces import landmark_model as landmark_models
 from studio.faces.detection import to_grey
 from studio.faces.finding import Turn, find_upright, turned
@@ -25,6 +25,7 @@ from studio.markup import cell_output, picture
 
 SUPPLIED = "supplied"
 MIN_POINTS, MAX_POINTS = 10, 1000
+_DARK = 16  # 12-bit data in a 16-bit file stays below this level.
 _SHOWN = 360  # pixels, in a notebook
 
 
@@ -160,6 +161,11 @@ def find_faces(image: np.ndarray, name: str, fast: bool = False) -> Iterator[Fac
     for landmarks in shapes:
         anyone = True
         yield Face(upright, landmarks, name, model.id, _turn=turn)
+    if not anyone and 0 < image.max() < _DARK:
+        raise DarkPhotoError(
+            f"{name} is almost black, with no level above {image.max()} of 255, as happens to "
+            "10-bit or 12-bit data in a 16-bit file: scale it to the whole range."
+        )
     if not anyone:
         raise no_face_in(name)
 

@@ -112,7 +112,7 @@ def unlike_median(image: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Where the colour differs from the image's median colour under `weights`."""
     if not (samples := image[weights > 0.5][::7]).size:
         return np.ones(image.shape[:2], np.float32)
-    distance = cv2.transform(cv2.absdiff(image, (*np.median(samples, axis=0), 0)), np.ones((1, 3)))
+    distance = cv2.transform(cv2.absdiff(image, np.append(np.median(samples, axis=0), 0)), np.ones((1, 3)))
     return smoothstep(distance.astype(np.float32), 4, 24)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import struct
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -21,8 +22,29 @@ PhotoSource = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | np.ndar
 
 MAX_PIXELS = 150_000_000
 MAX_SIDE = 32_000  # OpenCV's remap addresses pixels with 16 bits.
-FORMAT_NAMES = "JPEG, PNG, WebP, TIFF, BMP, PGM or HEIC"
-SUFFIXES = frozenset(
+FORMAT_NAMES = "JPEG, PNG, WebP, AVIF, GIF, TIFF, BMP, PGM or HEIC"
+# Pillow's formats, without those that it only identifies, or hands to an outside program as it does EPS.
+_SUFFIXES_OF = {
+    "JPEG": "jpg jpeg jfif jpe mpo",
+    "PNG": "png apng",
+    "WEBP": "webp",
+    "TIFF": "tif tiff",
+    "BMP": "bmp",
+    "PPM": "pgm ppm pbm pnm pfm",
+    "GIF": "gif",
+    "AVIF": "avif avifs",
+    "HEIF": "heic heif hif",
+    "JPEG2000": "jp2 j2k j2c jpc jpf jpx",
+    "FITS": "fit fits",
+    "SGI": "sgi rgb rgba bw",
+    "SUN": "ras",
+    **{
+        name.upper(): name
+        for name in ("psd", "qoi", "dds", "pcx", "dcx", "ico", "icns", "xbm", "xpm", "dib", "tga")
+    },
+}
+SUFFIXES = frozenset(f".{suffix}" for suffixes in _SUFFIXES_OF.values() for suffix in suffixes.split())
+FIRST_SUFFIXES = frozenset(  # those that the first release read
     {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".heic", ".heif"}
 )
 _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
@@ -39,7 +61,7 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 def name_of(source: PhotoSource) -> str:
     """What messages call this photo."""
     if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
+        return os.fsdecode(source).encode(errors="backslashreplace").decode()  # It may not be UTF-8.
     return str(getattr(source, "filename", "") or getattr(source, "name", "") or "the given image")
 
 
@@ -73,7 +95,7 @@ def load_photo(source: PhotoSource, name: str | None = None) -> np.ndarray:
         raise _too_large(name) from error
     except UnidentifiedImageError as error:
         raise StudioError(f"{name} is not a readable photo: save it as {FORMAT_NAMES}.") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, LookupError, struct.error) as error:
         raise StudioError(f"{name} is damaged or cut short: copy or export the photo again.") from error
 
 
@@ -94,14 +116,12 @@ def check_savable(path: Path) -> None:
 
 @cache
 def _formats() -> list[str]:
-    # Naming them keeps Pillow from handing a file to an outside program, as it does with EPS.
-    formats = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM"]
     with suppress(ImportError):  # Training hosts may lack it.
         import pillow_heif
 
         pillow_heif.register_heif_opener()
-        formats.append("HEIF")
-    return formats
+    Image.init()
+    return [name for name in _SUFFIXES_OF if name in Image.OPEN]
 
 
 def _too_large(name: str) -> StudioError:

@@ -11,11 +11,13 @@ from typing import Any
 from studio.atomic import write_text
 from studio.data.opening import CollectionSource
 from studio.errors import StudioError
+from studio.faces.face import Face
 from studio.figures.catalogue import FIGURES, Entry, checked_options, figure_named
 from studio.figures.context import FigureContext
 from studio.models.catalogue import runs_in
 from studio.pages.table import reopen
 from studio.printing.figure import PrintFigure, inches, print_style
+from studio.printing.inputs import Inputs, view_beside
 from studio.printing.saving import Printable, attach_view, save
 from studio.printing.table import PrintTable
 from studio.progress import Progress
@@ -24,6 +26,7 @@ from studio.workspace.saved_view import SavedView
 from studio.workspace.workspace import Workspace
 
 _ROUNDING = 2e-4  # another processor's numbers may differ by this much
+_INDEX_START = b'<html lang="en"><head><meta charset="utf-8"><title>Figures of '
 _STYLE = """
 body { max-width: 900px; margin: 32px auto; padding: 0 16px; font: 15px/1.5 system-ui, sans-serif; }
 h2 { margin: 40px 0 0; font-size: 17px; } img { max-width: 100%; } small { color: #555; }
@@ -93,8 +96,13 @@ class Builder:
         context = FigureContext(
             workspace, models, options, width, seed, self.progress, self.notify, self._score_cache
         )
+        named = [options.get("pairs"), *options.get("images", [])]  # Building puts photos in their place.
+        paths = [each.name if isinstance(each, Face) else each for each in named]
         with print_style():
             result = entry.build(context)
+        result.inputs = Inputs(
+            workspace.collection, tuple(os.fspath(each) for each in paths if isinstance(each, str | Path))
+        )
         if photos := [each for each in options.get("images", []) if isinstance(each, Photo)]:
             options["images"] = [{"photo": photos.index(e)} if e in photos else e for e in options["images"]]
         collection = workspace.source if entry.reads_images else None
@@ -118,7 +126,10 @@ class Builder:
             images = [
                 saved.photos[e["photo"]] if isinstance(e, dict) else e for e in settings.get("images", [])
             ]
-            options = settings | ({"images": images} if images else {}) | dict(given)
+            stored = settings | ({"images": images} if images else {})
+            if "images" not in given:
+                _check_own_images(saved, stored, workspace)
+            options = stored | dict(given)
             seed = saved.figure["seed"] if self.seed is None else self.seed
             builder = replace(self, width=self.width or saved.figure["width"], seed=seed)
         among = list(range(len(workspace.encoders))) if self.models else models
@@ -143,6 +154,17 @@ class Builder:
         return used
 
 
+def _check_own_images(saved: SavedView, options: Mapping[str, Any], workspace: Workspace) -> None:
+    """A view may come from anybody, so it must not name a file of this computer to draw."""
+    name = figure_named(saved.figure["name"])
+    for image in checked_options(name, FIGURES[name].options, options).get("images", []):
+        if not (isinstance(image, Photo) or (isinstance(image, str) and image in workspace.ids)):
+            raise StudioError(
+                f"{saved.name} shows {image}, which is neither stored in it nor an image of "
+                f"{workspace.collection.name}: give its collection with --data, or set other images."
+            )
+
+
 def _largest_difference(then: Any, now: Any) -> float:
     """Between two numbers at the same position. It is infinite if anything but numbers differs."""
     if isinstance(then, dict) and isinstance(now, dict) and then.keys() == now.keys():
@@ -156,11 +178,15 @@ def _largest_difference(then: Any, now: Any) -> float:
 
 def save_every_figure(builder: Builder, folder: Path, dpi: float | None) -> dict[str, str]:
     """Returns the reason for each figure that was skipped."""
+    index = folder / "index.html"
+    if index.exists() and not (index.is_file() and _INDEX_START in index.read_bytes()[:200]):
+        raise StudioError(f"{index} is not an index of figures: move it, or write into another folder.")
     workspace, sections, skipped = builder.workspace(), [], {}
     # A wrong width or model is one error, and not a reason to skip each figure.
     inches(builder.width or "single"), workspace.encoders
     for name in FIGURES:
         try:
+            _check_made_here(folder, name, workspace)
             result = builder.build_named(name, workspace, {})
         except StudioError as error:
             skipped[name] = str(error)
@@ -175,8 +201,17 @@ def save_every_figure(builder: Builder, folder: Path, dpi: float | None) -> dict
     sections += [f"<h2>Skipped</h2><ul>{reasons}</ul>"] * bool(skipped)
     head = f'<head><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style></head>'
     body = f"<body><h1>{title}</h1>\n{''.join(sections)}</body>"
-    write_text(folder / "index.html", f'<!doctype html>\n<html lang="en">{head}\n{body}</html>\n')
+    write_text(index, f'<!doctype html>\n<html lang="en">{head}\n{body}</html>\n')
     return skipped
+
+
+def _check_made_here(folder: Path, name: str, workspace: Workspace) -> None:
+    """The user did not name this figure's files, so only an earlier version of it may be replaced."""
+    files = [folder / f"{name}{suffix}" for suffix in (*FIGURES[name].kind.suffixes, ".view")]
+    for file in filter(Path.exists, files):
+        Inputs(workspace.collection).check_free(file)
+        if not (view := view_beside(file)) or view.page or view.figure.get("name") != name:
+            raise StudioError(f"{file} is not an earlier version of it: move that, or use another folder.")
 
 
 def _section(name: str, result: Printable) -> str:

@@ -212,12 +212,14 @@ class Controller(ABC, Generic[View]):
     def figure(self, view: View, width: str | float | None = None) -> "PrintFigure":
         """The view as the `draw` in the page's `figure.py` prints it."""
         from studio.printing.figure import print_style  # late: Matplotlib would slow the start
+        from studio.printing.inputs import Inputs
         from studio.printing.saving import attach_view
 
         view = self.settled(view)
         draw, saved = import_module(f"studio.pages.{self.name}.figure").draw, self.saved(view)
         with print_style():
             figure = draw(self, view, width)
+        figure.inputs = Inputs(self.workspace.collection)
         attach_view(
             figure, saved, name=self.name, width=figure.get_figwidth(), seed=saved.settings.get("seed", 0)
         )

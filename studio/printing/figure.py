@@ -15,6 +15,7 @@ from matplotlib.rcsetup import cycler
 
 from studio.errors import StudioError
 from studio.explore.colouring import CATEGORICAL
+from studio.printing.inputs import Inputs
 from studio.workspace.saved_view import SavedView
 
 WIDTHS = {"single": 3.25, "double": 6.875}  # inches, as at CVPR and WACV
@@ -74,6 +75,7 @@ class PrintFigure(Figure):
     caption: str = ""
     numbers: dict[str, Any]
     saved_view: SavedView | None = None
+    inputs: Inputs = Inputs()
 
     def with_caption(self, caption: str, **numbers: Any) -> "PrintFigure":
         self.caption, self.numbers = caption.strip(), numbers

@@ -1,7 +1,6 @@
 """Saving a figure or table, with the `.view` that rebuilds it."""
 
 import json
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from studio.atomic import replacing
 from studio.errors import StudioError
 from studio.printing.figure import PrintFigure
+from studio.printing.inputs import view_beside
 from studio.printing.table import PrintTable
 from studio.workspace.saved_view import SavedView
 
@@ -36,6 +36,7 @@ def save(result: Printable, path: Path, dpi: float | None = None, with_view: boo
             "That is not one of the studio's figures or tables: give what `draw` or `table` returned."
         )
     check_suffix(path, type(result))
+    result.inputs.check_free(path)
     if isinstance(result, PrintTable):
         content = result.file(path.suffix.lower())
     else:
@@ -48,19 +49,24 @@ def save(result: Printable, path: Path, dpi: float | None = None, with_view: boo
             replace(view, figure=view.figure | {"dpi": dpi}),
         )
     if with_view:
-        _check_view_is_free(path, result, view.figure["name"])
+        _check_view_is_free(path, result, view)
     with replacing(path) as draft:
         draft.write_bytes(content)
         if with_view:  # The view is finished first, so that no figure is ever without it.
             view.write(path.with_suffix(".view"))
 
 
-def _check_view_is_free(path: Path, result: Printable, name: str) -> None:
-    """A table and a figure with the same file name would share a view, and the first would lose it."""
+def _check_view_is_free(path: Path, result: Printable, new: SavedView) -> None:
+    """The user named only `path`, so the new view may replace only an earlier figure's, or its page's."""
+    if not (file := path.with_suffix(".view")).exists():
+        return
+    old = view_beside(path)
+    if not old or not (old.figure or old.page == new.page):
+        raise StudioError(
+            f"{file} is not the view of a figure: move it, or choose another name than {path.name}."
+        )
+    # A table and a figure with the same file name would share a view, and the first would lose it.
     other_kind = PrintFigure if isinstance(result, PrintTable) else PrintTable
-    others = (path.with_suffix(suffix) for suffix in other_kind.suffixes)
-    if (other := next(filter(Path.is_file, others), None)) and (view := path.with_suffix(".view")).is_file():
-        with suppress(StudioError):
-            if SavedView.read(view).figure.get("name") == name:
-                return
-        raise StudioError(f"{view} is the view of {other.name}: choose another name than {path.name}.")
+    other = next(filter(Path.is_file, map(path.with_suffix, other_kind.suffixes)), None)
+    if other and old.figure.get("name") != new.figure["name"]:
+        raise StudioError(f"{file} is the view of {other.name}: choose another name than {path.name}.")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from studio.data.spreadsheet import csv_text
 from studio.markup import cell_output, html_table
+from studio.printing.inputs import Inputs
 from studio.workspace.saved_view import SavedView
 
 _LATEX = {
@@ -58,6 +59,7 @@ class PrintTable(Table):
 
     noun, suffixes = "table", (".tex", ".md", ".csv")
     saved_view: SavedView | None = None
+    inputs: Inputs = Inputs()
 
     def html(self) -> str:
         return self._repr_html_()

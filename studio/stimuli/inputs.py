@@ -9,13 +9,11 @@ import numpy as np
 
 from studio.data.aligning import framed_face
 from studio.data.collection import Collection, Framing
-from studio.data.delimited import read_rows
+from studio.data.delimited import TABLE_SUFFIXES, read_rows
 from studio.data.opening import open_collection
 from studio.errors import StudioError
 from studio.faces.face import Face, landmarks_beside, load_face
 from studio.faces.photo import SUFFIXES, load_photo
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,7 @@ def read_pairs(source: str, tem: bool) -> list[Pair] | None:
     Paths count from the table's folder. The row above the first pair, if there is one, is the header.
     """
     path = Path(source).expanduser()
-    if path.suffix.lower() not in _TABLE_SUFFIXES:
+    if path.suffix.lower() not in TABLE_SUFFIXES:
         return None
     rows = read_rows(path)
     photo_columns = [[index for index, cell in enumerate(row.cells) if is_photo(cell)] for row in rows]

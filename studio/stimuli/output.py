@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from studio.atomic import check_no_input
 from studio.errors import StudioError
+from studio.faces.pts import LANDMARK_SUFFIXES
 from studio.stimuli.inputs import Input, Pair
 
 MAX_FILES = 100_000
@@ -71,11 +73,10 @@ def check_free(
     paths: Iterable[Path], inputs: Iterable[Input], sources: Iterable[str], overwrite: bool
 ) -> None:
     """Refuse to write over anything unasked, and ever over an input or over a table in `sources`."""
-    taken = [path for path in paths if path.exists()]
-    if taken:
-        read = {photo.path.resolve() for photo in inputs if photo.path}
-        read |= {Path(source).expanduser().resolve() for source in sources}
-        if clash := next((path for path in taken if path.resolve() in read), None):
-            raise StudioError(f"{clash} is one of the inputs: write the results elsewhere.")
+    if taken := [path for path in paths if path.exists()]:
+        photos = {photo.path for photo in inputs if photo.path}
+        landmarks = (photo.with_suffix(suffix) for photo in photos for suffix in LANDMARK_SUFFIXES)
+        tables = (table for source in sources for table in Path(source).expanduser().glob("**/metadata.*"))
+        check_no_input(taken, [*photos, *landmarks, *sources, *tables])
         if not overwrite:
             raise StudioError(f"{taken[0]} exists already: write elsewhere, or give --overwrite.")

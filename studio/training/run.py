@@ -40,7 +40,7 @@ class Run:
         trainer, start, accelerator = self.trainer, self.start, self.accelerator
         data = preprocess(collection, trainer.preprocessing, self.progress)
         self.notify(data.summary())
-        trainer.split(data, self.notify)
+        trainer.split(run_folder.own_images(data, self.folder, self.before, self.notify), self.notify)
         self.split: Split = {
             name: dict(zip(part.collection.table["id"], trainer.labels(part), strict=True))
             for name, part in trainer.parts.items()
@@ -55,6 +55,7 @@ class Run:
         self.record = {
             "method": self.method,
             "data": collection.name,
+            "reader_version": run_folder.reader_version(self.before, collection.origin.reader_version),
             "target": ",".join(trainer.target),
             "images": len(trainer.parts["train"]),
             **trainer.facts(self.split),

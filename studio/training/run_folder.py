@@ -1,16 +1,22 @@
 """The run folder: what was asked for, which images went where, and whether a resumed run matches."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from studio.atomic import clear_drafts, write_text, writing_to
+from studio.data.aligned_set import AlignedSet
+from studio.data.collection import READER_VERSION, Collection
+from studio.data.opening import CollectionSource, open_as_released, open_collection
+from studio.data.splits import FLF_SPLIT, SPLITS
 from studio.errors import StudioError
 from studio.loop.loop import STATE
-from studio.models.catalogue import SPLIT
+from studio.models.catalogue import SPLIT, read_split
 from studio.versioned import read_versioned, write_versioned
 
 VERSION = 1
@@ -31,6 +37,32 @@ def earlier_run(folder: Path, resume: bool) -> dict[str, Any] | None:
     if folder.is_file() or any(not path.name.startswith(".") for path in folder.glob("*")):
         raise StudioError(f"{folder} holds other files: train into a new or empty folder.")
     return None
+
+
+def reader_version(before: Mapping[str, Any] | None, of_new_run: int = READER_VERSION) -> int:
+    return before.get("reader_version", 1) if before else of_new_run
+
+
+def collection_for(data: CollectionSource, folder: Path, before: Mapping[str, Any] | None) -> Collection:
+    """A run that the first release began carries on with the data as that release read it."""
+    return open_as_released(data, str(folder)) if reader_version(before) == 1 else open_collection(data)
+
+
+def own_images(
+    data: AlignedSet, folder: Path, before: Mapping[str, Any] | None, notify: Callable[[str], None]
+) -> AlignedSet:
+    """Some faces that the first release skipped are found now. Its runs keep their own images and split."""
+    recorded = read_split(folder) if reader_version(before) == 1 else {}
+    splits = {image: name for name in SPLITS for image in recorded.get(name, {})}
+    own = data.collection.table["id"].isin(splits).to_numpy()
+    if own.all() or not splits or own.sum() < len(splits):  # If any is missing, `check_unchanged` decides.
+        return data
+    notify(f"{folder} keeps the images and the split that it was made with, and leaves out {(~own).sum():,}.")
+    data = data.select(np.flatnonzero(own))
+    table = data.collection.table.drop(columns=FLF_SPLIT, errors="ignore")
+    return replace(
+        data, collection=replace(data.collection, table=table.assign(split=table["id"].map(splits)))
+    )
 
 
 def claimed(folder: Path, before: Mapping[str, Any] | None) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from studio.data.collection import default_target
-from studio.data.opening import CollectionSource, open_collection
+from studio.data.opening import CollectionSource
 from studio.errors import StudioError
 from studio.loop.hardware import start_accelerator
 from studio.methods import method_named
@@ -52,8 +52,8 @@ def train(
     entry = method_named(method := method.lower())
     trainer_type, settings_type = entry.load("trainer"), entry.load("settings")
     given = {"steps": steps, "seed": seed, **trainer_type.arguments_as_settings(target, attributes, align)}
-    folder, collection = Path(out).expanduser(), open_collection(data)
-    before = run_folder.earlier_run(folder, resume)
+    before = run_folder.earlier_run(folder := Path(out).expanduser(), resume)
+    collection = run_folder.collection_for(data, folder, before)
     if resume and not before:
         notify(f"{folder} holds no run to carry on, so a new one starts.")
     start = None if before or init is None else _starting_model(init)

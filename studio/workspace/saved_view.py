@@ -84,6 +84,7 @@ class SavedView:
             LookupError,
             TypeError,
             ValueError,
+            OverflowError,
             RuntimeError,
         ) as error:
             raise StudioError(f"{name} is damaged, or is not a saved view: save the view again.") from error
@@ -124,4 +125,5 @@ def _photo(archive: ZipFile, number: int, about: dict[str, Any]) -> Photo:
 
 def _source(about: dict[str, Any]) -> Source:
     ids = None if about["ids"] is None else list(map(str, about["ids"]))
-    return Source(str(about["name"]), str(about["source"]), str(about["checksum"]), ids)
+    reader_version = int(about.get("reader_version", 1))
+    return Source(str(about["name"]), str(about["source"]), str(about["checksum"]), ids, reader_version)

@@ -1,14 +1,14 @@
 """Which model and collection a view was made from, and whether they have changed since."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from studio.data.collection import Collection
+from studio.data.collection import READER_VERSION, Collection
 from studio.data.digests import digests_of
 from studio.data.disk_cache import key_of
-from studio.data.opening import CollectionSource, open_collection
+from studio.data.opening import CollectionSource, open_as_released, open_collection
 from studio.errors import StudioError
 from studio.models.catalogue import is_foreign
 from studio.models.encoder import Encoder
@@ -20,6 +20,7 @@ class Source:
     source: str  # a shipped name or a path; empty for what exists only in Python
     checksum: str  # empty for a model whose weights we cannot see
     ids: list[str] | None = None  # if it is a selection from a collection
+    reader_version: int = READER_VERSION
 
 
 def model_source(model: Encoder) -> Source:
@@ -30,7 +31,8 @@ def collection_source(collection: Collection) -> Source:
     """The checksum covers each image's content, id and labels, but not where the files lie."""
     labels = collection.table.drop(columns="path").to_csv(index=False, lineterminator="\n")
     ids = collection.table["id"].tolist() if collection.origin.selected else None
-    return Source(collection.name, collection.origin.source, key_of(digests_of(collection), labels), ids)
+    origin, checksum = collection.origin, key_of(digests_of(collection), labels)
+    return Source(collection.name, origin.source, checksum, ids, origin.reader_version)
 
 
 def models_to_open(stored: Sequence[Source]) -> dict[str, str]:
@@ -47,8 +49,9 @@ def models_to_open(stored: Sequence[Source]) -> dict[str, str]:
 def collection_to_open(stored: Source | None, given: CollectionSource = None) -> Collection:
     if stored is None:
         return open_collection(given)
+    source = given if given is not None else stored.source or f"<{stored.name}>"
     try:
-        collection = open_collection(given if given is not None else stored.source or f"<{stored.name}>")
+        collection = _as_released(stored, source) if stored.reader_version == 1 else open_collection(source)
     except StudioError as error:
         if given is not None:
             raise
@@ -59,6 +62,24 @@ def collection_to_open(stored: Source | None, given: CollectionSource = None) ->
         return collection
     rows = pd.Index(collection.table["id"]).get_indexer(stored.ids)
     return collection.select(rows[rows >= 0]) if (rows >= 0).any() else collection
+
+
+def _as_released(stored: Source, source: CollectionSource) -> Collection:
+    """The images that the first release saw in the view's collection."""
+
+    def is_its_own(collection: Collection) -> bool:
+        return collection.name == stored.name or collection_source(collection).checksum == stored.checksum
+
+    collection = open_as_released(source, "the view", is_its_own)
+    origin = collection.origin
+    if (
+        origin.framing
+        or origin.pixels is not None
+        or origin.source == "gallery"
+        or not is_its_own(collection)
+    ):
+        return collection
+    return replace(collection, origin=replace(origin, reader_version=1, upright_only=True))
 
 
 def changes(then: Sequence[Source | None], now: Sequence[Source | None]) -> list[str]:

@@ -159,3 +159,25 @@ def test_a_sweep_carries_on_and_takes_more_seeds(run, tmp_path, tiny):
         "is not allowed" in run(*command, "--set", "alpha=1,x")[0]
         and len(list(tmp_path.glob("*/model"))) == 4
     )
+
+
+def test_a_command_says_once_how_it_read_the_data(run, album, tmp_path):
+    (album / "labels.csv").write_text("path,age\nanna/1.jpg,3\n")
+    said = run("prepare", album, "-o", tmp_path / "set", "--align", "resize")[2].splitlines()
+    assert said[0] == (
+        "Read album as a folder per person: 6 images, with the columns person (3 different). "
+        "Seen but not used: labels.csv."
+    )
+    assert not any(line.startswith("Read") for line in said[1:])
+
+
+def test_a_code_file_is_blamed_by_name_and_its_escape_sequences_stay_text(run, tmp_path):
+    ids, name = np.array(studio.open_collection().table["id"], dtype=str), "a\x1b]0;title\x07\x9b2J"
+    np.savez(codes := tmp_path / "mine.npz", id=ids, **{name: np.random.default_rng(0).random((128, 4))})
+    _, out, said = run("evaluate", codes, "--data", "gallery", "--measures", "verification")
+    refusal = run("neighbours", ids[0], "--model", codes, "--code", "other")[0]
+    assert "\\x1b" in out and "\\x1b" in refusal and not set("\x1b\x07\x9b") & set(out + said + refusal)
+    assert (
+        "cannot be taken with mine.npz"
+        in run("evaluate", codes, "--data", "gallery", "--measures", "swap")[0]
+    )

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import numpy as np
@@ -27,7 +28,7 @@ def test_unusable_files_are_skipped_counted_and_listed(album, tmp_path):
 
 def test_an_interrupted_run_does_only_the_rest(album, tmp_path):
     def stop(job, done, total):
-        if done:
+        if done and job.startswith("Preparing"):
             raise KeyboardInterrupt
 
     collection, reports = studio.open_collection(album), []
@@ -83,3 +84,17 @@ def test_a_folder_with_other_content_is_left_alone(album, tmp_path):
         prepare(collection, Preprocessing("face", 32), tmp_path / "out")
     with pytest.raises(studio.StudioError, match="this needs --align face --size 112"):
         preprocess(studio.open_collection(tmp_path / "out"), Preprocessing("face", 112))
+
+
+def test_photos_that_exchange_names_are_other_files_to_a_prepared_set(tmp_path):
+    (photos := tmp_path / "photos").mkdir()
+    for name, colour in (("a.bmp", "red"), ("b.bmp", "blue")):
+        Image.new("RGB", (16, 16), colour).save(photos / name)
+        os.utime(photos / name, (1e9, 1e9))
+    before = prepare(studio.open_collection(photos), Preprocessing("resize", 16), tmp_path / "before")
+    for old, new in ("ac", "ba", "cb"):
+        (photos / f"{old}.bmp").rename(photos / f"{new}.bmp")
+    with pytest.raises(studio.StudioError, match="other files"):
+        prepare(studio.open_collection(photos), Preprocessing("resize", 16), tmp_path / "before")
+    after = prepare(studio.open_collection(photos), Preprocessing("resize", 16), tmp_path / "after")
+    assert set(before.keys()).isdisjoint(after.keys())  # Codes are cached by these.

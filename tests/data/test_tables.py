@@ -57,6 +57,21 @@ def test_a_thousands_mark_is_not_taken_for_a_decimal_one(album, cells, values):
     assert table["size"].tolist() == values
 
 
+@pytest.mark.parametrize("first", ["1.avif", "1.cr2"])
+@pytest.mark.parametrize("header", ["path,person", "bild,person"])
+def test_a_first_row_in_another_format_is_not_the_header(album, header, first):
+    table = opened(album, f"{header}\n{first},ann\nanna/2.jpg,ann\n")
+    assert table[["id", "person"]].to_numpy().tolist() == [[first, "ann"], ["anna/2.jpg", "ann"]]
+
+
+def test_a_spreadsheets_error_is_a_counted_gap_among_numbers(album, caplog):
+    table = opened(
+        album, "path,ratio,ok\nanna/1.jpg,1.5,1E+00\nanna/2.jpg,#DIV/0!,0E+00\nben/1.jpg,2,#WERT!\n"
+    )
+    assert table[["ratio", "ok"]].fillna(9).to_numpy().tolist() == [[1.5, 1], [9, 0], [2, 9]]
+    assert "#DIV/0! in ratio" in caplog.text
+
+
 def test_names_stay_text_and_letter_case_does_not_make_new_people(album):
     table = opened(album, "path,person\nanna/1.jpg,007\nanna/2.jpg,7\nben/1.jpg,Ben\nben/2.jpg,ben\n")
     assert table["person"].tolist() == ["007", "7", "Ben", "Ben"]
@@ -69,6 +84,12 @@ def test_names_stay_text_and_letter_case_does_not_make_new_people(album):
         ("anna/1.jpg,anna\n", "has no header"),
         ("path,person\nanna/1.jpg,Lee, Zoe\n", "Line 2 .* more cells"),
         ("path,person\nanna/1.jpg,a\n,b\n", "Line 3 .* names no photo"),
+        ("path,person\n,ann\nanna/1.jpg,ann\n", "Line 2 .* names no photo"),
+        ("bild,wer\n,ann\nanna/1.jpg,ann\n", "Line 2 .* names no photo"),
+        ("path,age,size\n,years\nanna/1.jpg,30,2\n", "Line 2 .* units"),
+        ("bild,alter\n(Datei),(Jahre)\nanna/1.jpg,30\n", "Line 2 .* units"),
+        ("1.cr2,ann\nanna/1.jpg,ann\n", "has no header"),
+        ("age,height\n30,180\n", "names no photo"),
         ("path,age\nanna/1.jpg,30\nTotal,30\n", "Line 3 .* names no photo"),
         ("path,person\nanna/1.jpg,a\nanna/1.jpg,b\n", "twice, with different labels"),
         ("path,age,Age\nanna/1.jpg,1,2\n", "two columns called 'age'"),
