@@ -172,7 +172,9 @@ def _unpacked(
 def _spot_check(file: Path) -> bytes:
     """A checksum of a thousand places in the file. Reading all its gigabytes would slow each start."""
     data = np.memmap(file, np.uint8, "r")
-    return key_of([data[at : at + 4096].tobytes() for at in range(0, len(data), 1 + len(data) // 1000)]).encode()
+    return key_of(
+        [zlib.crc32(data[at : at + 4096]) for at in range(0, len(data), 1 + len(data) // 999)]
+    ).encode()
 
 
 def _as_pixels(path: Path, slabs: Iterator[np.ndarray]) -> Iterator[np.ndarray]:

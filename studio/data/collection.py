@@ -105,7 +105,12 @@ def sources(collection: Collection, rows: Sequence[int] | np.ndarray) -> list[Pa
 def input_files(collection: Collection) -> list[str]:
     """Every file that the collection is read from."""
     origin = collection.origin
-    own = [origin.source, *origin.label_files, origin.pairs, *(origin.prepared.iterdir() if origin.prepared else ())]
+    own = [
+        origin.source,
+        *origin.label_files,
+        origin.pairs,
+        *(origin.prepared.iterdir() if origin.prepared else ()),
+    ]
     return [*map(str, filter(None, own)), *filter(None, collection.table["path"].tolist())]
 
 

@@ -143,11 +143,12 @@ def _check_width(row: Row, header: list[str], path: Path) -> None:
 
 
 def _cells(header: list[str], body: list[Row], path: Path, left_out: LeftOut) -> pd.DataFrame:
-    whole = pd.DataFrame([row.cells for row in body]).reindex(columns=range(len(header))).astype("string")
+    padded = [row.cells + [""] * (len(header) - len(row.cells)) for row in body]
+    whole = pd.DataFrame(padded, columns=range(len(header)), dtype="string")
     left_out += [
         (f"column {i + 1} of {path.name}", "it has no name")
         for i, name in enumerate(header)
-        if not name and (whole[i].fillna("") != "").any()
+        if not name and (whole[i] != "").any()
     ]
     table = whole[[i for i, name in enumerate(header) if name]].set_axis(list(filter(None, header)), axis=1)
     if len(twice := table.columns[table.columns.duplicated()]):

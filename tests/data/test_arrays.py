@@ -1,5 +1,6 @@
 import tracemalloc
 from itertools import product
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -36,6 +37,8 @@ def test_3d_shapes_opens_from_compressed_chunks(tmp_path, monkeypatch):
     for opened in (studio.open_collection(path), studio.open_collection(path)):  # unpacked, then reused
         assert np.array_equal([opened.image(row) for row in range(64)], images)
         assert np.array_equal(opened.table["wall_hue"], labels[:, 1])
+    Path(opened.origin.pixels.filename).write_bytes(bytes(images.nbytes))  # a zeroed cache
+    assert np.array_equal(studio.open_collection(path).image(5), images[5])
 
 
 def test_a_large_set_is_never_held_in_memory(tmp_path, monkeypatch):
