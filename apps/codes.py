@@ -13,14 +13,14 @@ def lay_out(page: Binding) -> None:
         with gr.Column(min_width=0, elem_classes="picker"):
             page.uploads(
                 gr.UploadButton("Add my own images", file_count="multiple", size="md", variant="primary"),
-                "add_photo",
+                "edit_photo",
             )
             page.gallery(samples, "add_photo")
             gr.HTML(f'<p class="credit">Click one to add it. {escape(samples.credit)}</p>')
         with gr.Column(min_width=0):
             page.panel("tray")
             tabs = page.tabs("showing", elem_classes="views")
-    page.accept_drops(".codes-page", "add_photo")
+    page.accept_drops(".codes-page", "edit_photo")
     with tabs["mix"], gr.Row(elem_classes="mixing"):
         _mix(page)
     with tabs["grid"], gr.Row(elem_classes="mixing"):
@@ -33,7 +33,7 @@ def _mix(page: Binding) -> None:
     with gr.Column(min_width=0):
         page.panel("mix")
         with gr.Row(elem_classes="saves"):
-            for name, what in (("mix", "mix"), ("photo", "photo"), ("rebuilt", "reconstructions")):
+            for name, what in (("photo", "photo"), ("mix", "mix"), ("rebuilt", "reconstructions")):
                 page.download_button(f"Download {what}", name=name)
         with gr.Group(elem_classes="controls"), gr.Row(elem_classes="blend"):
             for name in ("blended", "towards", "amount"):

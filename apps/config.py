@@ -48,7 +48,7 @@ def configure(
         workspace.encoders  # noqa: B018 (a model that cannot be opened is refused before the page is served)
     pages = []
     for name in [first] if alone else PAGES:
-        for controller in controllers_for(name, workspace, strict=alone):
+        for controller in controllers_for(name, workspace, strict=alone, newer=True):
             with controller.waiting(progress):
                 pages.append(
                     OpenPage(controller, controller.first_view() if controller.shipped_models else None)

@@ -203,3 +203,32 @@ def hf_models(tmp_path_factory):
         network.save_pretrained(root / name)
         (root / name / "preprocessor_config.json").write_text(json.dumps(processor))
     return root
+
+
+@pytest.fixture(scope="session")
+def tiny_portrait():
+    """Settings for a portrait model of the gallery that trains in a moment, and downloads nothing."""
+    return {
+        "attributes": ["expression"],
+        "portrait": True,
+        "size": 64,
+        "widths": [4, 8, 8],
+        "units": [0, 0, 0],
+        "linear_size": 12,
+        "d_size": 4,
+        "l_size": 512,
+        "l_widths": [16, 16],
+        "decoder_widths": [8, 8],
+        "adversary_hidden": [8],
+        "edit_weight": 0,
+        "erasure_share": 0,
+        "y_from_l_weight": 0,
+        "s_from_l_weight": 0,
+        "l_reconstruction_weight": 1,
+        "other_photo_share": 0.4,
+        "critic_weight": 0.01,
+        "sharpening_share": 0.8,
+        "batch_size": 8,
+        "learning_rate": 0.01,
+        "mixed_precision": False,
+    }

@@ -34,6 +34,7 @@ CALLS = {
     "widgets.Map.__init__": f"self {WIDGET}",
     "widgets.open_view": "path model=None collection=None * device=None",
     "load_face": "source face=0 * landmarks=None fast=False",
+    "widgets.watch": "run",
     "load_faces": "source",
     "swap_geometry": "appearance geometry amount=1.0 regions=None * keep=()",
     "morph": "a b geometry=0.5 appearance=0.5 * regions=None keep=()",
@@ -43,21 +44,22 @@ CALLS = {
     "open_collection": "source=None",
     "load_model": "source='dag-faces' device=None",
     "train": "method data out * preset=None settings=None steps=None seed=None resume=False init=None "
-    "target=None attributes=None align=None device=None progress=callback notify=callback",
+    "target=None attributes=None align=None device=None progress=callback notify=callback log=None",
     "evaluate": "models data * pairs=None measures=None split=None target=None attributes=None flip=False "
     "ensemble=False distractors=None epochs=40 device=None progress=callback notify=callback",
 }
 MEMBERS = {
     "Face": "image landmarks name landmark_model save doubtful turned_by warnings with_landmarks",
     "Collection": "name table image select",
-    "Model": "name codes encode attributes decode",
+    "Model": "name codes encode attributes decode edit",
     "figures.Table": "data caption latex markdown",
 }
 # These are the engine's way in, and may change.
 INTERNAL = {"Collection": ["origin"], "Model": ["encoder"], "Explorer": ["encoded"]}
 WIDGETS = {
     "Swap": "appearance geometry amount regions overlays keep appearance_amount result",
-    "Codes": "images d_from s_from l_from attributes blended towards amount zeroed with_photo showing result",
+    "Codes": "images d_from s_from l_from attributes blended towards amount zeroed with_photo "
+    "showing result edited",
     "Neighbours": "model_name probe second blended blend k other_people references label result",
     "Map": "model_names codes method seed n_neighbors min_dist perplexity colour thumbnails selection "
     "selected_ids photos probe",
@@ -70,13 +72,13 @@ FIGURES = {
     "verification": "split pairs flip",
     "per-code": "split pairs flip",
     "attributes": "split tuned epochs",
-    "swap-grid": "images count",
+    "swap-grid": "images count on_photo",
     "controls": "split by",
     "tsne": "code sample perplexity split target attributes",
     "probes": "split target attributes",
     "swap-matrix": "images count amount keep",
     "continuum": "images count changes steps low high keep",
-    "attribute-strips": "images count attributes steps low high",
+    "attribute-strips": "images count attributes steps low high on_photo across",
     "interpolation": "images count codes steps",
     "map": "codes colour thumbnails method n_neighbors min_dist perplexity",
     "leaks": "probe protocol split target attributes",
@@ -99,7 +101,7 @@ COMMANDS = {
     "average": "data -o --out --by --tem --format --overwrite",
     "prepare": "data -o --out --size --align --workers",
     "train": "method --data -o --out --preset --set --steps --seed --resume --init --target --attributes "
-    "--align --device",
+    "--align --device --log",
     "preset": "name",
     "evaluate": "models --data --pairs --measures --split --target --attributes --flip --ensemble "
     "--distractors --epochs --json --device",
@@ -111,7 +113,7 @@ PRESET_KEYS = (
     "size crop max_people split_seed widths units batch_norm geometry_share code_size identity_size dropout "
     "head scale margin appearance_weight geometry_weight alpha shape_weight baseline batch_size warped_share "
     "candidates mirror jitter colour_jitter erase steps optimiser learning_rate weight_decay schedule "
-    "mixed_precision validate_every seed full_epochs"
+    "mixed_precision validate_every seed full_epochs align own_shape"
 )
 FLF_PRESET_KEYS = (
     "target attributes spared align size crop grey hold_out split_seed balance trunk widths units hidden "
@@ -119,7 +121,8 @@ FLF_PRESET_KEYS = (
     "scale margin alpha ramp beta l_reconstruction_weight y_from_l_weight control confusion "
     "adversary_steps s_from_l_weight edit_weight swap_weight erasure_share mirror jitter colour_jitter "
     "erase blend batch_size steps learning_rate weight_decay schedule mixed_precision validate_every seed "
-    "grey_loss_once "
+    "grey_loss_once portrait linear_size confounders other_photo_share face_weight perceptual_weight "
+    "critic_weight sharpening_share"
 )
 
 

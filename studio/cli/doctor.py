@@ -46,11 +46,23 @@ def doctor() -> None:
 def _device() -> str:
     import torch
 
-    from studio.devices import choose_device
+    from studio.data.gallery import gallery_photos
+    from studio.devices import automatic_device, present_gpu
+    from studio.models.checkpoint import load_checkpoint
 
-    device = choose_device()
+    device, trouble = automatic_device()
+    if trouble:
+        raise StudioError(trouble)
+    try:
+        load_checkpoint("dag-faces", device).encode_photos(gallery_photos()[:1])
+    except RuntimeError as error:
+        raise StudioError(f"A model fails on {device} ({error}): use --device cpu.") from error
     detail = torch.cuda.get_device_name() if device.type == "cuda" else f"{torch.get_num_threads()} threads"
-    return f"{device} ({detail}; torch {torch.__version__})"
+    unused = device.type == "cpu" and present_gpu()
+    return (
+        f"{device} ({detail}; torch {torch.__version__}), where a model ran"
+        + "; Apple's GPU needs --device mps" * bool(unused)
+    )
 
 
 def _landmarks() -> str:

@@ -12,7 +12,9 @@ MODEL_HELP = "A shipped name, a checkpoint or run folder, hf:NAME, FILE.py:NAME,
 Data = Annotated[str, typer.Option("--data", metavar="DATA", help=DATA_HELP)]
 Device = Annotated[
     str | None,
-    typer.Option("--device", metavar="DEVICE", help="cpu, cuda, cuda:1, mps. By default, the best."),
+    typer.Option(
+        "--device", metavar="DEVICE", help="cpu, cuda, cuda:1 or mps. By default, CUDA if it works."
+    ),
 ]
 Target = Annotated[
     str | None,
@@ -38,7 +40,7 @@ Init = Annotated[str | None, typer.Option("--init", metavar="MODEL", help="Fine-
 Align = Annotated[
     str | None,
     typer.Option(
-        "--align", metavar="face|resize", help="resize is for images that are not faces. DAG needs face."
+        "--align", metavar="face|head|resize", help="head is wider than face; resize is for what is no face."
     ),
 ]
 Regions = Annotated[

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 _NAMES = (
-    "DAG's: small, paper, smoke. FLF's: flf-small, flf-smoke; flf-faces, flf-lighting, flf-digits; "
+    "DAG's: small, paper, smoke, portraits, portraits-large. FLF's: flf-small, flf-smoke; flf-portraits, "
+    "flf-portraits-large, flf-faces, flf-lighting, flf-digits; "
     "flf-paper, flf-paper-makeup, flf-paper-inverse, flf-paper-yaleb, flf-paper-digits."
 )
 

@@ -60,6 +60,7 @@ def progress_bar() -> Iterator[Progress]:
         rich.BarColumn(),
         rich.MofNCompleteColumn(),
         rich.TimeRemainingColumn(),
+        rich.TextColumn("{task.fields[detail]}", markup=False),
     )
     with rich.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bars:
         logged_at = time.monotonic()
@@ -70,13 +71,14 @@ def progress_bar() -> Iterator[Progress]:
             if bars.tasks and bars.tasks[0].description != job:
                 bars.remove_task(bars.tasks[0].id)
             if not bars.tasks:
-                bars.add_task(job, total=total, completed=done)
+                bars.add_task(job, total=total, completed=done, detail="")
             task = bars.tasks[0]
-            bars.update(task.id, completed=done, total=total)
+            bars.update(task.id, completed=done, total=total, detail=(detail := getattr(job, "detail", "")))
             if done >= total:
                 bars.remove_task(task.id)
             elif bars.disable and task.time_remaining and time.monotonic() - logged_at > _LOG_EVERY_SECONDS:
-                say(f"{job}: {done:,} of {total:,}, {timedelta(seconds=task.time_remaining)} left")
+                left = timedelta(seconds=task.time_remaining)
+                say(f"{job}: {done:,} of {total:,}, {left} left" + f"; {detail}" * bool(detail))
                 logged_at = time.monotonic()
 
         yield report

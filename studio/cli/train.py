@@ -26,6 +26,9 @@ def train(
     attributes: Attributes = None,
     align: Align = None,
     device: Device = None,
+    log: Annotated[
+        str | None, typer.Option(metavar="tensorboard", help="Also record the run for TensorBoard.")
+    ] = None,
 ) -> None:
     """Train a model. Ctrl-C saves, and --resume carries on."""
     from studio.training import run_folder
@@ -50,6 +53,7 @@ def train(
                 device=device,
                 progress=progress,
                 notify=say,
+                log=log,
             )
     except KeyboardInterrupt:
         started = (out / run_folder.RECORD).is_file()

@@ -18,7 +18,7 @@ from studio.faces.photo import load_photo, name_of
 from studio.faces.resample import cut, rescale, resize, square_matrix
 from studio.faces.shape import LANDMARK_COUNT, spread, transform
 
-ALIGNMENTS = ("face", "resize")
+ALIGNMENTS = ("face", "head", "resize")
 MIN_SIZE, MAX_SIZE = 16, 512
 _THUMBNAIL = 176
 _SHOWN, _RAISED = 2.55, 0.4  # in spreads of the landmarks: half a thumbnail's side, and room for the hair
@@ -46,12 +46,12 @@ class AlignedImage:
 class Preprocessing:
     """The input that a model wants."""
 
-    align: str  # "face": detect and align to the template. "resize": scale the whole image.
+    align: str  # "face" or the wider "head": detect, and align to the template. "resize": only scale.
     size: int
 
     def __post_init__(self) -> None:
         if self.align not in ALIGNMENTS:
-            raise StudioError(f"There is no alignment {self.align!r}: choose face or resize.")
+            raise StudioError(f"There is no alignment {self.align!r}: choose face, head or resize.")
         if not MIN_SIZE <= self.size <= MAX_SIZE:
             raise StudioError(
                 f"A size of {self.size} is out of range: choose {MIN_SIZE} to {MAX_SIZE} pixels."
@@ -62,9 +62,14 @@ class Preprocessing:
         return self.align != "resize"
 
     @property
+    def fast(self) -> bool:
+        """Whether it takes the fast one of our landmark models. Models of faces learnt from the other."""
+        return self.align == "head"
+
+    @property
     def landmark_model(self) -> str:
         """The id of the landmark model that this would use now, if it uses one."""
-        return landmark_model.identify(landmark_model.choose()[0]) if self.finds_faces else ""
+        return landmark_model.identify(landmark_model.choose(self.fast)[0]) if self.finds_faces else ""
 
     def __call__(self, source: FaceSource, framing: Framing | None = None) -> AlignedImage:
         if not self.finds_faces:
@@ -72,9 +77,9 @@ class Preprocessing:
             return AlignedImage(
                 resize(image, self.size, self.size)[0], np.full((LANDMARK_COUNT, 2), np.nan), image
             )
-        face = load_face(source)
-        if framing is None or framing.square is None:
-            return AlignedImage(*align(face.image, face.landmarks, self.size), face)
+        face = load_face(source, fast=self.fast)
+        if framing is None or framing.square is None or self.align == "head":
+            return AlignedImage(*align(face.image, face.landmarks, self.size, self.align), face)
         x, y, side = framing.square(face.image.shape[1], face.image.shape[0])
         matrix = square_matrix(np.array([x, y]), side, self.size)
         return AlignedImage(cut(face.image, matrix, self.size), transform(face.landmarks, matrix), face)
@@ -88,12 +93,12 @@ def square_around(centre: np.ndarray, half: float, image: np.ndarray) -> tuple[s
     return slice(top, top + side[1]), slice(left, left + side[0])
 
 
-def framed_face(source: Path | np.ndarray, framing: Framing) -> tuple[Face, bool]:
+def framed_face(source: Path | np.ndarray, framing: Framing, fast: bool = False) -> tuple[Face, bool]:
     """The face that a public data set means, and whether the detector missed it."""
     image = load_photo(source)
     grey = to_grey(image)
     fixed = framing.box(image.shape[1], image.shape[0])
-    model, found = landmark_model.current(), None
+    model, found = landmark_model.current(fast), None
     if framing.detect and (guessed := guessed_landmarks(grey, model, fixed)) is not None:
         return Face(image, guessed, landmark_model=model.id), False
     if framing.detect:  # a bystander may be larger than the subject
@@ -103,10 +108,10 @@ def framed_face(source: Path | np.ndarray, framing: Framing) -> tuple[Face, bool
 
 
 def cached_face(
-    source: Path | np.ndarray, framing: Framing | None, digest: str, cache: DiskCache
+    source: Path | np.ndarray, framing: Framing | None, digest: str, cache: DiskCache, fast: bool = False
 ) -> tuple[Face, bool]:
     """As `framed_face`, for any image. Each is searched once, whatever sizes models then ask for."""
-    key = key_of(digest, landmark_model.identify(landmark_model.choose()[0]), framing and framing.name)
+    key = key_of(digest, landmark_model.identify(landmark_model.choose(fast)[0]), framing and framing.name)
     if digest and (known := next(cache.get("face", [key]))) is not None:
         if not known:
             raise no_face_in(name_of(source))
@@ -115,7 +120,9 @@ def cached_face(
         turn = Turn.of(image, degrees) if degrees else None
         return Face(turned(image, degrees), landmarks, name_of(source), found_by, _turn=turn), missed
     try:
-        face, missed = framed_face(source, framing) if framing else (load_face(source), False)
+        face, missed = (
+            framed_face(source, framing, fast) if framing else (load_face(source, fast=fast), False)
+        )
     except NoFaceError as error:  # other troubles may pass, and are quick to find again
         if not isinstance(error, DarkPhotoError):  # The cache would not remember its cause.
             cache.put("face", {key: b""})

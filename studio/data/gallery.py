@@ -3,6 +3,7 @@
 from pathlib import Path
 
 GALLERY_DIR = Path(__file__).with_name("composites")
+LIT_DIR = Path(__file__).with_name("lit_composites")  # a few of them, relit from different sides
 GALLERY_TABLE = GALLERY_DIR / "gallery.csv"
 TERMS = "Composites of the Face Research Lab London Set (DeBruine and Jones, 2017): CC BY 4.0."
 

@@ -54,7 +54,7 @@ class Aligner:
         digest, face, missed, preprocessing = self.digest(source), None, False, self.preprocessing
         try:
             if preprocessing.finds_faces:
-                face, missed = cached_face(source, self.framing, digest, self.cache)
+                face, missed = cached_face(source, self.framing, digest, self.cache, preprocessing.fast)
         except NoFaceError:
             if not self.keep_faceless:
                 raise
@@ -85,7 +85,8 @@ class Aligner:
         job, done = f"Preparing {collection.name}", 0
         progress(job, done, len(rows))
         if self.preprocessing.finds_faces:
-            landmark_model.current()  # a bad model is one error, not a reason to skip every photo
+            # A bad model is one error, not a reason to skip every photo.
+            landmark_model.current(self.preprocessing.fast)
         setting = os.environ.get(landmark_model.SETTING, "")
         size = int(np.clip(len(rows) // 64, 4, _MAX_CHUNK))
         chunks = np.split(rows, range(size, len(rows), size))
@@ -156,7 +157,10 @@ def original(data: AlignedSet, row: int) -> Face | np.ndarray:
     if data.collection.origin.prepared:
         return Face(np.asarray(source), landmarks, name, data.landmark_model)
     aligner = Aligner(data.preprocessing, data.collection.origin.framing, DiskCache())
-    return replace(cached_face(source, aligner.framing, aligner.digest(source), aligner.cache)[0], name=name)
+    face, _ = cached_face(
+        source, aligner.framing, aligner.digest(source), aligner.cache, data.preprocessing.fast
+    )
+    return replace(face, name=name)
 
 
 class _CachedImages:

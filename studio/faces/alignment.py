@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from studio.faces.pts import read_pts
@@ -13,25 +14,31 @@ TEMPLATE_PATH = Path(__file__).with_name("template.pts")
 TEMPLATE_SIZE = 640
 # The jaw is left out: it swings most with pose, and the crop cuts the chin off.
 _INNER_FACE = slice(17, 68)
+# Each frame's corner and side, in sides of the tight crop.
+_FRAMES = {"face": ((0, 0), 1), "head": ((-26 / 108, -19 / 108), 160 / 108)}
 
 
 @cache
-def template(size: int) -> np.ndarray:
-    """The template's landmarks in a square of `size` pixels."""
-    return (read_pts(TEMPLATE_PATH) + 0.5) * size / TEMPLATE_SIZE - 0.5
+def template(size: int, frame: str = "face") -> np.ndarray:
+    """The template's landmarks in a square of `size` pixels, which shows the "face" or the whole "head"."""
+    corner, side = _FRAMES[frame]
+    return ((read_pts(TEMPLATE_PATH) + 0.5) / TEMPLATE_SIZE - corner) * size / side - 0.5
 
 
-def alignment_matrix(landmarks: np.ndarray, size: int) -> np.ndarray:
+def alignment_matrix(landmarks: np.ndarray, size: int, frame: str = "face") -> np.ndarray:
     """The similarity from a photo's pixels to those of the aligned square."""
     require_68_points(landmarks, "A model")
-    return fit_similarity(landmarks[_INNER_FACE], template(size)[_INNER_FACE])
+    return fit_similarity(landmarks[_INNER_FACE], template(size, frame)[_INNER_FACE])
 
 
-def align(image: np.ndarray, landmarks: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+def align(
+    image: np.ndarray, landmarks: np.ndarray, size: int, frame: str = "face"
+) -> tuple[np.ndarray, np.ndarray]:
     """The face turned, scaled and cut to a square of `size` pixels, and its landmarks there."""
-    matrix = alignment_matrix(landmarks, size)
+    matrix = alignment_matrix(landmarks, size, frame)
     # Turning blurs by an amount that depends on how the pixel grids meet. So a photo with pixels to spare
     # is turned at a multiple of the size, and its codes hardly depend on its resolution.
     multiple = int(np.clip(1 / np.hypot(*matrix[0, :2]), 1, 4))
-    larger = cut(image, alignment_matrix(landmarks, multiple * size), multiple * size)
+    finer = alignment_matrix(landmarks, multiple * size, frame)
+    larger = cut(image, finer, multiple * size, cv2.INTER_LINEAR if frame == "face" else cv2.INTER_LANCZOS4)
     return resize(larger, size, size)[0], transform(landmarks, matrix)

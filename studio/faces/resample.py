@@ -59,12 +59,12 @@ def square_matrix(centre: np.ndarray, side: float, size: int) -> np.ndarray:
     return np.column_stack([np.eye(2) * scale, (size - 1) / 2 - scale * np.asarray(centre)])
 
 
-def cut(image: np.ndarray, matrix: np.ndarray, size: int) -> np.ndarray:
+def cut(
+    image: np.ndarray, matrix: np.ndarray, size: int, interpolation: int = cv2.INTER_LINEAR
+) -> np.ndarray:
     """The square that the similarity `matrix` (photo to output) selects. Past the photo, edges repeat."""
     image, matrix = prefiltered(image, matrix, Window(0, 0, size, size).corners(margin=2))
-    return cv2.warpAffine(
-        image, matrix, (size, size), flags=cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
+    return cv2.warpAffine(image, matrix, (size, size), flags=interpolation, borderMode=cv2.BORDER_REPLICATE)
 
 
 def prefiltered(image: np.ndarray, matrix: np.ndarray, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 _GAP = 4
 
@@ -13,12 +14,19 @@ def enlarged(image: np.ndarray, side: int) -> np.ndarray:
     return cv2.resize(image, (side, side), interpolation=smooth)
 
 
-def sheet(rows: Sequence[Iterable[np.ndarray | None]], side: int) -> np.ndarray:
-    """Square pictures in cells of `side` pixels, on white. None leaves a cell empty."""
-    cells, step = [list(row) for row in rows], side + _GAP
-    page = np.full((len(cells) * step + _GAP, max(map(len, cells)) * step + _GAP, 3), 255, np.uint8)
+def sheet(rows: Sequence[Iterable[np.ndarray | None]], side: int, labels: Sequence[str] = ()) -> np.ndarray:
+    """Square pictures in cells of `side` pixels, on white. None is an empty cell. `labels` name the rows."""
+    cells, step, font = [list(row) for row in rows], side + _GAP, ImageFont.load_default(14)
+    margin = max(
+        (round(font.getlength(line)) + 4 * _GAP for text in labels for line in text.split("\n")), default=_GAP
+    )
+    page = Image.new("RGB", (max(map(len, cells)) * step + margin, len(cells) * step + _GAP), "white")
     for down, row in enumerate(cells):
         for across, image in enumerate(row):
             if image is not None:
-                page[_GAP + down * step :, _GAP + across * step :][:side, :side] = enlarged(image, side)
-    return page
+                page.paste(
+                    Image.fromarray(enlarged(image, side)), (margin + across * step, _GAP + down * step)
+                )
+    for down, text in enumerate(labels):
+        ImageDraw.Draw(page).text((2 * _GAP, (down + 0.5) * step), text, "black", font, "lm")
+    return np.array(page)

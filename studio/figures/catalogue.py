@@ -114,7 +114,10 @@ FIGURES = {
         {"split": "", "tuned": False, "epochs": 40},
     ),
     "swap-grid": Entry(
-        decoded.swap_grid, "Each d with each s and l (FLF, Fig. 3)", _DECODER, options=_images(6)
+        decoded.swap_grid,
+        "Each d with each s and l (FLF, Fig. 3)",
+        _DECODER,
+        options={**_images(6), "on_photo": False},
     ),
     "controls": Entry(
         controls.controls,
@@ -155,7 +158,15 @@ FIGURES = {
         decoded.attribute_strips,
         "Each attribute, from low to high",
         _DECODER,
-        options={**_images(1), "attributes": [], "steps": 4, "low": 0.0, "high": 1.0},
+        options={
+            **_images(1),
+            "attributes": [],
+            "steps": 4,
+            "low": 0.0,
+            "high": 1.0,
+            "on_photo": False,
+            "across": False,
+        },
     ),
     "interpolation": Entry(
         decoded.interpolation,

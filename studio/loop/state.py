@@ -22,6 +22,19 @@ class RunState:
     def is_finite(self) -> bool:
         return all(tensor.isfinite().all() for tensor in self.networks.state_dict().values())
 
+    def share_statistics(self) -> None:
+        """Give every process the first one's batch norm statistics, which are the ones that get saved.
+
+        DistributedDataParallel would do so at each forward pass, and so overwrite buffers that the coming
+        backward pass still needs.
+        """
+        if statistics := [each for name, each in self.networks.named_buffers() if "running_" in name]:
+            torch.distributed.broadcast(joined := torch.cat(statistics), src=0)
+            for each, shared in zip(
+                statistics, joined.split([len(each) for each in statistics]), strict=True
+            ):
+                each.copy_(shared)
+
     def save(self, path: Path, steps_done: int) -> None:
         tensors = {f"network/{key}": value for key, value in self.networks.state_dict().items()}
         for name, optimiser in self.optimisers.items():

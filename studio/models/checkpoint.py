@@ -12,18 +12,18 @@ import torch
 from studio.atomic import write_text
 from studio.data.aligned_set import Squares
 from studio.data.aligning import Preprocessing
-from studio.devices import choose_device
+from studio.devices import choose_device, exclusive, placed
 from studio.errors import StudioError
 from studio.locations import shipped_models_dir
 from studio.methods import METHODS
 from studio.models import catalogue
 from studio.models.card import card
 from studio.models.encoder import Codes, Encoder, code_tables, codes_to_decode, rows_of
-from studio.models.network import Network, to_pixels, to_tensor
+from studio.models.network import Layers, Network, to_pixels, to_tensor
 from studio.tensor_file import checksum, read_tensors, write_tensors
 from studio.versioned import write_versioned
 
-_PIXELS_PER_BATCH = 64 * 64 * 64
+_PIXELS_PER_BATCH = 64 * 64 * 64  # on a CPU, whose cache must hold the features
 
 
 class Checkpoint(Encoder):
@@ -52,13 +52,16 @@ class Checkpoint(Encoder):
             config.get("report", {}),
         )
         self.recipe, self.folder = asdict(network.config), folder
-        self.batch_size = max(8, _PIXELS_PER_BATCH // preprocessing.size**2)
+        self.batch_size = max(
+            8, _PIXELS_PER_BATCH * (1 if network.device.type == "cpu" else 16) // preprocessing.size**2
+        )
         if home := folder and folder.resolve():
             self.source = home.name if home.parent == shipped_models_dir().resolve() else str(home)
 
     @torch.no_grad()
     def encode_batch(self, squares: Squares) -> Codes:
-        return code_tables(self.network.encode(*squares), len(squares.images), self.name)
+        with exclusive(self.network.device):
+            return code_tables(self.network.encode(*squares), len(squares.images), self.name)
 
     @torch.no_grad()
     def decode(self, codes: Mapping[str, Any]) -> np.ndarray:
@@ -68,17 +71,23 @@ class Checkpoint(Encoder):
         images = np.empty((len(next(iter(tables.values()))), side, side, 3), np.uint8)
         for start in range(0, len(images), self.batch_size):
             rows = slice(start, start + self.batch_size)
-            images[rows] = self.network.decode(self.tensors(rows_of(tables, rows)))
+            with exclusive(self.network.device):
+                images[rows] = self.network.decode(self.tensors(rows_of(tables, rows)))
         return images
+
+    @torch.no_grad()
+    def layers(self, codes: Mapping[str, Any]) -> Layers:
+        """One decoded image with its parts, for codes of one row each."""
+        with exclusive(self.network.device):
+            return self.network.layers(self.tensors(codes_to_decode(codes, self.code_sizes)))[0]
 
     @torch.no_grad()
     def predict_y(self, codes: Codes) -> np.ndarray:
         """The label that the model's own classifier reads in each column of y."""
         starts = range(0, len(next(iter(codes.values()))), 1024)
         batches = (self.tensors(rows_of(codes, slice(start, start + 1024))) for start in starts)
-        return np.concatenate(
-            [self.y.decided(self.network.predict_y(each).cpu().numpy()) for each in batches]
-        )
+        with exclusive(self.network.device):
+            return np.concatenate([self.y.decided(self.network.predict_y(b).cpu().numpy()) for b in batches])
 
     def tensors(self, codes: Codes) -> dict[str, torch.Tensor]:
         return {name: torch.tensor(code, device=self.network.device) for name, code in codes.items()}
@@ -87,12 +96,16 @@ class Checkpoint(Encoder):
         return to_pixels(self.network.cropped(to_tensor(images, torch.device("cpu"))))
 
     def checksum(self) -> str:
-        return checksum(self.network.state_dict())
+        with exclusive(self.network.device):
+            return checksum(self.network.state_dict())
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, half: bool = False) -> None:
+        """With `half`, tables of weights are stored in half precision."""
+        weights = self.network.state_dict()
+        weights = {name: each.half() if half and each.ndim > 1 else each for name, each in weights.items()}
         config = {key: value for key, value in self.config.items() if key not in ("format", "version")}
         config |= {"preprocessing": asdict(self.preprocessing), "network": self.recipe}
-        write_tensors(folder / catalogue.WEIGHTS, self.network.state_dict())
+        write_tensors(folder / catalogue.WEIGHTS, weights)
         write_versioned(folder / catalogue.CONFIG, "checkpoint", catalogue.VERSION, config)
         write_text(folder / catalogue.CARD, card(self.name, config))
 
@@ -118,11 +131,14 @@ def load_checkpoint(source: str | os.PathLike[str], device: str | torch.device |
         ):
             raise ValueError(layout)
         with torch.device("meta"), _NothingRandom():  # takes no memory, whatever sizes the config claims
-            network = network_type(network_type.config_type(**layout))
-        network.load_state_dict(weights, assign=True)
+            network = network_type.build(network_type.config_type(**layout))
+        # Shipped weights may be stored in half precision, to save space.
+        network.load_state_dict(
+            {k: w.float() if w.dtype == torch.half else w for k, w in weights.items()}, assign=True
+        )
     except (TypeError, ValueError, RuntimeError, LookupError, AttributeError) as error:
         raise StudioError(
             f"The config and weights in {folder} do not match: restore both from a copy."
         ) from error
-    network.to(choose_device(device), memory_format=torch.channels_last)
+    placed(network, choose_device(device))
     return Checkpoint(name, network.eval().requires_grad_(False), preprocessing, config, folder)

@@ -1,5 +1,6 @@
 """Losses on logits that hold several labels. `numbers` is `(N, columns)`, with -1 for a missing label."""
 
+import math
 from collections.abc import Iterator
 
 import torch
@@ -25,7 +26,7 @@ def cross_entropy(logits: Tensor, numbers: Tensor, labels: Labels, weights: Tens
 
 def confusion(logits: Tensor, labels: Labels) -> Tensor:
     """The divergence of each column's prediction from uniform. Unlike -cross_entropy, it stops at 0."""
-    columns = (-p.mean() - torch.tensor(p.shape[1]).log() for p in log_probabilities(logits, labels))
+    columns = (-p.mean() - math.log(p.shape[1]) for p in log_probabilities(logits, labels))
     return torch.stack(list(columns)).sum()
 
 

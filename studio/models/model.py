@@ -1,7 +1,7 @@
 """`studio.Model` and `studio.load_model`: the public face of an `Encoder`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from io import IOBase
 from pathlib import Path
@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike
 
 from studio.data.collection import Collection
 from studio.data.preprocess import preprocess
+from studio.editing.edit import Edit
 from studio.errors import StudioError
-from studio.faces.face import FaceSource
+from studio.faces.face import Face, FaceSource
 from studio.markup import cell_output, html_table
 from studio.models.catalogue import IN_PYTHON_FILE, is_foreign
 from studio.models.checkpoint import Checkpoint, load_checkpoint
@@ -55,6 +56,21 @@ class Model:
     def decode(self, d: ArrayLike, s: ArrayLike, l: ArrayLike) -> np.ndarray:  # noqa: E741 (the paper's name)
         """FLF's images for these codes: `(N, H, W, 3)` `uint8`. A code with one row serves for all rows."""
         return self.encoder.decode({"d": d, "s": s, "l": l})
+
+    def edit(
+        self,
+        photo: FaceSource,
+        attributes: Mapping[str, Any] | None = None,
+        *,
+        d_from: FaceSource | None = None,
+        s_from: FaceSource | None = None,
+    ) -> Face:
+        """The whole photo at its full size, changed as its decoded image changes.
+
+        `attributes` sets values of s by name, from -1 to 2: `{"smiling": 1, "hair_colour=blond": 1}`.
+        `d_from` takes who it is from another photo, and `s_from` takes all the attributes from one.
+        """
+        return Edit(self.encoder, attributes, d_from, s_from)(photo)
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, codes: {', '.join(self.codes)}, on {self.encoder.network.device})"

@@ -1,12 +1,23 @@
 """What a method's network offers to the rest of the studio."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from studio.data.labels import Labels
+
+
+class Layers(NamedTuple):
+    """One decoded image, and the parts from which a decoder that has them joined it. Pixels are 0 to 255."""
+
+    image: np.ndarray
+    # Each of these is an array or None.
+    texture: Any = None  # shape-free, with the hair and the skin in fixed colours
+    landmarks: Any = None
+    hair_colour: Any = None
+    skin_colour: Any = None
 
 
 class Network(nn.Module):
@@ -24,6 +35,11 @@ class Network(nn.Module):
         super().__init__()
         self.config = config
 
+    @classmethod
+    def build(cls, config: Any) -> "Network":
+        """A method with several kinds of network chooses among them here."""
+        return cls(config)
+
     def cropped(self, images: Tensor) -> Tensor:
         """The part of each aligned square that the network sees."""
         left, top, side = self.config.crop
@@ -37,6 +53,9 @@ class Network(nn.Module):
         """`(N, side, side, 3)` `uint8` images, if it `decodes`."""
         raise NotImplementedError
 
+    def layers(self, codes: dict[str, Tensor]) -> list[Layers]:
+        return list(map(Layers, self.decode(codes)))
+
     def predict_y(self, codes: dict[str, Tensor]) -> Tensor:
         """The probabilities of the outputs of `y`, if it has any."""
         raise NotImplementedError
@@ -46,10 +65,11 @@ class Network(nn.Module):
         return next(self.parameters()).device
 
 
-def to_tensor(images: np.ndarray, device: torch.device) -> Tensor:
+def to_tensor(images: np.ndarray | Tensor, device: torch.device) -> Tensor:
     """`(N, S, S, 3)` `uint8` to `(N, 3, S, S)` in [-1, 1]."""
-    pixels = torch.from_numpy(np.require(images, requirements=["C", "W"]))
-    return pixels.to(device).permute(0, 3, 1, 2).float().div_(127.5).sub_(1)
+    if isinstance(images, np.ndarray):
+        images = torch.from_numpy(np.require(images, requirements=["C", "W"]))
+    return images.to(device).permute(0, 3, 1, 2).float().div_(127.5).sub_(1)
 
 
 def to_pixels(images: Tensor) -> np.ndarray:

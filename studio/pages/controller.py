@@ -76,6 +76,7 @@ class Controller(ABC, Generic[View]):
     receives: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # other pages' menu items, with their actions
     # A page that works with one model says which it can use. See `table.controllers_for`.
     shipped_models: ClassVar[tuple[str, ...]] = ()
+    newer_models: ClassVar[tuple[str, ...]] = ()  # The app starts with these. A widget takes them if named.
     needs: ClassVar[str] = ""  # in words
     tab_per_model: ClassVar[bool] = False
 

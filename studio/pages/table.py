@@ -27,7 +27,7 @@ class OpenPage(NamedTuple):
     view: Any
 
 
-def controllers_for(name: str, workspace: Workspace, strict: bool) -> list[Controller]:
+def controllers_for(name: str, workspace: Workspace, strict: bool, newer: bool = False) -> list[Controller]:
     """A page's controller, or one for each of its tabs of models.
 
     If a page cannot use the chosen models, it falls back on its shipped ones. With `strict`, it refuses.
@@ -41,7 +41,7 @@ def controllers_for(name: str, workspace: Workspace, strict: bool) -> list[Contr
             models.append(number)
         elif strict:
             raise StudioError(f"The {name} page cannot use {model}: {_remedy(page, description)}")
-    models = models or _shipped_models(page, workspace)
+    models = models or _shipped_models([*page.newer_models * newer, *page.shipped_models], workspace)
     if not page.tab_per_model:
         models = models[-1:] if strict and workspace.chosen else models[:1]
     return [page(workspace, model, strict) for model in models]
@@ -65,9 +65,8 @@ def reopen(saved: SavedView, workspace: Workspace, models: list[int], progress: 
         return OpenPage(controller, controller.settled(controller.restored(saved, models)))
 
 
-def _shipped_models(page: type[Controller], workspace: Workspace) -> list[str]:
+def _shipped_models(names: list[str], workspace: Workspace) -> list[str]:
     """All of them for the gallery. For a user's collection, the first that takes its kind of image."""
-    names = list(page.shipped_models)
     if is_gallery(workspace.collection):
         return names
     return (models_taking(workspace.collection, names) or names)[:1]

@@ -17,8 +17,11 @@ def main(
     data: Path,
     out: Annotated[Path, typer.Option("-o", "--out", help="The folder to write.")],
     data_name: Annotated[str, typer.Option(help="For the card, if the data is a reduced copy.")] = "",
+    half: Annotated[bool, typer.Option(help="Store the weights in half precision.")] = False,
 ) -> None:
+    load_checkpoint(run).save(out, half)  # so that the scores are those of the weights as stored
     model = load_checkpoint(run).renamed(out.name)
+    model.network.load_state_dict(load_checkpoint(out).network.state_dict())
     results = score_models(model, data, split="test", notify=print)
     print(results.table().to_string())
     own = [
@@ -29,7 +32,7 @@ def main(
     model.config["scores"] = {f"test: {score.measure}": round(score.value, 4) for score in own}
     model.config["report"] = report_of(results.scores, f"the test split of {results.about['data']}")
     model.config["training"]["data"] = data_name or results.about["data"]
-    model.save(out)
+    model.save(out, half)
 
 
 if __name__ == "__main__":

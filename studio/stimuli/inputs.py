@@ -26,9 +26,9 @@ class Input:
     read_face: Callable[[], Face]
 
     @classmethod
-    def of(cls, path: Path, tem: bool, name: str | None = None) -> "Input":
+    def of(cls, path: Path, tem: bool, name: str | None = None, fast: bool = False) -> "Input":
         """With `tem`, the landmarks are those of the `.tem` file beside the photo."""
-        read_face = partial(_face_with_tem if tem else load_face, path)
+        read_face = partial(_face_with_tem, path) if tem else partial(load_face, path, fast=fast)
         return cls(name or str(path), path, partial(load_photo, path), read_face)
 
 
@@ -43,19 +43,19 @@ def is_photo(name: str) -> bool:
     return Path(name).suffix.lower() in SUFFIXES
 
 
-def open_inputs(source: str, tem: bool) -> list[Input]:
+def open_inputs(source: str, tem: bool, fast: bool = False) -> list[Input]:
     """One photo, or those of anything that `open_collection` opens."""
     if is_photo(source) and not Path(source).expanduser().is_dir():
-        return [Input.of(Path(source).expanduser(), tem)]
-    return inputs_of(open_collection(source), tem)
+        return [Input.of(Path(source).expanduser(), tem, fast=fast)]
+    return inputs_of(open_collection(source), tem, fast)
 
 
-def inputs_of(collection: Collection, tem: bool) -> list[Input]:
+def inputs_of(collection: Collection, tem: bool, fast: bool = False) -> list[Input]:
     framing, inputs = collection.origin.framing, []
     for row, (name, path) in enumerate(collection.table[["id", "path"]].itertuples(index=False)):
         file = Path(path) if isinstance(path, str) and path else None
         if file and (tem or not framing):
-            inputs.append(Input.of(file, tem, name))
+            inputs.append(Input.of(file, tem, name, fast))
         elif tem:
             raise StudioError(
                 f"{collection.name} has no photo files for .tem files to lie beside: omit --tem."

@@ -7,9 +7,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from studio.devices import constant
 from studio.faces.spline import RIDGE
 from studio.faces.warp import REACH, RING
 
+_RING = tuple(map(tuple, RING.tolist()))
 _NODES = 25  # the spline is evaluated on a grid of this many nodes a side
 _FACES_IN_CACHE = 4  # a whole batch's kernel would overflow a CPU's cache, and take twice as long
 
@@ -30,7 +32,7 @@ def spline_offsets(source: Tensor, target: Tensor, places: Tensor) -> Tensor:
     """For `places` `(N, H, W, 2)` in each output, the offsets to what they show. Shapes are `(N, 68, 2)`."""
     centre = source.mean(dim=1, keepdim=True)
     radius = (torch.cat([source, target], dim=1) - centre).norm(dim=2).amax(dim=1)[:, None, None]
-    ring = centre + REACH * radius * torch.as_tensor(RING, dtype=source.dtype).to(source.device)
+    ring = centre + REACH * radius * constant(_RING, source.device)
     knots = torch.cat([target, ring], dim=1)
     origin = knots.mean(dim=1, keepdim=True)
     scale = knots.var(dim=1, correction=0).sum(dim=1).sqrt()[:, None, None]
@@ -53,10 +55,9 @@ def spline_offsets(source: Tensor, target: Tensor, places: Tensor) -> Tensor:
     return F.interpolate(coarse, side, mode="bilinear", align_corners=True).permute(0, 2, 3, 1)
 
 
-def sample(images: Tensor, places: Tensor) -> Tensor:
-    """`images` `(N, 3, S, S)` read at `places` `(N, H, W, 2)`."""
+def sample(images: Tensor, places: Tensor, mode: str = "bilinear") -> Tensor:
+    """`images` `(N, C, S, S)` read at `places` `(N, H, W, 2)`."""
+    if images.is_mps:  # most versions of torch lack the border mode or the gradient there
+        return sample(images.cpu(), places.cpu(), mode).to(images.device)
     grid = (places * (2 / images.shape[-1])).add_(1 / images.shape[-1] - 1)
-    if images.is_mps:  # most versions of torch have no border mode there; this is the same
-        inner = 1 - 1 / images.shape[-1]
-        return F.grid_sample(images, grid.clamp(-inner, inner), align_corners=False)
-    return F.grid_sample(images, grid, padding_mode="border", align_corners=False)
+    return F.grid_sample(images, grid, mode, padding_mode="border", align_corners=False)

@@ -1,11 +1,13 @@
 """One training run: its settings, its record, and the loop that fills its folder."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from accelerate import Accelerator
 
@@ -14,13 +16,15 @@ from studio.data.collection import Collection
 from studio.data.preprocess import preprocess
 from studio.errors import StudioError
 from studio.evaluation.held_out import recorded_splits
-from studio.loop.loop import Loop
+from studio.loop.hardware import precision_of
+from studio.loop.loop import STATE, Loop
 from studio.models.catalogue import INHERITED, read_split
 from studio.models.checkpoint import Checkpoint
 from studio.progress import Progress
 from studio.training import run_folder
 from studio.training.trainer import Split, Trainer
 
+_FEW_IMAGES, _TIMED_STEPS, _TOO_MANY_DAYS = 50, 6, 7
 _LANDMARK_TERMS = "The landmarks derive from dlib's 68-point model (300-W): non-commercial research only."
 
 
@@ -38,6 +42,7 @@ class Run:
     def prepare(self, collection: Collection, command: str, preset: dict[str, Any]) -> None:
         """Align and split the images, and compose the run's record. The folder is not touched yet."""
         trainer, start, accelerator = self.trainer, self.start, self.accelerator
+        trainer.progress, trainer.notify = self.progress, self.notify
         data = preprocess(collection, trainer.preprocessing, self.progress)
         self.notify(data.summary())
         trainer.split(run_folder.own_images(data, self.folder, self.before, self.notify), self.notify)
@@ -48,7 +53,7 @@ class Run:
         parent = read_split(start.folder if start else self.folder)
         self.split[INHERITED] = parent.get(INHERITED, {}) | (parent.get("train", {}) if start else {})
         self._warn_of_leaks(collection)
-        terms = [collection.origin.terms or "The terms of the training photos apply."]
+        terms = [collection.origin.terms or "The terms of the training photos apply.", *trainer.terms]
         terms += [_LANDMARK_TERMS] * trainer.preprocessing.finds_faces + (
             start.config["terms"] if start else []
         )
@@ -63,7 +68,7 @@ class Run:
             "command": command,
             "terms": list(dict.fromkeys(terms)),
             "device": accelerator.device.type,
-            "precision": "fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision,
+            "precision": precision_of(accelerator),
             "processes": accelerator.num_processes,
             "init": start and start.name,
             "preset": preset,
@@ -73,13 +78,14 @@ class Run:
             self.record |= {key: self.before.get(key) for key in ("command", "terms", "init")}
             run_folder.check_unchanged(self.folder, self.before, self.record)
 
-    def train(self) -> None:
+    def train(self, tensorboard: bool) -> None:
         settings, folder, accelerator = self.trainer.settings, self.folder, self.accelerator
         torch.manual_seed(settings.seed)
+        self.trainer.resumes = bool(self.before) and (folder / STATE).is_file()
         step = self.trainer.build(self.start, accelerator)
         accelerator.wait_for_everyone()  # every process has looked at the folder before it changes
         with run_folder.claimed(folder, self.before) if accelerator.is_main_process else nullcontext():
-            loop = Loop(step, accelerator, folder, settings.seed, self.validate)
+            loop = Loop(step, accelerator, folder, settings.seed, self.validate, tensorboard)
             if loop.steps_done > settings.steps:
                 raise StudioError(
                     f"{folder} has done {loop.steps_done:,} steps already: ask for more, not fewer."
@@ -94,7 +100,7 @@ class Run:
             loop.run(
                 settings.steps,
                 max(10, settings.steps // 5) if short else settings.validate_every,
-                self.progress,
+                self._timed(),
             )
             accelerator.wait_for_everyone()
 
@@ -114,6 +120,7 @@ class Run:
         config |= self.trainer.validate(
             model, self.folder, steps_done == self.trainer.settings.steps, self.progress
         )
+        count = config.pop("scored_images", _FEW_IMAGES)
         model.save(self.folder / "model")
         run_folder.write_split(self.folder / "model", self.split)
         if scores := config["scores"]:
@@ -121,7 +128,28 @@ class Run:
                 f"{name.removeprefix('validation: ')} {value:.1%}" for name, value in scores.items()
             )
             self.notify(f"Step {steps_done:,}, on the validation split: {listed}.")
+            if count < _FEW_IMAGES:
+                self.notify(f"Those scores come from only {count} images, so even 0% or 100% may be chance.")
         return scores
+
+    def _timed(self) -> Progress:
+        """Reports progress, and warns once if the first steps show that the run would take weeks."""
+        times: list[float] = []
+
+        def report(job: str, done: int, total: int) -> None:
+            if len(times) < _TIMED_STEPS:
+                times.append(time.monotonic())
+                if (
+                    len(times) == _TIMED_STEPS
+                    and (days := np.median(np.diff(times)) * (total - done) / 86400) > _TOO_MANY_DAYS
+                ):
+                    self.notify(
+                        f"At this speed the run takes {days:,.0f} days: "
+                        "use a GPU, a smaller preset or fewer steps."
+                    )
+            self.progress(job, done, total)
+
+        return report
 
     def _warn_of_leaks(self, collection: Collection) -> None:
         parts = self.trainer.parts

@@ -48,9 +48,10 @@ class Settings:
     @classmethod
     def completed(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
         """Stored settings, with the default of each key that was added since."""
-        return {field.name: field.default for field in fields(cls) if field.default is not MISSING} | dict(
-            stored
-        )
+        added = {
+            f.name: f.default_factory() if callable(f.default_factory) else f.default for f in fields(cls)
+        }
+        return {key: value for key, value in added.items() if value is not MISSING} | dict(stored)
 
     @staticmethod
     def describe(config: Mapping[str, Any]) -> Description:

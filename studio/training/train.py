@@ -11,7 +11,8 @@ import torch
 from studio.data.collection import default_target
 from studio.data.opening import CollectionSource
 from studio.errors import StudioError
-from studio.loop.hardware import start_accelerator
+from studio.loop.hardware import hardware_notes, start_accelerator
+from studio.loop.tensorboard import check_log
 from studio.methods import method_named
 from studio.models.checkpoint import Checkpoint, load_checkpoint
 from studio.models.model import Model, load_model
@@ -41,6 +42,7 @@ def train(
     device: str | torch.device | None = None,
     progress: Progress = silent,
     notify: Callable[[str], None] = lambda message: None,
+    log: str | None = None,
 ) -> Model:
     """Train `method` ("dag" or "flf") on `data` into the run folder `out`, and return the model.
 
@@ -48,8 +50,9 @@ def train(
     its keys. `target` is the column that names each person, or for FLF the columns of y; `attributes` are
     those of s. `init` is a model to fine-tune. `resume` carries on the run in `out`.
     `progress(job, done, total)` and `notify(message)` are told what is happening.
+    `log="tensorboard"` also records the losses, scores and sample pictures in `out`, for TensorBoard.
     """
-    entry = method_named(method := method.lower())
+    entry, tensorboard = method_named(method := method.lower()), check_log(log)
     trainer_type, settings_type = entry.load("trainer"), entry.load("settings")
     given = {"steps": steps, "seed": seed, **trainer_type.arguments_as_settings(target, attributes, align)}
     before = run_folder.earlier_run(folder := Path(out).expanduser(), resume)
@@ -76,6 +79,8 @@ def train(
     accelerator = start_accelerator(device, chosen.mixed_precision)
     if not accelerator.is_main_process:
         progress, notify = silent, lambda message: None
+    for note in hardware_notes(accelerator):
+        notify(note)
     run = Run(method, trainer, folder, start, before, accelerator, progress, notify)
     source = Path(data).resolve().name if isinstance(data, str | os.PathLike) else collection.name
     run.prepare(
@@ -83,7 +88,7 @@ def train(
         command_for(method, source, folder.name, preset, changes, start.name if start else None),
         values,
     )
-    run.train()
+    run.train(tensorboard)
     return load_model(folder, "cpu" if accelerator.device.type == "cpu" else accelerator.device)
 
 

@@ -17,7 +17,7 @@ from studio.data.labels import joint_labels
 from studio.loop.step import Step
 from studio.models.checkpoint import Checkpoint
 from studio.models.network import Network
-from studio.progress import Progress
+from studio.progress import Progress, silent
 
 Columns = str | Sequence[str] | None
 Split = dict[str, dict[str, str]]  # for each split, each image's id and its y
@@ -31,6 +31,10 @@ class Trainer(ABC):
     target: list[str]  # the columns of y, which say who or what each image shows
     parts: dict[str, AlignedSet]  # train, validation and test
     network: Network
+    resumes = False  # whether a saved state will replace the weights that `build` sets
+    terms: Sequence[str] = ()  # those of any pretrained network that the run learns from
+    progress: Progress = staticmethod(silent)
+    notify: Callable[[str], None] = staticmethod(lambda message: None)
 
     @staticmethod
     def arguments_as_settings(target: Columns, attributes: Columns, align: str | None) -> dict[str, Any]:
@@ -67,6 +71,6 @@ class Trainer(ABC):
     def new_network(self, kind: Any, **more: Any) -> Any:
         """A network whose config takes its values from the settings of the same names, and from `more`."""
         values = vars(self.settings) | more
-        return kind(
+        return kind.build(
             kind.config_type(**{field.name: values[field.name] for field in fields(kind.config_type)})
         )

@@ -8,5 +8,6 @@ from studio.widgets.codes import Codes
 from studio.widgets.map import Map
 from studio.widgets.neighbours import Neighbours
 from studio.widgets.swap import Swap
+from studio.widgets.watch import watch
 
-__all__ = ["Codes", "Map", "Neighbours", "Swap", "open_view"]
+__all__ = ["Codes", "Map", "Neighbours", "Swap", "open_view", "watch"]

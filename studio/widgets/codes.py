@@ -43,6 +43,11 @@ class Codes(PageWidget):
         """The decoded mix: `(H, W, 3)` `uint8`."""
         return Mix(self._controller.model, self._view).decoded()
 
+    @property
+    def edited(self) -> np.ndarray:
+        """The photo that gives l, at its full size and with the mix's change: `(H, W, 3)` `uint8`."""
+        return Mix(self._controller.model, self._view).on_photo(full_size=True)
+
     def _values(self, view: CodesView) -> dict[str, Any]:
         mix = Mix(self._controller.model, view)
         return {

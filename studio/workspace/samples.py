@@ -1,6 +1,6 @@
 """The images that the swap and codes pages offer: the built-in ones, or some of the user's collection."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 from studio.data.aligned_set import AlignedSet
 from studio.data.aligning import Preprocessing
 from studio.data.collection import Collection
-from studio.data.gallery import gallery_photos
+from studio.data.gallery import LIT_DIR, gallery_photos
 from studio.data.preprocess import original, preprocess
 from studio.errors import StudioError
 from studio.faces.face import load_face
@@ -48,7 +48,7 @@ def samples_for(
     if collection is not None and not is_gallery(collection):
         return _from_collection(collection, model, progress)
     if model is None:
-        return _gallery(_FIRST_SWAP)
+        return _gallery(_FIRST_SWAP, gallery_photos())
     if reads_digits(model):
         from studio.data.drawn_digits import drawn_digits  # late: SciPy would slow the swap page's start
 
@@ -58,7 +58,13 @@ def samples_for(
         return Samples(
             list(digits.values()), openers, first, "The sample digits are drawn by the studio.", (0, 1, 1)
         )
-    return replace(_gallery(_FIRST_FACES), donors=(0, 3, 0))
+    if model.s.columns == ["lighting"]:
+        lit = sorted(LIT_DIR.glob("*.jpg"))
+        samples = _gallery([path.stem for path in lit], [*lit, *gallery_photos()])
+        return replace(
+            samples, donors=(0, 1, 0), credit=f"{samples.credit} flf-lighting relit the first few."
+        )
+    return replace(_gallery(_FIRST_FACES, gallery_photos()), donors=(0, 3, 0))
 
 
 def member_photo(collection: Collection, index: int, model: Encoder | None = None) -> Photo:
@@ -73,6 +79,7 @@ def photo_at(aligned: AlignedSet, row: int, model: Encoder | None = None) -> Pho
     """A public set's images reach a `model` as the squares that it would be trained on."""
     origin = aligned.collection.origin
     as_square = model is not None and (origin.pixels is not None or origin.framing)
+    as_square = as_square and aligned.preprocessing.align != "head"  # A model of heads needs the landmarks.
     content = np.array(aligned.images(np.array([row]))[0]) if as_square else original(aligned, row)
     return Photo(aligned.collection.table["id"].iloc[row], content)
 
@@ -95,14 +102,13 @@ def reads_digits(model: Encoder) -> bool:
     return model.y.columns == ["digit"]
 
 
-def _gallery(first: tuple[str, ...]) -> Samples:
-    paths = gallery_photos()
+def _gallery(first: Sequence[str], paths: list[Path]) -> Samples:
     openers: list[Callable[[], Photo]] = [partial(_composite, path) for path in paths]
     return Samples(paths, openers, list(map([path.stem for path in paths].index, first)), _GALLERY_CREDIT)
 
 
 def _composite(path: Path) -> Photo:
-    name = f"Composite {path.stem.replace('-', ', ')}"
+    name = f"Composite {path.stem.replace('-', ', ').replace('_', ' ')}"
     return Photo(name, replace(load_face(path), name=name, landmark_model="gallery"))
 
 

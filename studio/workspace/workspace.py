@@ -151,11 +151,9 @@ def models_taking(collection: Collection, shipped: Iterable[str]) -> list[str]:
     origin = collection.origin
     size = read_manifest(origin.prepared)["size"] if origin.prepared else None
     inputs = {name: read_config(shipped_models()[name])["preprocessing"] for name in shipped}
-    return [
-        name
-        for name, each in inputs.items()
-        if each["align"] == origin.align and size in (None, each["size"])
-    ]
+    # Whole photos of faces show the head, which a public set's crops may not.
+    aligns = [origin.align, *["head"] * (origin.align == "face" and not (origin.framing or origin.prepared))]
+    return [name for name, each in inputs.items() if each["align"] in aligns and size in (None, each["size"])]
 
 
 def _open(models: Any, device: Any) -> list[Encoder]:

@@ -55,5 +55,5 @@ def measure():
             with page.expect_file_chooser() as chooser:
                 page.get_by_role("button", name="Add my own images").click()
             chooser.value.set_files(twelve_megapixels("45-neutral.jpg", folder))
-            page.get_by_role("button", name="Take l from E").click()
+            expect(page.locator(".on-photo h2:visible")).to_contain_text("Photo E")
             yield within("The codes page's slider, with a 12-megapixel photo", slide(page, CODES), 0.15)

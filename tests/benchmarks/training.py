@@ -13,6 +13,7 @@ from studio.data.collection import Origin
 from studio.data.preprocess import preprocess
 from studio.loop.hardware import start_accelerator
 from studio.loop.loop import Loop
+from studio.loop.step import as_tensors
 from studio.methods.dag.settings import DagSettings
 from studio.methods.dag.trainer import DagTrainer
 from studio.methods.flf.settings import FlfSettings
@@ -54,14 +55,22 @@ def measure():
         loss.backward()
         loss.item()
 
-    times = median_seconds({"step": loop.take_step, "bare": bare}, rounds=30)
+    times = median_seconds(
+        {"step": lambda: [n.item() for n in loop.take_step().values()], "bare": bare}, rounds=30
+    )
     yield slower(f"A step of DAG, on {count} images", times["step"], "the bare network", times["bare"], 1.15)
 
     values = whole_preset("small", "flf") | {"target": ["person"], "attributes": ["smile"]}
     loop = step_of(FlfTrainer(data.collection, FlfSettings(**values)), data)
     method, rng = loop.method, np.random.default_rng(0)
     times = median_seconds(
-        {"step": loop.take_step, "load": lambda: method.batches(int(rng.integers(500)), rng)}, rounds=20
+        {
+            "step": lambda: [n.item() for n in loop.take_step().values()],
+            "load": lambda: method.batches.augmented(
+                as_tensors(method.load(int(rng.integers(500)), rng), accelerator.device)
+            ),
+        },
+        rounds=20,
     )
     share = times["load"] / times["step"]
     yield row(

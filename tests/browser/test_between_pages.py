@@ -102,10 +102,10 @@ def test_a_slider_that_is_moved_during_a_slow_action_ends_where_it_was_put(page)
     go_to(page, "Codes")
     release = hold_actions(page)
     button(page, "Take s from B").click()
-    page.get_by_label("range slider for smiling").fill("1.7")
+    page.get_by_label("range slider for Smiling").fill("1.7")
     release()
     expect(page.locator(".mix h2")).to_contain_text("s B, edited")
-    expect(page.get_by_label("number input for smiling")).to_have_value("1.7")
+    expect(page.get_by_label("number input for Smiling")).to_have_value("1.7")
 
 
 def test_a_tab_from_before_a_restart_asks_to_be_reloaded(launch, browser, tmp_path):

@@ -64,7 +64,13 @@ def codes_of(flf, *names):
 def test_the_page_offers_the_flf_models_only_and_fits_a_laptop(page, address, scheme):
     page.goto(f"{address}?__theme={scheme}")
     expect(page.locator(".card:visible")).to_have_count(4)
-    assert page.get_by_role("tab").all_inner_texts()[:4] == ["flf-faces", "flf-digits", "flf-lighting", "Mix"]
+    assert page.get_by_role("tab").all_inner_texts()[:4] == [
+        "flf-faces",
+        "flf-digits",
+        "flf-lighting",
+        "Mix",
+    ]
+    expect(page.locator(".meanings:visible")).to_be_in_viewport(ratio=1)
     size = page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
     assert size[0] <= 1366 and size[1] <= 768
 
@@ -75,13 +81,13 @@ def test_each_code_comes_from_the_chosen_image(page, flf):
         page.get_by_role("button", name=label).click()
     shown = mix(page, "d B", "s D", "l C")
     assert np.abs(shown - flf.decode(d=b["d"], s=d["s"], l=c["l"])[0]).max() <= 2
-    assert float(box(page, "smiling").input_value()) == pytest.approx(d["s"][0, 0], abs=0.006)
+    assert float(box(page, "Smiling").input_value()) == pytest.approx(d["s"][0, 0], abs=0.006)
 
 
 def test_a_slider_goes_beyond_one_and_back_to_the_prediction(page, flf):
     (a,), start = codes_of(flf, "11-neutral"), mix(page)
     a["s"][0, flf.attributes.index("smiling")] = 1.6
-    slide(page, "smiling", 1.6)
+    slide(page, "Smiling", 1.6)
     assert np.abs(mix(page, "edited") - flf.decode(**a)[0]).max() <= 2
     page.get_by_role("button", name="Back to the predicted s").click()
     expect(page.locator(".mix h2:visible")).not_to_contain_text("edited")
@@ -89,9 +95,9 @@ def test_a_slider_goes_beyond_one_and_back_to_the_prediction(page, flf):
 
 
 def test_a_typed_hair_colour_displaces_the_others(page):
-    box(page, "hair_colour=gray").fill("1")
+    box(page, "Hair colour: gray").fill("1")
     for colour in ("black", "blond", "brown"):
-        expect(box(page, f"hair_colour={colour}")).to_have_value("0")
+        expect(box(page, f"Hair colour: {colour}")).to_have_value("0")
 
 
 def test_interpolating_and_zeroing(page, flf):
@@ -107,14 +113,12 @@ def test_an_upload_is_changed_at_its_full_size_and_a_bad_one_is_explained(page, 
     Image.new("RGB", (200, 200), "grey").save(tmp_path / "wall & door.png")
     upload(page, tmp_path / "wall & door.png", tmp_path / "me.jpg")
     expect(page.get_by_role("alert")).to_contain_text("No face was found in wall")
-    for code in "dsl":
-        page.get_by_role("button", name=f"Take {code} from E").click()
     mix(page, "d E", "s E", "l E")
-    slide(page, "eyeglasses", 1)
+    slide(page, "Eyeglasses", 1)
     mix(page, "edited")
-    expect(page.locator(".on-photo:visible")).to_contain_text("Not the decoder's output")
+    expect(page.locator(".on-photo:visible")).to_contain_text("Eyeglasses = 1")
     saved, photo = np.array(download(page, "Download photo"), int), np.array(Image.open(tmp_path / "me.jpg"))
-    assert np.array_equal(saved[:60], photo[:60]) and np.abs(saved - photo).max() > 30
+    assert np.array_equal(saved[:10], photo[:10]) and np.abs(saved - photo).max() > 30
     assert download(page, "Download mix").info["Model"] == "flf-faces"
     assert download(page, "Download reconstructions").size == (5 * 132 + 4, 2 * 132 + 4)
 
@@ -164,11 +168,11 @@ def test_a_users_run_marks_weak_edits_and_keeps_its_labels_as_text(launch, visit
 
 
 def test_a_number_typed_past_the_end_is_brought_into_range(page):
-    slide(page, "smiling", 2)
+    slide(page, "Smiling", 2)
     most = mix(page, "edited")
     page.get_by_role("button", name="Back to the predicted s").click()
     expect(page.locator(".mix h2:visible")).not_to_contain_text("edited")
-    box(page, "smiling").fill("50")
+    box(page, "Smiling").fill("50")
     assert np.array_equal(mix(page, "edited"), most)
 
 

@@ -1,4 +1,5 @@
 import signal
+import threading
 
 import numpy as np
 import pytest
@@ -10,9 +11,10 @@ from studio.loop.batches import batch_rows
 from studio.loop.hardware import start_accelerator
 from studio.loop.loop import Loop
 from studio.loop.metrics import read_metrics
+from studio.loop.step import Step
 
 
-class Rivals:
+class Rivals(Step):
     """Two weights on one product: the first lowers it, and the second raises it."""
 
     def __init__(self, during=lambda step: 1.0):
@@ -28,7 +30,7 @@ class Rivals:
     def learning_rate(self, optimiser, step):
         return {"first": 0.1, "second": 0.01}[optimiser]
 
-    def step(self, step, rng, update):
+    def step(self, step, loaded, update):
         factor = self.during(step)
         for name, sign in (("first", 1), ("second", -1)):
             loss = self.networks["second"](self.networks["first"](torch.ones(1))).sum()
@@ -82,3 +84,35 @@ def test_a_numbered_device_outlasts_accelerates_own_bookkeeping(monkeypatch):
     accelerator = hardware.start_accelerator("cpu:1")
     accelerator.prepare_optimizer(torch.optim.SGD(torch.nn.Linear(1, 1).parameters()))
     assert accelerator.device == torch.device("cpu:1")
+
+
+def test_the_next_batch_is_read_while_this_one_trains():
+    method, read = Rivals(), [threading.Event() for _ in range(4)]
+    method.load = lambda turn, rng: read[turn].set() or {}
+    method.during = lambda step: 1.0 if read[step + 1].wait(30) else np.nan
+    loop(method, None).run(3, 3)
+    assert all(each.is_set() for each in read)
+
+
+def test_the_state_is_saved_before_a_validation_and_a_validation_that_was_cut_is_made_up(tmp_path):
+    killed = Rivals()
+    killed.review = lambda steps_done: 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        loop(killed, tmp_path).run(4, 4)
+    resumed = loop(Rivals(), tmp_path)
+    assert resumed.steps_done == 4
+    resumed.run(4, 4)
+    assert read_metrics(tmp_path)[-1] == {"step": 4, "validation: first": killed.weights()[0]}
+
+
+def test_a_bad_loss_between_two_logged_steps_never_reaches_the_saved_state(tmp_path, monkeypatch):
+    monkeypatch.setattr("studio.loop.loop.SAVE_EVERY_SECONDS", 0)
+    with pytest.raises(studio.StudioError, match=r"at step 4; .* good state of step 3"):
+        loop(Rivals(lambda step: np.inf if step == 3 else 1), tmp_path).run(30, 100)
+    assert np.isfinite(loop(Rivals(), tmp_path).method.weights()).all()
+
+
+def test_the_progress_report_carries_the_losses():
+    jobs = []
+    loop(Rivals(), None).run(1, 1, lambda job, done, total: jobs.append(job))
+    assert jobs == ["Training"] and jobs[0].detail == "loss 5.1"

@@ -10,8 +10,11 @@ import studio
 from studio.data.aligning import Preprocessing
 from studio.data.collection import class_numbers
 from studio.data.preprocess import preprocess
+from studio.faces.resample import Window
+from studio.faces.shape_model import shape_model
 from studio.faces.swap import FaceWarp
 from studio.loop.hardware import start_accelerator
+from studio.loop.step import as_tensors
 from studio.methods.dag import losses
 from studio.methods.dag.batches import DagBatches
 from studio.methods.dag.donors import nearest_donors
@@ -24,6 +27,10 @@ from studio.training.presets import read_preset
 @pytest.fixture(scope="module")
 def gallery():
     return preprocess(studio.open_collection(), Preprocessing("face", 64))
+
+
+def loaded(batches, turn=0):
+    return as_tensors(batches.load(turn, np.random.default_rng(turn)), torch.device("cpu"))
 
 
 def test_the_losses_are_equations_3_and_4():
@@ -62,7 +69,7 @@ def test_the_batched_warp_is_the_spline_of_a_single_swap(gallery):
     pixels = np.stack(np.meshgrid(np.arange(64), np.arange(64)), axis=2).astype(np.float32)
     offsets = spline_offsets(*map(torch.tensor, (source, target, np.stack([pixels] * 8)))).numpy()
     for batched, *shapes in zip(offsets, source, target, strict=True):
-        single = FaceWarp(*shapes).spline(pixels.reshape(-1, 2))
+        single = FaceWarp(*shapes).offsets(Window(0, 0, 64, 64)).reshape(-1, 2)
         assert np.abs(batched.reshape(-1, 2) - single).mean() < 0.05 < np.abs(single).mean()
 
 
@@ -77,7 +84,8 @@ def batch(gallery, **changes):
     }
     settings = replace(DagSettings(**read_preset("small", "dag")), **plain, **changes)
     people = class_numbers(gallery.collection.table["person"])
-    return DagBatches(gallery, people, settings, torch.device("cpu"))(0, np.random.default_rng(0))
+    batches = DagBatches(gallery, people, settings, torch.device("cpu"))
+    return batches.augmented(loaded(batches))
 
 
 def test_a_batch_holds_donors_warped_to_the_shapes_of_other_people(gallery):
@@ -107,7 +115,7 @@ def test_each_loss_takes_the_rows_that_the_paper_names(gallery):
     step = step_with(gallery, warped_share=0.5)  # rows 0-5 are x, 6-8 donors, 9-11 other faces, 12-14 warped
     seen = {}
     step.networks["dag"].register_forward_hook(lambda module, inputs, codes: seen.update(codes))
-    logged = step.step(0, np.random.default_rng(0), lambda name, loss: None)
+    logged = step.step(0, loaded(step), lambda name, loss: None)
 
     def rows(loss, code):
         (gradient,) = torch.autograd.grad(logged[loss], seen[code], retain_graph=True, materialize_grads=True)
@@ -119,7 +127,7 @@ def test_each_loss_takes_the_rows_that_the_paper_names(gallery):
     assert rows("shape loss", "geometry") == list(range(15))
     step = step_with(gallery, warped_share=0.5, alpha=0)  # with no margin, the hinge holds every donor
     step.networks["dag"].register_forward_hook(lambda module, inputs, codes: seen.update(codes))
-    logged = step.step(0, np.random.default_rng(0), lambda name, loss: None)
+    logged = step.step(0, loaded(step), lambda name, loss: None)
     assert rows("geometry loss", "geometry") == [0, 1, 2, 6, 7, 8, 12, 13, 14]
 
 
@@ -135,5 +143,17 @@ def test_the_learning_rate_schedules(gallery):
 @pytest.mark.parametrize(("full_epochs", "least", "most"), [(True, 104, 104), (False, 65, 90)])
 def test_how_many_images_an_epoch_shows_as_x(gallery, full_epochs, least, most):
     batches = step_with(gallery, batch_size=13, warped_share=1, mirror=False, full_epochs=full_epochs).batches
-    shapes = torch.cat([batches(turn, np.random.default_rng(turn)).shapes[:13] for turn in range(8)])
+    shapes = torch.cat([loaded(batches, turn)["shapes"][:13] for turn in range(8)])
     assert least <= len(shapes.unique(dim=0)) <= most
+
+
+def test_with_own_shape_a_warped_donor_keeps_its_expression_and_takes_the_faces_own_shape(gallery):
+    step = step_with(gallery, own_shape=True, warped_share=1, batch_size=48, candidates=1)
+    batch = loaded(step)
+    faces, donors, warped = (shape_model().split(each.numpy()) for each in batch["shapes"].chunk(3))
+    came_along = np.abs(warped.expression - donors.expression).mean(axis=0)
+    assert (came_along < 0.15 * np.abs(faces.expression - donors.expression).mean(axis=0)).all()
+    assert np.abs(warped.own - faces.own).mean() < 0.5 * np.abs(warped.own - donors.own).mean()
+    assert torch.equal(batch["own_shapes"][96:], batch["own_shapes"][:48])
+    own = batch["own_shapes"]
+    assert losses.own_shape_loss(3 * own + 1, own) < 1e-9 < 0.01 < losses.own_shape_loss(own.roll(1, 0), own)

@@ -8,6 +8,7 @@ import studio
 from studio.data.labels import Labels
 from studio.data.preprocess import preprocess
 from studio.loop.hardware import start_accelerator
+from studio.loop.step import as_tensors
 from studio.methods.flf.eraser import Eraser
 from studio.methods.flf.settings import FlfSettings
 from studio.methods.flf.trainer import FlfTrainer
@@ -34,6 +35,10 @@ PARTS = {
 }
 
 
+def loaded(batches, turn=0):
+    return as_tensors(batches.load(turn, np.random.default_rng(turn)), torch.device("cpu"))
+
+
 @pytest.fixture
 def method_with(shapes, tiny_flf):
     def make(**changes):
@@ -45,7 +50,7 @@ def method_with(shapes, tiny_flf):
         plan.split(preprocess(collection, plan.preprocessing), lambda message: None)
         torch.manual_seed(0)
         method = plan.build(None, start_accelerator("cpu", False))
-        return method, method.batches(0, np.random.default_rng(0))
+        return method, method.batches.augmented(loaded(method))
 
     return make
 
@@ -130,7 +135,7 @@ def test_balance_draws_a_rare_source_as_often_as_a_common_one(shapes, tiny_flf, 
     monkeypatch.setattr(studio, "open_collection", lambda source: lopsided, raising=False)
     for balance, share in ((False, 0.11), (True, 0.5)):
         batches = method_with(attributes="framed", balance=balance)[0].batches
-        drawn = torch.cat([batches(turn, np.random.default_rng(0)).s for turn in range(20)])
+        drawn = torch.cat([loaded(batches, turn)["s"] for turn in range(20)])
         assert drawn.float().mean() == pytest.approx(share, abs=0.06)
 
 

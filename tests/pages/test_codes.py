@@ -12,6 +12,7 @@ from studio.models.catalogue import shipped_models
 from studio.pages.codes.controller import CodesController, with_donor
 from studio.pages.codes.encoded_image import encoded_image
 from studio.pages.codes.export import export
+from studio.pages.codes.figure import draw
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.view import CodesView
 from studio.pages.controller import Notice
@@ -51,8 +52,8 @@ def test_the_values_of_a_category_make_room_for_the_one_that_was_moved(view, flf
     s = np.zeros(len(flf.attributes))
     s[hair] = 0.6, 0.3, 0.1, 0
     mix = Mix(flf.encoder, replace(view, s=tuple(s)))
-    assert mix.with_attribute(hair[3], 0).attributes()[hair] == pytest.approx([0.6, 0.3, 0.1, 0])
-    assert mix.with_attribute(hair[1], 0.65).attributes()[hair] == pytest.approx([0.3, 0.65, 0.05, 0])
+    assert mix.with_attributes({hair[3]: 0}).attributes()[hair] == pytest.approx([0.6, 0.3, 0.1, 0])
+    assert mix.with_attributes({hair[1]: 0.65}).attributes()[hair] == pytest.approx([0.3, 0.65, 0.05, 0])
 
 
 _INDEX = st.integers(0, 3)
@@ -74,28 +75,27 @@ def test_removing_an_image_moves_nothing_to_another_in_silence(codes, face, dono
     assert codes.remove_photo(added, photos[gone]) == added
 
 
-def test_the_photo_changes_only_within_the_models_square(view, flf, face, tmp_path):
+def test_the_photo_changes_only_on_the_head(view, flf, face, tmp_path):
     mix = Mix(flf.encoder, view)
-    assert np.array_equal(mix.on_photo(mix.decoded(), full_size=True), face.image)
+    assert np.array_equal(mix.on_photo(full_size=True), face.image)
     saved = Image.open(export(Mix(flf.encoder, with_donor(view, "s", 1)), tmp_path, "photo"))
     changed = np.abs(np.array(saved, int) - face.image).max(axis=2)
     mouth = face.landmarks[48:].mean(axis=0).astype(int)
     assert changed[mouth[1] - 15 : mouth[1] + 15, mouth[0] - 30 : mouth[0] + 30].mean() > 8
-    assert not changed[:20].any() and "only the decoded change" in saved.info["Description"]
+    assert not changed[:20, :20].any() and "only the decoded change" in saved.info["Description"]
 
 
 @given(st.integers(0, 255), st.integers(0, 255))
 def test_a_photo_that_equals_its_reconstruction_becomes_the_mix(old, new):
     before, after = (np.full((8, 8, 3), level, np.uint8) for level in (old, new))
-    assert np.array_equal(with_change(before, np.eye(2, 3), before, after, fade=False), after)
+    assert np.array_equal(with_change(before, before, after), after)
 
 
-def test_the_change_lands_where_the_matrix_says():
+def test_a_small_change_lands_at_the_same_place_of_a_larger_image():
     before, after = np.zeros((2, 20, 20, 3), np.uint8)
     after[12, 5] = 200
-    matrix = np.array([[0, 0.2, -4], [-0.2, 0, 30]])  # the photo's (90, 45) is the square's (5, 12)
-    changed = with_change(np.zeros((200, 200, 3), np.uint8), matrix, before, after, fade=True)
-    assert np.unravel_index(changed[..., 0].argmax(), (200, 200)) == (45, 90)
+    changed = with_change(np.zeros((100, 100, 3), np.uint8), before, after)
+    assert np.unravel_index(changed[..., 0].argmax(), (100, 100)) == (62, 27)
 
 
 def test_flf_digits_reads_the_digits_that_we_draw():
@@ -112,15 +112,27 @@ def test_flf_lighting_lights_the_side_that_is_named(face):
     assert left[:, :20].mean() > 2 * left[:, -20:].mean()
 
 
-def test_the_three_models_fit_in_30_megabytes():
-    files = [
-        path for name, folder in shipped_models().items() if name[:3] == "flf" for path in folder.iterdir()
+def test_the_models_are_small():
+    sizes = {
+        name: sum(path.stat().st_size for path in folder.iterdir())
+        for name, folder in shipped_models().items()
+    }
+    assert sizes["flf-faces"] + sizes["flf-digits"] + sizes["flf-lighting"] < 30e6
+
+
+def test_the_lighting_page_opens_on_faces_that_are_lit_from_different_sides():
+    photos = samples_for(studio.load_model("flf-lighting", "cpu").encoder).first_photos()
+    cheeks = [
+        [p.image[y, x].mean() for x, y in p.content.landmarks[[[2, 31], [14, 35]]].mean(axis=1).astype(int)]
+        for p in photos
     ]
-    assert len(files) == 9 and sum(path.stat().st_size for path in files) < 30e6
+    left_over_right = np.divide(*np.transpose(cheeks))
+    assert left_over_right.max() > 1.4 and left_over_right.min() < 0.7
 
 
-def test_a_model_that_sees_part_of_a_face_cuts_the_photo_to_that_part(face):
-    image = encoded_image(studio.load_model("flf-lighting", "cpu").encoder, Photo("a", face))
-    photo = Image.fromarray(image.changed_to(image.reconstruction, full_size=True))
-    assert photo.width > 100
-    assert np.abs(np.array(photo.convert("L").resize((60, 60)), int) - image.seen[..., 0]).mean() < 3
+def test_a_figure_names_what_was_set_and_gives_no_rate_beside_a_photo(codes, view, flf):
+    changed = codes.set_attributes(replace(view, with_photo=True), {"eyeglasses": 1.5})
+    assert "Eyeglasses = 1.5" in draw(codes, changed, None).caption
+    slider = f"s {flf.attributes.index('eyeglasses')}"
+    assert codes.controls(changed)[slider].info == ""
+    assert codes.controls(replace(changed, with_photo=False))[slider].info.startswith("works 9")

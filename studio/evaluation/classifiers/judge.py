@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from studio.data.aligned_set import AlignedSet
 from studio.data.labels import Labels
+from studio.devices import laid_out, placed
 from studio.errors import StudioError
 from studio.evaluation.classifiers.fitting import BATCH, fit, seeded_gradients
 from studio.loop.hardware import half_precision
@@ -43,13 +44,16 @@ class Judge:
         numbers = self.labels.numbers(training.collection.table)
         steps = min(max(_MIN_STEPS, _EPOCHS * len(training) // BATCH), MAX_STEPS, max_steps or MAX_STEPS)
         with seeded_gradients():
-            self.network = nn.Sequential(
-                residual_trunk(_WIDTHS, _UNITS, batch_norm=True),
-                nn.Flatten(),
-                nn.Linear(_WIDTHS[-1] * (-(-self.side // 2 ** len(_WIDTHS))) ** 2, _FEATURES),
-                nn.BatchNorm1d(_FEATURES),
-                nn.Linear(_FEATURES, self.labels.width),
-            ).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            self.network = placed(
+                nn.Sequential(
+                    residual_trunk(_WIDTHS, _UNITS, batch_norm=True),
+                    nn.Flatten(),
+                    nn.Linear(_WIDTHS[-1] * (-(-self.side // 2 ** len(_WIDTHS))) ** 2, _FEATURES),
+                    nn.BatchNorm1d(_FEATURES),
+                    nn.Linear(_FEATURES, self.labels.width),
+                ),
+                self.device,
+            )
             recipe = [
                 training.keys(),
                 asdict(self.labels),
@@ -104,4 +108,4 @@ class Judge:
     @staticmethod
     def _sized(images: Tensor, side: int) -> Tensor:
         sized = F.interpolate(images, side, mode="bilinear", antialias=images.shape[-1] > 2 * side)
-        return sized.contiguous(memory_format=torch.channels_last)
+        return laid_out(sized)

@@ -29,6 +29,7 @@ MEASURES: dict[str, Callable[[Context], Iterable[Score]]] = {
     "verification": verification.verification,
     "identification": identification.identification,
     "swap": swap.swap_test,
+    "own-shape-swap": swap.own_shape_swap_test,
     "neighbours": neighbours.neighbour_test,
     "attributes": attributes.frozen_transfer,
     "attributes-tuned": attributes.tuned_transfer,

@@ -14,7 +14,7 @@ from studio.evaluation.context import Context, UnmeasurableError
 from studio.loop.batches import batch_rows
 from studio.loop.hardware import start_accelerator
 from studio.loop.loop import Loop
-from studio.loop.step import Step, Update
+from studio.loop.step import Arrays, Step, Tensors, Update
 from studio.models.checkpoint import Checkpoint
 from studio.models.encoder import Codes
 from studio.models.network import Network, to_tensor
@@ -72,9 +72,13 @@ def _scores(
 
 class _Transfer(Step):
     def __init__(
-        self, trunk: nn.Module, layer: nn.Module, inputs: Callable[[np.ndarray], Tensor], labels: Tensor
+        self,
+        trunk: nn.Module,
+        layer: nn.Module,
+        inputs: Callable[[np.ndarray], np.ndarray],
+        labels: np.ndarray,
     ) -> None:
-        self.inputs, self.labels = inputs, labels
+        self.inputs, self.labels, self.device = inputs, labels, next(layer.parameters()).device
         self.networks: dict[str, nn.Module] = {"transfer": nn.Sequential(trunk, layer)}
         groups: list[dict] = [
             {"params": layer.parameters()},
@@ -87,9 +91,12 @@ class _Transfer(Step):
     def learning_rate(self, optimiser: str, step: int) -> float:
         return _RATE * 0.9 ** (step * _BATCH // len(self.labels) // 4)
 
-    def step(self, step: int, rng: np.random.Generator, update: Update) -> dict[str, Tensor]:
-        rows = batch_rows(len(self.labels), _BATCH, step, seed=0)
-        logits, labels = self.networks["transfer"](self.inputs(rows)), self.labels[rows]
+    def load(self, turn: int, rng: np.random.Generator) -> Arrays:
+        rows = batch_rows(len(self.labels), _BATCH, turn, seed=0)
+        return {"inputs": self.inputs(rows), "labels": self.labels[rows].astype(np.float32)}
+
+    def step(self, step: int, loaded: Tensors, update: Update) -> Tensors:
+        logits, labels = self.networks["transfer"](loaded["inputs"]), loaded["labels"]
         # One logit per attribute is the paper's two-way softmax. Each has its own loss, so they add.
         each = F.binary_cross_entropy_with_logits(logits, labels.nan_to_num(), reduction="none")
         loss = (each * labels.isfinite()).sum(dim=1).mean()
@@ -98,7 +105,7 @@ class _Transfer(Step):
 
     def run(self, epochs: int, mixed_precision: bool, progress: Progress, job: str) -> None:
         steps = -(-epochs * len(self.labels) // _BATCH)
-        accelerator = start_accelerator(self.labels.device, mixed_precision)
+        accelerator = start_accelerator(self.device, mixed_precision)
         Loop(self, accelerator, None, seed=0).run(steps, steps, progress, job)
 
 
@@ -108,7 +115,7 @@ class _BothCodes(nn.Module):
         self.network = network
 
     def forward(self, images: Tensor) -> Tensor:
-        codes = self.network(self.network.cropped(images))
+        codes = self.network(self.network.cropped(to_tensor(images, images.device)))
         return torch.cat([codes[name] for name in _JOINED], dim=1)
 
 
@@ -127,9 +134,9 @@ def frozen(train: np.ndarray, labels: np.ndarray, test: np.ndarray, progress: Pr
     """Model A's predictions for the codes `test`. `labels` is `(N, attributes)`: 0, 1 or NaN."""
     # Standardised, so that one learning rate suits any model's codes.
     mean, deviation = train.mean(axis=0), train.std(axis=0) + 1e-6
-    inputs = torch.from_numpy((train - mean) / deviation).float()
-    layer = _blank_layer(train.shape[1], labels, inputs.device)
-    transfer = _Transfer(nn.Identity(), layer, lambda rows: inputs[rows], torch.from_numpy(labels).float())
+    inputs = ((train - mean) / deviation).astype(np.float32)
+    layer = _blank_layer(train.shape[1], labels, torch.device("cpu"))
+    transfer = _Transfer(nn.Identity(), layer, lambda rows: inputs[rows], labels)
     transfer.run(PAPER_EPOCHS, False, progress, "Fitting attributes")
     return _predicted(layer, (test - mean) / deviation)
 
@@ -148,8 +155,8 @@ def fine_tuned(
     _Transfer(
         _BothCodes(network),
         layer,
-        lambda rows: to_tensor(train.images(rows), device),
-        torch.from_numpy(labels).float().to(device),
+        train.images,
+        labels,
     ).run(epochs, True, progress, f"Fine-tuning {model.name}")
     codes = Checkpoint(model.name, network.eval(), model.preprocessing, model.config).encode(test)
     return _predicted(layer, _with_both(codes)[BOTH])

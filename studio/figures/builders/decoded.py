@@ -2,13 +2,15 @@
 
 import textwrap
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
+from studio.editing.attributes import readable
 from studio.errors import StudioError
 from studio.figures.context import FigureContext
 from studio.models.scores import WEAK, edit_success
-from studio.pages.codes.figure import draw_grid
+from studio.pages.codes.figure import draw_grid, made_by
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.view import CODES, CodesView
 from studio.pages.controls import among
@@ -19,38 +21,58 @@ _MOST_ATTRIBUTES = 8
 
 
 def swap_grid(context: FigureContext) -> PrintFigure:
-    return draw_grid(_mix(context), context.width)
+    return draw_grid(_mix(context), context.width, context.options["on_photo"])
 
 
 def attribute_strips(context: FigureContext) -> PrintFigure:
+    """A row for each attribute of each image. With `across`, a row for each image, at the value `high`."""
     model, options = context.encoders[0], context.options
     names = (
         among("An attribute", options["attributes"], model.attributes) or model.attributes[:_MOST_ATTRIBUTES]
     )
-    values = np.linspace(options["low"], options["high"], options["steps"])
-    success = edit_success(report := model.report, model.s)
-    mix, rows, labels = _mix(context), [], []
+    on_photo, across = options["on_photo"], options["across"]
+    values = (
+        np.array([options["high"]])
+        if across
+        else np.linspace(options["low"], options["high"], options["steps"])
+    )
+    # The judge saw decoded images, so its verdict says nothing about an edited photo.
+    success = {} if on_photo else edit_success(model.report, model.s)
+    labels = [textwrap.fill(readable(name), 12) + " \u2020" * (success.get(name, 1) < WEAK) for name in names]
+    mix, rows = _mix(context), []
     for index, image in enumerate(mix.images):
         alone = Mix(model, replace(mix.view, donors=(index,) * 3))
-        for name in names:
-            edits = (alone.with_attribute(model.attributes.index(name), value).decoded() for value in values)
-            rows.append([Cell(image.seen, frame=INPUT), *map(Cell, edits)])
-            labels.append(
-                textwrap.fill(name.replace("_", " ").replace("=", ": "), 12)
-                + " \u2020" * (success.get(name, 1) < WEAK)
-            )
-    headings = ["Input", *(f"{value:.2g}" for value in values)]
-    between = range(len(names) - 1, len(rows), len(names))
-    weak = (
-        f" \u2020 At the end of training, on {report.get('on')}, an independent judge read this edit less "
-        f"than {WEAK:.0%} of the time."
+        strips = [
+            [Cell(_picture(alone.with_attributes({column: value}), on_photo)) for value in values]
+            for column in map(model.attributes.index, names)
+        ]
+        given = Cell(image.preview() if on_photo else image.seen, frame=INPUT)
+        rows += [[given, *strip] for strip in ([list(chain(*strips))] if across else strips)]
+    if across:
+        figure = picture_grid(context.width, rows, ["Input", *labels], gaps={0})
+    else:
+        headings, between = (
+            ["Input", *(f"{v:.2g}" for v in values)],
+            range(len(names) - 1, len(rows), len(names)),
+        )
+        figure = picture_grid(context.width, rows, headings, labels * len(mix.images), {0}, between)
+    setting = (
+        f"the attribute above set to {values[0]:g}" if across else "one attribute of s set to the value above"
     )
-    return picture_grid(context.width, rows, headings, labels, gaps={0}, row_gaps=between).with_caption(
-        f"Decoded by {model.name}, with one attribute of s set to the value above. Labels are 0 and 1."
+    weak = (
+        f" \u2020 At the end of training, on {model.report.get('on')}, an independent judge read this edit "
+        f"less than {WEAK:.0%} of the time."
+    )
+    return figure.with_caption(
+        f"{made_by(mix, on_photo)}, with {setting}. Labels are 0 and 1."
         + weak * any("\u2020" in label for label in labels),
         values=values.tolist(),
         predicted={image.name: image.codes["s"].tolist() for image in mix.images},
     )
+
+
+def _picture(mix: Mix, on_photo: bool) -> np.ndarray:
+    return mix.on_photo() if on_photo else mix.decoded()
 
 
 def interpolation(context: FigureContext) -> PrintFigure:

@@ -30,6 +30,12 @@ def shape_loss(codes: Tensor, shapes: Tensor) -> Tensor:
     return F.mse_loss(unit @ unit.T, shape_similarity(shapes))
 
 
+def own_shape_loss(codes: Tensor, own_shapes: Tensor) -> Tensor:
+    """As `shape_loss`, for the people's own shapes, which hold no pose and no expression."""
+    ours, theirs = F.normalize(codes - codes.mean(dim=0)), F.normalize(own_shapes - own_shapes.mean(dim=0))
+    return F.mse_loss(ours @ ours.T, theirs @ theirs.T)
+
+
 def shape_similarity(shapes: Tensor) -> Tensor:
     """A Gaussian of phi for every pair, centred and scaled so that it can be a matrix of cosines."""
     unit = F.normalize((shapes - shapes.mean(dim=1, keepdim=True)).flatten(1))

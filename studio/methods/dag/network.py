@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from studio.devices import laid_out
 from studio.methods.dag.settings import CODES
 from studio.models.network import Network
 from studio.models.trunks import residual_trunk
@@ -48,7 +49,7 @@ class DagNetwork(Network):
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         """`images` are already cropped: `(N, 3, side, side)` in [-1, 1]."""
-        features = self.trunk(images.contiguous(memory_format=torch.channels_last))
+        features = self.trunk(laid_out(images))
         first, second = features.split(self.depths, dim=1)
         appearance = self.appearance(self.dropout(first.flatten(1)))
         geometry = self.geometry(second.flatten(1))

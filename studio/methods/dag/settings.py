@@ -23,6 +23,7 @@ CODES = ("appearance", "geometry", "identity")
 
 @dataclass(frozen=True, kw_only=True)
 class DagSettings(Settings):
+    align: Literal["face", "head"] = "face"
     max_people: Count
 
     widths: Widths
@@ -40,6 +41,7 @@ class DagSettings(Settings):
     geometry_weight: Weight
     alpha: Weight
     shape_weight: Weight
+    own_shape: bool = False
     baseline: bool
 
     warped_share: Share

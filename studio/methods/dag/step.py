@@ -6,7 +6,8 @@ import torch.nn.functional as F
 from accelerate import Accelerator
 from torch import Tensor, nn
 
-from studio.loop.step import Step, Update
+from studio.devices import placed
+from studio.loop.step import Arrays, Step, Tensors, Update
 from studio.methods.dag import losses
 from studio.methods.dag.batches import DagBatches
 from studio.methods.dag.network import DagNetwork
@@ -34,15 +35,18 @@ class DagStep(Step):
         accelerator: Accelerator,
     ) -> None:
         self.batches, self.settings = batches, batches.settings
-        self.rank, self.processes = accelerator.process_index, accelerator.num_processes
+        self.processes = accelerator.num_processes
         whole = _WithHead(network, _head(self.settings, int(batches.people.max()) + 1))
-        whole.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        placed(whole, accelerator.device)
         self.networks: dict[str, nn.Module] = {"dag": whole}
         self.optimisers = {"dag": _optimiser(self.settings, whole)}
 
-    def step(self, step: int, rng: np.random.Generator, update: Update) -> dict[str, Tensor]:
+    def load(self, turn: int, rng: np.random.Generator) -> Arrays:
+        return self.batches.load(turn, rng)
+
+    def step(self, step: int, loaded: Tensors, update: Update) -> dict[str, Tensor]:
         settings, count, warps = self.settings, self.settings.batch_size, self.batches.warped_count
-        images, shapes, labels = self.batches(step * self.processes + self.rank, rng)
+        images, shapes, labels = self.batches.augmented(loaded)
         out = self.networks["dag"](images, labels, step)
         terms = {"identity loss": (1.0, F.cross_entropy(out["logits"], labels))}
         a, g = out["appearance"], out["geometry"]
@@ -55,7 +59,12 @@ class DagStep(Step):
                 losses.geometry_loss(g[face], g[donor], g[warped], margin),
             )
         if settings.shape_weight and not settings.baseline:
-            terms["shape loss"] = settings.shape_weight, losses.shape_loss(g, shapes)
+            loss = (
+                losses.own_shape_loss(g, loaded["own_shapes"])
+                if settings.own_shape
+                else losses.shape_loss(g, shapes)
+            )
+            terms["shape loss"] = settings.shape_weight, loss
         total = torch.stack([weight * loss for weight, loss in terms.values()]).sum()
         update("dag", total)
         return {"loss": total, **{name: loss for name, (_, loss) in terms.items()}}

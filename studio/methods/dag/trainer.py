@@ -21,7 +21,7 @@ from studio.models.checkpoint import Checkpoint
 from studio.progress import Progress
 from studio.training.trainer import Columns, Split, Trainer
 
-_WHOLE_FACE = 0.6  # of the side: a smaller crop cannot hold the eyes and the chin
+_WHOLE_FACE = {"face": 0.6, "head": 0.45}  # of the side: a smaller crop cannot hold the eyes and the chin
 
 
 class DagTrainer(Trainer):
@@ -29,7 +29,7 @@ class DagTrainer(Trainer):
 
     @staticmethod
     def arguments_as_settings(target: Columns, attributes: Columns, align: str | None) -> dict[str, Any]:
-        if align not in (None, "face"):
+        if align not in (None, "face", "head"):
             raise StudioError(
                 "DAG warps faces by their landmarks, which resized images lack: use --align face."
             )
@@ -37,10 +37,10 @@ class DagTrainer(Trainer):
             raise StudioError(
                 "DAG learns from one column, which names the person: for more labels, train flf."
             )
-        return {}
+        return {"align": align}
 
     def __init__(self, collection: Collection, settings: DagSettings, target: Columns) -> None:
-        self.settings, self.preprocessing = settings, Preprocessing("face", settings.size)
+        self.settings, self.preprocessing = settings, Preprocessing(settings.align, settings.size)
         if not (person := target or default_target(collection)):
             raise StudioError(
                 f"{collection.name} does not say who each photo shows: use a folder per person, "
@@ -52,7 +52,7 @@ class DagTrainer(Trainer):
         settings, (person,) = self.settings, self.target
         if unlabelled := column(data.collection, person).isna().sum():
             notify(f"Images with no {person} are left out: {unlabelled:,}.")
-        if settings.crop[2] < _WHOLE_FACE * settings.size:
+        if settings.crop[2] < _WHOLE_FACE[settings.align] * settings.size:
             notify(
                 f"crop = {settings.crop} shows only a part of the {settings.size}-pixel face: see pairs.png."
             )
@@ -81,7 +81,7 @@ class DagTrainer(Trainer):
         self.network = network = self.new_network(DagNetwork)
         if start:
             network.load_state_dict(start.network.state_dict())
-        self.validation = Validation(*self._with_people("validation"))
+        self.validation = Validation(*self._with_people("validation"), self.settings.own_shape)
         self.batches = DagBatches(*self._with_people("train"), self.settings, accelerator.device)
         return DagStep(network, self.batches, accelerator)
 
@@ -89,7 +89,7 @@ class DagTrainer(Trainer):
         draw_sample_pairs(self.batches, folder / "pairs.png")
 
     def validate(self, model: Checkpoint, folder: Path, finished: bool, progress: Progress) -> dict[str, Any]:
-        return {"scores": self.validation(model)}
+        return {"scores": self.validation(model), "scored_images": len(self.validation.data)}
 
     def _with_people(self, split: str) -> tuple[AlignedSet, np.ndarray]:
         return self.parts[split], class_numbers(self.parts[split].collection.table[self.target[0]])

@@ -4,6 +4,7 @@ from torch import Tensor, nn
 from torch.func import functional_call
 
 from studio.data.labels import Labels
+from studio.devices import constant
 from studio.methods.flf.batches import Batch
 from studio.methods.flf.network import FlfNetwork
 from studio.methods.flf.settings import FlfSettings
@@ -17,7 +18,7 @@ class Adversary:
         self, reads: str, code: str, labels: Labels, network: FlfNetwork, settings: FlfSettings
     ) -> None:
         self.reads, self.code, self.labels, self.confusion = reads, code, labels, settings.confusion
-        self.columns = [getattr(network, reads).columns.index(name) for name in labels.columns]
+        self.columns = tuple(getattr(network, reads).columns.index(name) for name in labels.columns)
         size, layers = network.code_sizes[code], list[nn.Module]()
         for width in settings.adversary_hidden:
             layers += [nn.Linear(size, width), nn.LeakyReLU(0.2)]
@@ -27,11 +28,9 @@ class Adversary:
     def discriminator_loss(self, logits: Tensor, batch: Batch) -> Tensor:
         """With `confusion`, all values of a label weigh alike, so that a blind guess is a uniform one."""
         numbers, weights = (batch.s, batch.s_weights) if self.reads == "s" else (batch.y, batch.y_weights)
+        columns = constant(self.columns, numbers.device)
         return cross_entropy(
-            logits,
-            numbers[:, self.columns],
-            self.labels,
-            weights[:, self.columns] if self.confusion else None,
+            logits, numbers[:, columns], self.labels, weights[:, columns] if self.confusion else None
         )
 
     def encoder_loss(self, codes: dict[str, Tensor], batch: Batch) -> Tensor:

@@ -1,10 +1,12 @@
 """Our edit and swap losses: an image that is decoded with another s, or another d, must read as that."""
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from studio.data.labels import Labels
+from studio.devices import constant, laid_out
 from studio.methods.flf.adversary import frozen_forward
 from studio.methods.flf.batches import Batch
 from studio.methods.flf.network import FlfNetwork
@@ -45,9 +47,9 @@ def edit_and_swap_losses(
     with torch.autocast(d.device.type, enabled=False):
         # The image is moved and blurred, so that a fine pattern which only fools a classifier gains nothing.
         places = augment.jittered_places(count, [0, 0, decoded.shape[-1]], _JITTER, d.device)
-        moved = sample(decoded, places).contiguous(memory_format=torch.channels_last)
+        moved = laid_out(sample(decoded, places))
     if editing:
-        soft = _softened(moved, 0.35 + 0.25 * torch.rand(()).item())
+        soft = _softened(moved, 0.35 + 0.25 * np.random.default_rng(torch.initial_seed()).random())
         read = frozen_forward(nn.Sequential(network.s_trunk or network.d_trunk, network.s_predictor), soft)
         losses["edit loss"] = cross_entropy(read, wanted, network.s)
         if not swapping:  # without a price on added fine detail, edits would come as a hatching
@@ -71,12 +73,14 @@ def _softened(images: Tensor, scale: float) -> Tensor:
 
 def _redrawn(numbers: Tensor, outputs: Tensor, labels: Labels) -> tuple[Tensor, Tensor]:
     """Both forms of s, with one random column of each row set to another of its values."""
+    shares = constant(tuple(min(count, _MOST_PRACTICE) for count in labels.class_counts()), numbers.device)
+    chosen = (shares / torch.empty_like(numbers, dtype=torch.float).exponential_()).argmax(
+        dim=1
+    )  # a weighted draw
     numbers, outputs = numbers.clone(), outputs.clone()
-    shares = torch.tensor(labels.class_counts(), device=numbers.device).clamp(max=_MOST_PRACTICE)
-    chosen = shares.float().multinomial(len(numbers), replacement=True)
     for place, (span, classes) in enumerate(zip(labels.spans(), labels.class_counts(), strict=True)):
-        rows = chosen == place
-        new = (numbers[rows, place] + torch.randint_like(chosen[rows], 1, classes)) % classes
-        numbers[rows, place] = new
-        outputs[rows, span] = F.one_hot(new, classes)[:, span.start - span.stop :].float()
+        new = (numbers[:, place] + torch.randint_like(chosen, 1, classes)) % classes
+        stated = new[:, None] == torch.arange(classes, device=new.device)[span.start - span.stop :]
+        numbers[:, place] = new.where(chosen == place, numbers[:, place])
+        outputs[:, span] = stated.float().where((chosen == place)[:, None], outputs[:, span])
     return numbers, outputs

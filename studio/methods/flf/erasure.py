@@ -18,30 +18,33 @@ _REFIT_EVERY, _REFIT_IMAGES, _FINAL_IMAGES, _BATCH = 250, 4000, 20_000, 128
 _FEW_CLASSES = 4  # y has few if it spans under this many directions for each that is erased
 
 
-def update_erasers(network: FlfNetwork, batches: FlfBatches, step: int) -> bool:
-    """Brings the erasers up to date for this step, and says whether the encoders are frozen in it."""
-    settings = batches.settings
-    if not settings.erasure_share:
-        return False
-    last = step >= settings.learning_steps
-    d_encoder = nn.Sequential(network.d_trunk, network.d_head)
-    from_d, from_l = erasable(network.s, settings.d_size), erasable(network.s, settings.l_size)
-    if step == settings.learning_steps or (last and from_l.values and not network.l_eraser.fitted):
-        sample, hidden = _Sample(batches, _FINAL_IMAGES), from_d.without(settings.spared)
-        d = sample.codes(d_encoder)
-        sample.fit(network.d_eraser, d, hidden, keeping=network.y)
-        sample.fit(
-            network.decoder.d_eraser, network.d_eraser(d), from_d.without(hidden.columns), keeping=network.y
-        )
-        sample.fit(network.l_eraser, sample.codes(network.l_encoder), from_l)
-    elif (
-        not last and step and (step % _REFIT_EVERY == 0 or network.d_eraser.fitted or network.l_eraser.fitted)
-    ):
-        network.d_eraser.clear()  # a finished run that was made longer goes back to learning
-        network.l_eraser.clear()
-        sample = _Sample(batches, _REFIT_IMAGES)
-        sample.fit(network.decoder.d_eraser, sample.codes(d_encoder), from_d, keeping=network.y)
-    return last
+class ErasureSchedule:
+    def __init__(self, network: FlfNetwork, batches: FlfBatches) -> None:
+        self.network, self.batches, self.just_started = network, batches, True
+
+    def update(self, step: int) -> bool:
+        """Brings the erasers up to date for this step, and says whether the encoders are frozen in it."""
+        network, settings = self.network, self.batches.settings
+        if not settings.erasure_share:
+            return False
+        frozen, d_encoder = step >= settings.learning_steps, nn.Sequential(network.d_trunk, network.d_head)
+        from_d, from_l = erasable(network.s, settings.d_size), erasable(network.s, settings.l_size)
+        # A resumed run whose length was changed may have crossed into the other phase.
+        erased = (network.d_eraser.fitted or network.l_eraser.fitted) if self.just_started else frozen
+        self.just_started = False
+        if step == settings.learning_steps or (frozen and from_l.values and not erased):
+            sample, hidden = _Sample(self.batches, _FINAL_IMAGES), from_d.without(settings.spared)
+            d = sample.codes(d_encoder)
+            sample.fit(network.d_eraser, d, hidden, keeping=network.y)
+            spared = from_d.without(hidden.columns)
+            sample.fit(network.decoder.d_eraser, network.d_eraser(d), spared, keeping=network.y)
+            sample.fit(network.l_eraser, sample.codes(network.l_encoder), from_l)
+        elif not frozen and step and (step % _REFIT_EVERY == 0 or erased):
+            network.d_eraser.clear()
+            network.l_eraser.clear()
+            sample = _Sample(self.batches, _REFIT_IMAGES)
+            sample.fit(network.decoder.d_eraser, sample.codes(d_encoder), from_d, keeping=network.y)
+        return frozen
 
 
 def erasable(labels: Labels, size: int) -> Labels:

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from studio.data.labels import Labels
+from studio.devices import laid_out
 from studio.methods.flf.decoder import Decoder
 from studio.methods.flf.eraser import Eraser
 from studio.models import heads
@@ -38,12 +39,20 @@ class FlfConfig:
     control: str
     y: dict[str, list[str]]
     s: dict[str, list[str]]
+    portrait: bool = False
+    linear_size: int = 0
 
 
 class FlfNetwork(Network):
     """A control has only the encoder of d and its classifier, and for multi-head a second one, of s."""
 
     config_type = FlfConfig
+
+    @classmethod
+    def build(cls, config: FlfConfig) -> "FlfNetwork":
+        from studio.methods.flf.portrait.network import PortraitNetwork  # late: it builds on this class
+
+        return PortraitNetwork(config) if config.portrait else cls(config)
 
     def __init__(self, config: FlfConfig) -> None:
         super().__init__(config)
@@ -75,7 +84,7 @@ class FlfNetwork(Network):
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         """`images` are already cropped: `(N, 3, side, side)` in [-1, 1]."""
-        images = images.contiguous(memory_format=torch.channels_last)
+        images = laid_out(images)
         features = self.d_trunk(images)
         codes = {"d": self.d_eraser(self.d_head(features))}
         if self.decodes:

@@ -1,7 +1,7 @@
 """The keys of an FLF preset."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from studio.data.labels import Labels
@@ -20,13 +20,15 @@ from studio.training.settings import (
 )
 from studio.validation import between
 
+PORTRAIT_MAP_SIDE = 16  # the learnt part of a portrait model's l is a map of this many cells a side
+
 
 @dataclass(frozen=True, kw_only=True)
 class FlfSettings(Settings):
     target: list[str]
     attributes: list[str]
     spared: list[str]
-    align: Literal["auto", "face", "resize"]
+    align: Literal["auto", "face", "head", "resize"]
     grey: bool
     grey_loss_once: bool = False
     hold_out: Literal["auto", "classes", "images"]
@@ -62,6 +64,15 @@ class FlfSettings(Settings):
     swap_weight: Weight
     erasure_share: Share
 
+    portrait: bool = False
+    linear_size: CodeSize = 128
+    confounders: list[str] = field(default_factory=list)
+    other_photo_share: Share = 0.0
+    face_weight: Weight = 1.0
+    perceptual_weight: Weight = 0.0
+    critic_weight: Weight = 0.0
+    sharpening_share: Share = 0.0
+
     mirror: bool
     jitter: Jitter
     colour_jitter: Share
@@ -76,6 +87,26 @@ class FlfSettings(Settings):
         check_stages(self.widths, self.units, fewest=0)
         if not (1 <= len(self.decoder_widths) <= MAX_STAGES and len(self.l_widths) <= MAX_STAGES):
             raise StudioError(f"decoder_widths and l_widths have a number per stage: give 1 to {MAX_STAGES}.")
+        if self.portrait:
+            self._check_portrait()
+
+    def _check_portrait(self) -> None:
+        stages = len(self.l_widths)
+        needs = {
+            f"size = {PORTRAIT_MAP_SIDE * 2**stages}, for {stages} l_widths": (
+                self.size == PORTRAIT_MAP_SIDE * 2**stages
+            ),
+            "as many decoder_widths as l_widths, and 2 or more": len(self.decoder_widths) == stages > 1,
+            f"an l_size that {PORTRAIT_MAP_SIDE**2} divides": self.l_size % PORTRAIT_MAP_SIDE**2 == 0,
+            "an even batch_size": self.batch_size % 2 == 0,
+            "one target, which names the person": len(self.target) <= 1,
+            "crop = [] and grey = false": self.crop[2] == self.size and not self.grey,
+            "0 for erasure_share, edit_weight, swap_weight and blend": not (
+                self.erasure_share or self.edit_weight or self.swap_weight or self.blend
+            ),
+        }
+        if unmet := [need for need, met in needs.items() if not met]:
+            raise StudioError(f"A portrait model needs {'; '.join(unmet)}: start from --preset portraits.")
 
     @property
     def learning_steps(self) -> int:

@@ -5,11 +5,12 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 
-from studio.loop.step import Step, Update
+from studio.devices import placed
+from studio.loop.step import Arrays, Step, Tensors, Update
 from studio.methods.flf.adversary import Adversary
 from studio.methods.flf.batches import Batch, FlfBatches
 from studio.methods.flf.edit_losses import Classifier, edit_and_swap_losses
-from studio.methods.flf.erasure import update_erasers
+from studio.methods.flf.erasure import ErasureSchedule
 from studio.methods.flf.network import FlfNetwork, probabilities
 from studio.models.label_losses import cross_entropy
 from studio.training.optimising import decay_groups, linear_share
@@ -20,17 +21,16 @@ Losses = dict[str, tuple[float, Tensor]]  # by name: the weight, and the loss
 class FlfStep(Step):
     def __init__(self, network: FlfNetwork, batches: FlfBatches, accelerator: Accelerator) -> None:
         self.network, self.batches, self.settings = network, batches, (settings := batches.settings)
-        self.rank, self.processes = accelerator.process_index, accelerator.num_processes
-        self.autocast = accelerator.autocast
+        self.autocast, self.erasers = accelerator.autocast, ErasureSchedule(network, batches)
         # The loop wraps each part on its own, because the steps after the erasure leave the encoders out.
         parts: dict[str, nn.Module] = {
-            name: nn.Sequential(part)
+            name: Part(part)
             for name in ("d_trunk", "d_head", "l_encoder", "s_trunk", "s_predictor", "s_head")
             if (part := getattr(network, name, None)) is not None
         }
         parts["classifier"] = Classifier(network)
         if network.decodes:
-            parts["decoder"] = _DecoderWithErasers(network)
+            parts["decoder"] = self.decoding_part()
         self.adversaries = {
             f"{reads} from {code}": Adversary(reads, code, labels, network, settings)
             for reads, code, labels, weight in (
@@ -43,16 +43,22 @@ class FlfStep(Step):
         adversaries = nn.ModuleDict({name: each.network for name, each in self.adversaries.items()})
         self.networks = parts | {name: nn.Sequential(each) for name, each in adversaries.items()}
         for each in (network, adversaries):
-            each.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            placed(each, accelerator.device)
         self.optimisers: dict[str, torch.optim.Optimizer] = {
             name: torch.optim.AdamW(decay_groups(group, settings.weight_decay), betas=(0.9, 0.99), fused=True)
             for name, group in (("flf", network), ("adversaries", adversaries))
             if list(group.parameters())
         }
 
-    def step(self, step: int, rng: np.random.Generator, update: Update) -> dict[str, Tensor]:
-        frozen = self.network.decodes and update_erasers(self.network, self.batches, step)
-        batch = self.batches(step * self.processes + self.rank, rng)
+    def decoding_part(self) -> nn.Module:
+        return _DecoderWithErasers(self.network)
+
+    def load(self, turn: int, rng: np.random.Generator) -> Arrays:
+        return self.batches.load(turn, rng)
+
+    def step(self, step: int, loaded: Tensors, update: Update) -> dict[str, Tensor]:
+        frozen = self.network.decodes and self.erasers.update(step)
+        batch = self.batches.augmented(loaded)
         codes = self.encode(batch, frozen)
         terms = self.losses(batch, codes, self.ramp(step), editing=frozen or not self.settings.erasure_share)
         update("flf", torch.stack([weight * loss for weight, loss in terms.values()]).sum())
@@ -64,7 +70,7 @@ class FlfStep(Step):
         return logged
 
     def encode(self, batch: Batch, frozen: bool = False) -> dict[str, Tensor]:
-        """d and l, and the logits of s."""
+        """d, s and l, and the logits that predict s."""
         network = self.network
 
         def run(name: str, inputs: Tensor) -> Tensor:
@@ -75,22 +81,18 @@ class FlfStep(Step):
         codes = {"d": network.d_eraser(run("d_head", features))}
         if network.decodes:
             codes["l"] = network.l_eraser(run("l_encoder", batch.images))
-            codes["s"] = self.networks["s_predictor"](
-                run("s_trunk", batch.disturbed) if network.s_trunk else features
-            )
+            features = run("s_trunk", batch.disturbed) if network.s_trunk else features
+            codes["s logits"] = self.networks["s_predictor"](features)
+            # Where a label is missing, the decoder gets the predicted one.
+            predicted = probabilities(codes["s logits"].detach(), network.s)
+            codes["s"] = batch.s_outputs.where(batch.s_outputs.isfinite(), predicted)
         return codes
 
     def losses(self, batch: Batch, codes: dict[str, Tensor], ramp: float, editing: bool = True) -> Losses:
         if not self.network.decodes:
             return self.control_losses(batch, codes["d"])
-        # Where a label is missing, the decoder gets the predicted one.
-        s = batch.s_outputs.where(
-            batch.s_outputs.isfinite(), probabilities(codes["s"].detach(), self.network.s)
-        )
-        paper, rebuilt = self.algorithm_1(batch, codes["d"], s, codes["l"], ramp)
-        return paper | self.our_losses(
-            batch, codes | {"s": s, "s logits": codes["s"]}, rebuilt, ramp, editing
-        )
+        paper, rebuilt = self.algorithm_1(batch, codes["d"], codes["s"], codes["l"], ramp)
+        return paper | self.our_losses(batch, codes, rebuilt, ramp, editing)
 
     def algorithm_1(
         self, batch: Batch, d: Tensor, s: Tensor, l: Tensor, ramp: float
@@ -104,7 +106,7 @@ class FlfStep(Step):
         """
         settings = self.settings
         alpha, beta, lambda_ = ramp * settings.alpha, settings.beta, settings.l_reconstruction_weight
-        rebuilt = self.networks["decoder"].train()(scale_gradient(d, beta), s, scale_gradient(l, lambda_))
+        rebuilt = self.rebuild(batch, scale_gradient(d, beta), s, scale_gradient(l, lambda_))
         return {
             "classifier loss": (1.0, self.classifier_loss(batch, d)),  # L_Cd
             "reconstruction loss": (1.0, self.reconstruction_loss(batch, rebuilt)),  # L_rec
@@ -143,6 +145,9 @@ class FlfStep(Step):
     def classifier_loss(self, batch: Batch, d: Tensor) -> Tensor:
         return cross_entropy(self.networks["classifier"](d, batch.y), batch.y, self.network.y)
 
+    def rebuild(self, batch: Batch, d: Tensor, s: Tensor, l: Tensor) -> Tensor:
+        return self.networks["decoder"].train()(d, s, l)
+
     def reconstruction_loss(self, batch: Batch, rebuilt: Tensor) -> Tensor:
         """Equation 4, on pixels from 0 to 1. A grey model decodes one channel, and its input has three."""
         images = batch.images[:, : rebuilt.shape[1]] if self.settings.grey_loss_once else batch.images
@@ -171,6 +176,13 @@ class FlfStep(Step):
         learning = settings.learning_steps  # the last steps have a rise and fall of their own
         span = (step, learning) if step < learning else (step - learning, settings.steps - learning)
         return settings.learning_rate * linear_share(*span)
+
+
+class Part(nn.Sequential):
+    """A module for the loop to wrap, so that the network's own stays as it is."""
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return self[0](*inputs)
 
 
 class _DecoderWithErasers(nn.Module):

@@ -20,9 +20,14 @@ from studio.methods.flf import validation
 from studio.methods.flf.batches import FlfBatches
 from studio.methods.flf.erasure import erasable
 from studio.methods.flf.network import FlfNetwork
+from studio.methods.flf.portrait.batches import PortraitBatches
+from studio.methods.flf.portrait.network import PortraitNetwork
+from studio.methods.flf.portrait.start import fit_linear_model
+from studio.methods.flf.portrait.step import PortraitStep
 from studio.methods.flf.settings import FlfSettings
 from studio.methods.flf.step import FlfStep
 from studio.models.checkpoint import Checkpoint
+from studio.models.resnet import IMAGENET_TERMS
 from studio.progress import Progress
 from studio.training.trainer import Columns, Split, Trainer
 
@@ -56,8 +61,11 @@ class FlfTrainer(Trainer):
         for names in (target, attributes):
             Labels.of(collection, names)  # refuse a column that cannot be learnt before the slow part
         align: Any = collection.origin.align if settings.align == "auto" else settings.align
+        align = "head" if settings.portrait else align
+        settings = replace(settings, confounders=_columns(settings.confounders, collection))
         self.settings = replace(settings, target=target, attributes=attributes, spared=spared, align=align)
         self.preprocessing, self.target = Preprocessing(align, settings.size), target
+        self.terms = [IMAGENET_TERMS] * (settings.portrait and settings.perceptual_weight > 0)
 
     def split(self, data: AlignedSet, notify: Callable[[str], None]) -> None:
         settings, table = self.settings, data.collection.table
@@ -98,14 +106,24 @@ class FlfTrainer(Trainer):
         self.network = self.new_network(FlfNetwork, y=self.y.values, s=self.s.values)
         if start:
             self._take_over(start.network)
-        batches = FlfBatches(self.parts["train"], self.network, self.settings, accelerator.device)
-        return FlfStep(self.network, batches, accelerator)
+        given = (self.parts["train"], self.network, self.settings, accelerator.device)
+        if not isinstance(network := self.network, PortraitNetwork):
+            return FlfStep(network, FlfBatches(*given), accelerator)
+        step = PortraitStep(
+            network, batches := PortraitBatches(*given, self.progress), accelerator, self.notify
+        )
+        if not self.resumes:
+            fit_linear_model(network, batches, start is not None and start.s == self.s, self.progress)
+        return step
 
     def validate(self, model: Checkpoint, folder: Path, finished: bool, progress: Progress) -> dict[str, Any]:
         training, held_out = self.parts["train"], self.parts["validation"]
         if self.network.decodes:
             validation.draw_samples(model, held_out if len(held_out) else training, folder / "samples.png")
-        measured: dict[str, Any] = {"scores": validation.quick_scores(model, held_out)}
+        measured: dict[str, Any] = {
+            "scores": validation.quick_scores(model, held_out),
+            "scored_images": len(held_out),
+        }
         if finished and len(held_out):
             measured["report"] = validation.report(model, training, held_out, self.settings.steps, progress)
         return measured
@@ -138,7 +156,7 @@ class FlfTrainer(Trainer):
         if start.y != self.y or start.angular != self.network.angular:
             anew.append("classifier")
         if list(start.s.names) != self.s.names:
-            anew += ["s_head", "s_predictor", "decoder.spread"]
+            anew += ["s_head", "s_predictor", "decoder.spread", "decoder.seed", "decoder.of_s", "linear."]
         weights = {key: value for key, value in start.state_dict().items() if not key.startswith(tuple(anew))}
         self.network.load_state_dict(weights, strict=False)
 

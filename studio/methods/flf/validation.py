@@ -62,7 +62,20 @@ def draw_samples(model: Checkpoint, data: AlignedSet, path: Path) -> None:
     mixes = [codes, codes | {"d": np.roll(codes["d"], 1, axis=0)}]
     changes = [(name, n) for name, values in labels.values.items() for n in range(len(values)) or [1]]
     mixes += [codes | {"s": labels.edited(codes["s"], *edit)} for edit in changes[:_SHOWN_EDITS]]
-    save_photo(sheet([model.seen(squares.images), *map(model.decode, mixes)], _CELL), path)
+    names = [
+        "image",
+        "rebuilt",
+        "with the d\nto its left",
+        *(name.replace("=", " =\n") for name in labels.names[:_SHOWN_EDITS]),
+    ]
+    save_photo(
+        sheet(
+            [model.seen(squares.images), *map(model.decode, mixes)],
+            max(_CELL, model.preprocessing.size),
+            names,
+        ),
+        path,
+    )
 
 
 def _sample(model: Checkpoint, data: AlignedSet) -> AlignedSet:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from numbers import Real
 from typing import Any, ClassVar
 
+from studio.editing.attributes import HIGHEST, LOWEST, readable, values_by_column
 from studio.errors import StudioError
 from studio.models.catalogue import Description
 from studio.models.encoder import Encoder
@@ -13,9 +13,9 @@ from studio.models.scores import WEAK, edit_success
 from studio.pages.codes import panels
 from studio.pages.codes.export import export
 from studio.pages.codes.mix import Mix
-from studio.pages.codes.view import CODES, HIGHEST, LOWEST, MAX_IMAGES, CodesView, letter
+from studio.pages.codes.view import CODES, MAX_IMAGES, CodesView, letter
 from studio.pages.controller import Json, Notice, Upload, action, download_of, request
-from studio.pages.controls import Control, among, as_choices, with_values
+from studio.pages.controls import Control, as_choices, with_values
 from studio.pages.sample_controller import SampleController
 from studio.workspace.photo import Photo
 from studio.workspace.saved_view import SavedView
@@ -28,9 +28,9 @@ class CodesController(SampleController[CodesView]):
     name, view_type = "codes", CodesView
     summary = """Split images into <i class="take-d">d</i> who or what, <i class="take-s">s</i> labelled
 attributes and <i class="take-l">l</i> the rest, and mix them."""
-    receives: ClassVar = {"Send to Codes": ("add_photo",)}
+    receives: ClassVar = {"Send to Codes": ("edit_photo",)}
     shipped_models, tab_per_model = ("flf-faces", "flf-digits", "flf-lighting"), True
-    needs = "it has no decoder of d, s and l. Give an FLF model, such as flf-faces."
+    needs = "it has no decoder of d, s and l. Give an FLF model, such as flf-portraits."
 
     @staticmethod
     def suits(model: Description) -> bool:
@@ -55,13 +55,18 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
             "towards": Control("select", "towards", letters),
             "amount": Control("slider", "by", limits=(0, 1, 0.01)),
             "zeroed": Control("checkboxes", "Zero a code", codes),
-            "with_photo": Control("checkbox", "Also apply the change to the photo"),
+            "with_photo": Control("checkbox", "Show the change on the photo"),
         }
         (top, side), s = view.axes, Mix(self.model, view).attributes()
+        # The rates were measured on decoded images, so they do not stand beside an edited photo.
+        rate: dict[str, Any] = {"info": "", "warns": False} if view.with_photo else {}
         return with_values(settings, view) | {
             "top": Control("checkboxes", "d along the top", letters, value=top),
             "side": Control("checkboxes", "s and l down the side", letters, value=side),
-            **{f"s {n}": replace(slider, value=round(float(s[n]), 2)) for n, slider in self._sliders.items()},
+            **{
+                f"s {n}": replace(slider, value=round(float(s[n]), 2), **rate)
+                for n, slider in self._sliders.items()
+            },
         }
 
     def show(self, view: CodesView) -> Json:
@@ -77,6 +82,13 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
             )
         photo = self.photo_from(source)
         return view if photo in view.images else view.with_images((*view.images, photo))
+
+    @action
+    def edit_photo(self, view: CodesView, source: Photo | Upload | Json) -> CodesView:
+        """Adds the image if it is new. It then gives all three codes, and the sliders are its own."""
+        view = view if source in view.images else self.add_photo(view, source)
+        index = view.images.index(source if source in view.images else view.images[-1])
+        return replace(view, donors=(index,) * len(CODES), s=None, amount=0.0, zeroed=())
 
     @action
     def remove_photo(self, view: CodesView, photo: Photo) -> CodesView | Notice[CodesView]:
@@ -103,7 +115,7 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
 
     @action
     def set_attribute(self, view: CodesView, column: int, value: float | None) -> CodesView:
-        return Mix(self.model, view).with_attribute(column, self._sliders[column].checked("s", value)).view
+        return Mix(self.model, view).with_attributes({column: self._sliders[column].checked("s", value)}).view
 
     @action
     def reset_attributes(self, view: CodesView) -> CodesView:
@@ -111,15 +123,9 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
 
     def set_attributes(self, view: CodesView, values: Mapping[str, Any]) -> CodesView:
         """Sets several values of s by name. A category's other values make room, unless they are named."""
-        mix, names, changed = Mix(self.model, view), self.model.attributes, {}
-        for name, value in zip(among("An attribute", values, names), values.values(), strict=True):
-            if not (isinstance(value, Real) and LOWEST <= float(value) <= HIGHEST):
-                raise StudioError(f"{name} = {value!r} is not allowed: give {LOWEST:g} to {HIGHEST:g}.")
-            if value != mix.attributes()[names.index(name)]:
-                changed[names.index(name)] = float(value)
-        for column, value in changed.items():
-            mix = mix.with_attribute(column, value)
-        return replace(view, s=tuple(changed.get(n, old) for n, old in enumerate(mix.attributes().tolist())))
+        mix = Mix(self.model, view)
+        given = values_by_column(self.model, values).items()
+        return mix.with_attributes({n: value for n, value in given if value != mix.attributes()[n]}).view
 
     def set_images(self, view: CodesView, photos: Sequence[Photo]) -> CodesView:
         """Replaces all the images. Each code still comes from the image at the same position."""
@@ -152,7 +158,7 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
 
     @cached_property
     def _sliders(self) -> dict[int, Control]:
-        """By column of s. Each says how often an independent judge saw that edit succeed."""
+        """By column of s. Each says how often an independent judge saw that edit succeed when decoded."""
         rates, sliders = edit_success(self.model.report, self.model.s), {}
         spans = (range(span.start, span.stop) for span in self.model.s.spans())
         for column in (column for span in spans if len(span) <= _MAX_SLIDERS for column in span):
@@ -160,7 +166,7 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
             weak = rate is not None and rate < WEAK
             sliders[column] = Control(
                 "slider",
-                name,
+                readable(name),
                 limits=(LOWEST, HIGHEST, 0.01),
                 info="not measured" if rate is None else "\u26a0 weak: " * weak + f"works {rate:.0%}",
                 warns=weak,

@@ -1,49 +1,89 @@
 """A photo that a model with a decoder has encoded, and the way to carry a decoded change back to it."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from studio.data.aligned_set import Squares
-from studio.faces.alignment import alignment_matrix
+from studio.data.aligning import square_around
 from studio.faces.face import Face
-from studio.faces.resample import cut, rescale, resize, square_matrix
-from studio.faces.shape import LANDMARK_COUNT, invert
+from studio.faces.resample import rescale, resize
+from studio.faces.shape import LANDMARK_COUNT, spread
 from studio.faces.transfer import with_change
-from studio.models.encoder import Encoder
+from studio.models.encoder import Codes, Encoder
 from studio.workspace.photo import Photo
 
+if TYPE_CHECKING:
+    from studio.editing.photo_editor import PhotoEditor
+
 _PREVIEW = 420
-
-
-@dataclass(frozen=True, eq=False)
-class Canvas:
-    """A picture to draw a change on. `matrix` maps its `(x, y)` to the pixels that the model sees."""
-
-    image: np.ndarray
-    matrix: np.ndarray
-
-    def cut_to(self, side: int, pixels: int | None = None) -> "Canvas":
-        """Only the square of `side` that the model sees, by default as sharp as the photo has it."""
-        pixels = pixels or max(side, round(side / np.hypot(*self.matrix[0, :2])))
-        shrink = square_matrix(np.full(2, (pixels - 1) / 2), pixels, side)
-        return Canvas(cut(self.image, invert(shrink) @ np.vstack([self.matrix, (0, 0, 1)]), pixels), shrink)
+_SHOWN, _RAISED = 3.1, 0.3  # in spreads of the landmarks: half the side of a face's preview, and its shift
 
 
 @dataclass(frozen=True, eq=False)
 class EncodedImage:
-    name: str
-    seen: np.ndarray  # the model's input
-    codes: dict[str, np.ndarray]  # one vector each
-    reconstruction: np.ndarray
-    whole: Canvas
-    preview: Canvas  # small, so that it costs the same for any size of photo
-    fades: bool  # whether the photo goes on beyond what the model sees
+    """An image without landmarks, such as a digit, or a square that was cut from a public set."""
 
-    def changed_to(self, decoded: np.ndarray, full_size: bool) -> np.ndarray:
-        """The photo, with only the difference between its reconstruction and `decoded`."""
-        canvas = self.whole if full_size else self.preview
-        return with_change(canvas.image, canvas.matrix, self.reconstruction, decoded, self.fades)
+    model: Encoder
+    photo: Photo
+    seen: np.ndarray  # the model's input
+    codes: Codes  # one vector each
+
+    @property
+    def name(self) -> str:
+        return self.photo.name
+
+    @cached_property
+    def reconstruction(self) -> np.ndarray:
+        return self.model.decode(self.codes)[0]
+
+    def preview(self, codes: Codes | None = None) -> np.ndarray:
+        """A small copy, edited for these codes if any are given. It costs the same for any size of photo."""
+        return self._small if codes is None else self._changed(self._small, codes)
+
+    def edited(self, codes: Codes) -> np.ndarray:
+        """The photo at its full size, with only the difference that these codes make to its decoded image."""
+        return self._changed(self._part_seen, codes)
+
+    def _changed(self, image: np.ndarray, codes: Codes) -> np.ndarray:
+        return with_change(image, self.reconstruction, self.model.decode(codes)[0])
+
+    @cached_property
+    def _part_seen(self) -> np.ndarray:
+        assert self.model.preprocessing is not None
+        size, (height, width) = self.model.preprocessing.size, self.photo.image.shape[:2]
+        left, top, side = np.array(self.model.recipe.get("crop", (0, 0, size))) / size
+        rows, columns = (
+            slice(int(start * length), max(round((start + side) * length), int(start * length) + 1))
+            for start, length in ((top, height), (left, width))
+        )
+        return self.photo.image[rows, columns]
+
+    @cached_property
+    def _small(self) -> np.ndarray:
+        return rescale(self._part_seen, _PREVIEW / max(self._part_seen.shape))[0]
+
+
+class EncodedFace(EncodedImage):
+    def preview(self, codes: Codes | None = None) -> np.ndarray:
+        small = self.photo.portrait.small
+        size = spread(small.landmarks)
+        shown = square_around(small.landmarks.mean(axis=0) - (0, _RAISED * size), _SHOWN * size, small.image)
+        return (small if codes is None else self._small_editor.edited(codes)).image[shown]
+
+    def edited(self, codes: Codes) -> np.ndarray:
+        return self._editor(self.photo.portrait.whole).edited(codes).image
+
+    @cached_property
+    def _small_editor(self) -> "PhotoEditor":
+        return self._editor(self.photo.portrait.small)
+
+    def _editor(self, copy: Face) -> "PhotoEditor":
+        from studio.editing.photo_editor import PhotoEditor  # late: torch would slow the swap page's start
+
+        return PhotoEditor(self.model, copy, self.codes, original=self.photo.portrait.whole)
 
 
 def encoded_image(model: Encoder, photo: Photo) -> EncodedImage:
@@ -52,24 +92,12 @@ def encoded_image(model: Encoder, photo: Photo) -> EncodedImage:
 
 def _encode(model: Encoder, photo: Photo) -> EncodedImage:
     """A face is aligned. An image without landmarks is resized, which leaves a prepared square as it is."""
-    assert model.preprocessing is not None
-    size = model.preprocessing.size
-    if is_face := model.preprocessing.finds_faces and isinstance(photo.content, Face):
-        portrait = photo.portrait
-        squares = Squares.of([model.preprocessing(portrait.whole)])
-        copies = [
-            (photo.image, alignment_matrix(portrait.whole.landmarks, size)),
-            (portrait.picture, alignment_matrix(portrait.picture_landmarks, size)),
-        ]
+    preprocessing = model.preprocessing
+    assert preprocessing is not None
+    if is_face := preprocessing.finds_faces and isinstance(photo.content, Face):
+        squares = Squares.of([preprocessing(photo.portrait.whole)])
     else:
-        square, matrix = resize(photo.image, size, size)
+        square = resize(photo.image, preprocessing.size, preprocessing.size)[0]
         squares = Squares(square[None], np.full((1, LANDMARK_COUNT, 2), np.nan))
-        small = rescale(photo.image, _PREVIEW / max(photo.image.shape))[0]
-        copies = [(photo.image, matrix), (small, resize(small, size, size)[1])]
-    left, top, side = model.recipe.get("crop", (0, 0, size))
-    whole, preview = (Canvas(image, matrix - [[0, 0, left], [0, 0, top]]) for image, matrix in copies)
-    if side < size:  # A change to a part of a face would show as a box on the whole face.
-        whole, preview = whole.cut_to(side), whole.cut_to(side, _PREVIEW)
     codes = {name: code[0] for name, code in model.encode_squares(squares).items()}
-    seen, reconstruction = model.seen(squares.images)[0], model.decode(codes)[0]
-    return EncodedImage(photo.name, seen, codes, reconstruction, whole, preview, is_face and side == size)
+    return (EncodedFace if is_face else EncodedImage)(model, photo, model.seen(squares.images)[0], codes)

@@ -14,7 +14,7 @@ def export(mix: Mix, folder: Path, name: str) -> Path:
     if name == "mix":
         picture, about = enlarged(mix.decoded(), _MIX_SIDE), f"Decoded and enlarged; {_sources(mix)}"
     elif name == "photo":
-        picture = mix.on_photo(mix.decoded(), full_size=True)
+        picture = mix.on_photo(full_size=True)
         about = f"A photo with only the decoded change applied; {_sources(mix)}"
     elif name == "grid":
         heading = [None, *(mix.images[index].seen for index in mix.view.axes[0])]

@@ -1,13 +1,17 @@
 """The codes and pictures that follow from a codes view."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from studio.editing.attributes import readable, with_values
 from studio.errors import StudioError
 from studio.models.encoder import Encoder
 from studio.pages.codes.encoded_image import EncodedImage, encoded_image
 from studio.pages.codes.view import CODES, CodesView, letter
+
+_NOTABLE = 0.05
 
 
 class Mix:
@@ -22,14 +26,18 @@ class Mix:
         """s as the sliders show it, before any interpolation."""
         return np.array(self.donor("s").codes["s"] if self.view.s is None else self.view.s, float)
 
-    def with_attribute(self, column: int, value: float) -> "Mix":
-        """One value of s is set. The other values of its category share what is left of 1."""
-        s = self.attributes()
-        s[column] = value
-        if rest := self.model.s.rivals(column):
-            shares = s[rest].clip(0) if (s[rest] > 0).any() else self.donor("s").codes["s"][rest] + 1e-6
-            s[rest] = shares / shares.sum() * np.clip(1 - value, 0, 1)
+    def with_attributes(self, values: Mapping[int, float]) -> "Mix":
+        s = with_values(self.model.s, self.attributes(), values, self.donor("s").codes["s"])
         return Mix(self.model, replace(self.view, s=tuple(s.tolist())))
+
+    def changes(self) -> list[str]:
+        """The attributes that differ from those of the photo being edited, each with its value."""
+        s, own, changes = self.codes()["s"], self.donor("l").codes["s"], []
+        for column in np.flatnonzero(np.abs(s - own) >= _NOTABLE).tolist():
+            # A value of a category that only made room for another is not worth naming.
+            if not (self.model.s.rivals(column) and 0 <= s[column] < own[column]):
+                changes.append(f"{readable(self.model.attributes[column])} = {round(float(s[column]), 2):g}")
+        return changes
 
     def codes(self) -> dict[str, np.ndarray]:
         view = self.view
@@ -42,9 +50,10 @@ class Mix:
     def decoded(self) -> np.ndarray:
         return self.model.decode(self.codes())[0]
 
-    def on_photo(self, decoded: np.ndarray, full_size: bool = False) -> np.ndarray:
+    def on_photo(self, full_size: bool = False) -> np.ndarray:
         """The change is shown on the photo that gives l, because l holds the pose and the background."""
-        return self.donor("l").changed_to(decoded, full_size)
+        photo = self.donor("l")
+        return photo.edited(self.codes()) if full_size else photo.preview(self.codes())
 
     def recipe(self) -> dict[str, str]:
         """Where each code comes from, in words."""
@@ -56,7 +65,7 @@ class Mix:
             words[view.blended] += f", {view.amount:.0%} to {letter(view.towards)}"
         return words | dict.fromkeys(view.zeroed, "zero")
 
-    def grid(self) -> list[list[np.ndarray]]:
+    def grid(self, on_photo: bool = False) -> list[list[np.ndarray]]:
         """The paper's Figure 3, without its top row of inputs.
 
         Each row has an input from the side, and then that image's s and l decoded with each d from the top.
@@ -64,5 +73,8 @@ class Mix:
         top, side = self.view.axes
         if not (top and side):
             raise StudioError("The grid is empty: tick at least one image for its top, and one for its side.")
+        if on_photo:
+            rows, donors = ([self.images[n] for n in axis] for axis in (side, top))
+            return [[a.preview(), *(a.preview(a.codes | {"d": b.codes["d"]}) for b in donors)] for a in rows]
         d = np.array([self.images[index].codes["d"] for index in top])
         return [[self.images[n].seen, *self.model.decode(self.images[n].codes | {"d": d})] for n in side]

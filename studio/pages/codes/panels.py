@@ -15,6 +15,11 @@ from studio.pages.codes.mix import Mix
 from studio.pages.codes.view import CODES, letter
 from studio.workspace.photo import Photo
 
+_MEANINGS = (
+    ("d", "who or what it is"),
+    ("s", "the sliders' attributes"),
+    ("l", "the rest: pose, light, setting"),
+)
 _JUDGED = ("edit keeps the rest of s", "edit keeps y", "swap of d brings y", "swap of d keeps s")
 
 
@@ -43,9 +48,12 @@ def tray(mix: Mix) -> str:
         )
         pictures = photo.derived(("tray", mix.model), partial(_input_and_reconstruction, image))
         cards += f"""<div class="card"><b>{name}</b>{remove * (len(mix.images) > 1)}
-{pictures}<div class="takes">{takes}</div></div>"""
+<button class="edit" {_runs("edit_photo", photo=photo)} aria-label="Edit {name}">{pictures}</button>
+<div class="takes">{takes}</div></div>"""
     legend = '<div class="legend"><span>Input</span><span>Rebuilt</span><span>Take</span></div>'
-    return f'<div class="tray">{legend}{cards}</div>'
+    meanings = "".join(f'<span><i class="take-{code}">{code}</i> {words}</span>' for code, words in _MEANINGS)
+    meanings += '<span class="quiet">Click an image to edit it.</span>'
+    return f'<div class="tray">{legend}{cards}<div class="meanings">{meanings}</div></div>'
 
 
 def _input_and_reconstruction(image: EncodedImage) -> str:
@@ -60,12 +68,18 @@ def mixed(mix: Mix) -> str:
     )
     panels = f"""<figure class="mix"><h2>Mix {recipe}</h2>{_image(decoded, "The mix")}
 <figcaption>Decoded at {len(decoded)} &times; {len(decoded)} pixels.</figcaption></figure>"""
-    if mix.view.with_photo:
-        panels += f"""<figure class="on-photo">
-<h2>Photo {letter(mix.view.donors[2])}, with only the change</h2>
-{_image(mix.on_photo(decoded), "The photo with the change", lossless=False)}
-<figcaption>Not the decoder's output: all fine detail is the photo's.</figcaption></figure>"""
-    return f'<div class="mixes">{panels}</div>'
+    if not mix.view.with_photo:
+        return f'<div class="mixes">{panels}</div>'
+    before = mix.donor("l").photo.derived(("before", mix.model), partial(_before, mix))
+    return f"""<div class="mixes with-photo"><figure class="on-photo">
+<h2>Photo {letter(mix.view.donors[2])}, edited <span>{escape(", ".join(mix.changes()))}</span></h2>
+{_image(mix.on_photo(), "The edited photo", lossless=False)}
+<figcaption>The decoded change on the photo, whose fine detail it keeps.</figcaption></figure>
+<figure class="before"><h2>Before</h2>{before}</figure>{panels}</div>"""
+
+
+def _before(mix: Mix) -> str:
+    return _image(mix.donor("l").preview(), "The photo before the edit", lossless=False)
 
 
 def grid(mix: Mix) -> str:

@@ -2,7 +2,7 @@
 
 function mount(root, host) {
   const session = openSession(host, draw), { control, panel } = session;
-  const addFiles = (files) => session.addFiles(files, ["add_photo"]);
+  const addFiles = (files) => session.addFiles(files, ["edit_photo"]);
   const download = (text, name) => session.downloadButton(text, "download", { name });
 
   const panels = { mix: panel("mix"), grid: panel("grid"), leaks: panel("leaks") };
@@ -15,7 +15,7 @@ function mount(root, host) {
       el(".st-line", {}, control("blended"), control("towards"), control("amount")),
       control("zeroed"),
       control("with_photo"),
-      el(".st-line", {}, el("span.st-quiet", {}, "Download"), download("mix", "mix"), download("photo", "photo"), download("reconstructions", "rebuilt")),
+      el(".st-line", {}, el("span.st-quiet", {}, "Download"), download("photo", "photo"), download("mix", "mix"), download("reconstructions", "rebuilt")),
     ),
     grid: el(".st-stack", {}, control("top"), control("side"), el(".st-line", {}, download("Download grid", "grid"))),
   };

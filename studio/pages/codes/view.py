@@ -10,7 +10,6 @@ from studio.workspace.photo import Photo
 
 CODES = ("d", "s", "l")
 MAX_IMAGES = 10
-LOWEST, HIGHEST = -1.0, 2.0  # of an attribute; labels are 0 and 1, and beyond them the decoder exaggerates
 
 
 def letter(index: int) -> str:

@@ -57,9 +57,15 @@ class ToyStep(Step):
     def learning_rate(self, optimiser, step):
         return self.settings.learning_rate
 
-    def step(self, step, rng, update):
-        rows = batch_rows(len(self.data), self.settings.batch_size, step, self.settings.seed)
-        images = to_tensor(self.data.images(rows), torch.device("cpu"))
+    def load(self, turn, rng):
+        return {
+            "images": self.data.images(
+                batch_rows(len(self.data), self.settings.batch_size, turn, self.settings.seed)
+            )
+        }
+
+    def step(self, step, loaded, update):
+        images = to_tensor(loaded["images"], loaded["images"].device)
         update("toy", loss := (self.networks["toy"](images) - images).square().mean())
         return {"loss": loss}
 

@@ -1,0 +1,40 @@
+"""An edit that can be made to any number of photos."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from studio.editing.attributes import values_by_column, with_values
+from studio.editing.photo_editor import PhotoEditor, checked_editor
+from studio.errors import StudioError
+from studio.faces.face import Face, FaceSource, load_face
+from studio.models.encoder import Encoder
+
+
+class Edit:
+    """The attributes are set after any code was taken from another photo."""
+
+    def __init__(
+        self,
+        model: Encoder,
+        attributes: Mapping[str, Any] | None = None,
+        d_from: FaceSource | None = None,
+        s_from: FaceSource | None = None,
+    ) -> None:
+        if not isinstance(attributes, Mapping | None):
+            raise StudioError(
+                f'Give the attributes with their values, as {{"smiling": 1}}, not {attributes!r}.'
+            )
+        self.model = checked_editor(model)
+        self.values = values_by_column(model, attributes or {})
+        donors = {"d": d_from, "s": s_from}
+        self.taken = {
+            code: model.encode_photos([donor])[code] for code, donor in donors.items() if donor is not None
+        }
+
+    def __call__(self, photo: FaceSource) -> Face:
+        editor = PhotoEditor(self.model, load_face(photo, fast=True))
+        codes = editor.codes | self.taken
+        s = with_values(self.model.s, codes["s"][0], self.values, codes["s"][0])
+        return editor.edited(codes | {"s": s.astype(np.float32)})

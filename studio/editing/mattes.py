@@ -1,0 +1,110 @@
+"""Where a photo shows the hair and the skin of one head, down to single strands."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+
+from studio.devices import exclusive
+from studio.faces.alignment import alignment_matrix
+from studio.faces.face import Face
+from studio.faces.masks import smoothstep
+from studio.faces.resample import Window, cut
+from studio.faces.shape import invert, transform
+from studio.models.head_parts import HAIR, SKIN, head_parts
+
+# The network sees a square of this side, in which the head has the size and the corner given here.
+_SIDE, _HEAD, _CORNER = 288, 160, (64, 40)
+_EDGE = 12  # pixels of that square, over which the mattes fade out at its edge
+_CLEAR_CONTRAST = 45.0  # levels between the hair and what lies beside it, from which colour alone decides
+
+
+@dataclass(frozen=True)
+class HeadMap:
+    """The network's masks and the colours near them, in a small upright square around the head."""
+
+    hair: np.ndarray
+    skin: np.ndarray
+    hair_colour: np.ndarray  # everywhere, the colour of the nearest hair
+    other_colour: np.ndarray  # everywhere, the colour of the nearest thing that is not hair
+
+    @classmethod
+    def of(cls, face: Face, device: torch.device) -> "HeadMap":
+        square = cut(face.image, matrix := to_square(face), _SIDE)
+        with exclusive(device):
+            plain, mirrored = head_parts(np.stack([square, square[:, ::-1]]), device).cpu().numpy()
+        hair, skin = (plain + mirrored[..., ::-1])[[HAIR, SKIN]] / 2
+        outline = np.zeros((_SIDE, _SIDE), np.uint8)
+        cv2.fillConvexPoly(outline, cv2.convexHull(transform(face.landmarks, matrix).astype(np.int32)), 1)
+        edge = (np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]) / _EDGE).clip(max=1).astype(np.float32)
+        skin *= (own_skin := _touching(skin, outline)) * np.outer(edge, edge)
+        hair *= _touching(
+            hair, cv2.dilate(((own_skin > 0.5) & (skin > 0.5)).astype(np.uint8), np.ones((5, 5)))
+        ) * np.outer(edge, edge)
+        inside, outside = (cv2.erode(each, np.ones((3, 3))) ** 6 for each in (hair, 1 - hair))
+        pixels = square.astype(np.float32)
+        return cls(hair, skin, spread_out(pixels, inside), spread_out(pixels, outside))
+
+
+@dataclass(frozen=True)
+class Mattes:
+    """For each pixel of a window of the photo, its share of hair and of skin."""
+
+    window: Window
+    hair: np.ndarray
+    skin: np.ndarray
+    pixels: np.ndarray
+    hair_pixels: np.ndarray  # the colour of the hair alone, also where a pixel is only partly hair
+
+    @classmethod
+    def of(cls, face: Face, head: HeadMap) -> "Mattes":
+        matrix = to_square(face)
+        rows, columns = np.nonzero(head.hair + head.skin > 0.02)
+        places = transform(np.column_stack([columns, rows]), invert(matrix))
+        places = np.vstack([places, face.landmarks])
+        window = Window.around(places.min(axis=0), places.max(axis=0), face.image)
+        local = np.column_stack([matrix[:, :2], transform(np.array(window[:2]), matrix)])
+        near_hair = cv2.GaussianBlur(head.hair, (0, 0), 2.0)
+        hair, skin, near_hair, inside, outside = (
+            cv2.warpAffine(each, local, window[2:], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+            for each in (head.hair, head.skin, near_hair, head.hair_colour, head.other_colour)
+        )
+        # At the hair's edge, a pixel mixes the two colours that meet there, which gives its share.
+        pixels, between = face.image[window.slices].astype(np.float32), inside - outside
+        contrast = np.square(between).sum(axis=2)
+        share = (((pixels - outside) * between).sum(axis=2) / (contrast + 1)).clip(0, 1)
+        trust = (
+            (contrast / (3 * _CLEAR_CONTRAST**2)).clip(max=1)
+            * smoothstep(near_hair, 0.01, 0.1)
+            * smoothstep(near_hair, 0.97, 0.8)
+        )
+        hair = smoothstep(hair, 0.25, 0.75)
+        hair += trust * (smoothstep(share, 0.05, 0.9) - hair)
+        mixed = outside + hair[..., None] * between
+        return cls(
+            window,
+            hair,
+            np.minimum(smoothstep(skin, 0.2, 0.7), 1 - hair),
+            pixels,
+            inside + hair[..., None] * (pixels - mixed),
+        )
+
+
+def to_square(face: Face) -> np.ndarray:
+    return alignment_matrix(face.landmarks, _HEAD, "head") + np.column_stack([np.zeros((2, 2)), _CORNER])
+
+
+def spread_out(values: np.ndarray, weights: np.ndarray, finest: float = 1.5) -> np.ndarray:
+    """`(H, W, 3)` values, smoothed where `weights` are high and carried on from there to everywhere else."""
+    both = np.dstack([values * weights[..., None], weights])
+    total = sum(cv2.GaussianBlur(both, (0, 0), finest * 3**level) * 0.02**level for level in range(3))
+    total = total + both.mean(axis=(0, 1)) * 1e-6 + 1e-12
+    return total[..., :3] / total[..., 3:]
+
+
+def _touching(mask: np.ndarray, anchor: np.ndarray) -> np.ndarray:
+    """A soft mask of the pieces that touch `anchor`, which leaves other people and stray marks out."""
+    pieces = cv2.connectedComponents((mask > 0.5).astype(np.uint8))[1]
+    kept = np.isin(pieces, pieces[(anchor > 0) & (pieces > 0)]).astype(np.float32)
+    return cv2.GaussianBlur(cv2.dilate(kept, np.ones((7, 7))), (0, 0), 1.5)

@@ -1,0 +1,151 @@
+"""A photo, changed as its decoded image changes when its codes do."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from studio.data.aligned_set import Squares
+from studio.editing import texture_change
+from studio.editing.colours import Hair, log_gain, with_gain
+from studio.editing.mattes import HeadMap, Mattes, to_square
+from studio.errors import StudioError
+from studio.faces.alignment import alignment_matrix
+from studio.faces.face import Face
+from studio.faces.masks import smoothstep
+from studio.faces.resample import Window
+from studio.faces.shape import invert, spread, transform
+from studio.faces.spline import ThinPlateSpline, offset_field, sample
+from studio.faces.target import target_shape
+from studio.faces.texture import reference_shape, with_border
+from studio.faces.warp import FaceWarp
+from studio.models.checkpoint import Checkpoint
+from studio.models.encoder import Codes, Encoder
+from studio.models.network import Layers
+
+_FACE_REACH = 2.6  # in spreads of the landmarks: no change of the texture lies further from their middle
+_AMBIENT = 0.25  # as a share of the light on the bright side of a face
+_LEAST_HAIR = 0.03  # a decoded image with less hair than this says nothing of the hair's colour
+
+
+def edits_photos(model: Encoder) -> bool:
+    return isinstance(model, Checkpoint) and model.decodes and model.preprocessing.finds_faces
+
+
+def checked_editor(model: Encoder) -> Checkpoint:
+    if isinstance(model, Checkpoint) and edits_photos(model):
+        return model
+    raise StudioError(
+        f"{model.name} cannot edit a photo: use a model of faces that decodes, such as flf-portraits."
+    )
+
+
+class PhotoEditor:
+    """What is slow is done once, so that a slider can call `edited` again and again."""
+
+    def __init__(
+        self, model: Encoder, face: Face, codes: Codes | None = None, original: Face | None = None
+    ) -> None:
+        """If `face` is a small copy for a preview, give the `original` and its `codes`."""
+        self.model, self.face = checked_editor(model), face
+        preprocessing, network = self.model.preprocessing, self.model.network
+        self.codes = codes or model.encode_squares(Squares.of([preprocessing(face)]))
+        self.before = self.model.layers(self.codes)
+        self.head = HeadMap.of(original or face, network.device)
+        self.mattes = Mattes.of(face, self.head)
+        self.to_decoded = alignment_matrix(face.landmarks, preprocessing.size, preprocessing.align)
+        self.to_decoded[:, 2] -= network.config.crop[:2]
+        self.zoom = 1 / float(np.hypot(*self.to_decoded[0, :2]))
+
+    def edited(self, codes: Codes) -> Face:
+        """The whole photo for these codes, of one row each. Its landmarks are where the edit moved them."""
+        before, after, window = self.before, self.model.layers(codes), self.mattes.window
+        pixels = self.face.image[window.slices].astype(np.float32)
+        if after.landmarks is None:
+            pixels = self._with_decoded_change(pixels, before.image, after.image)
+        else:
+            self.hair.recolour(pixels, before.hair_colour, after.hair_colour)
+            if np.abs(gain := log_gain(before.skin_colour, after.skin_colour)).max() > 1e-3:
+                pixels = with_gain(pixels, self.mattes.skin[..., None] * gain)
+        image = self.face.image.copy()
+        image[window.slices] = pixels.round().clip(0, 255)
+        landmarks = self.face.landmarks if after.landmarks is None else self._reshape(image, before, after)
+        return replace(self.face, image=image, landmarks=landmarks)
+
+    @cached_property
+    def hair(self) -> Hair:
+        return Hair(self.mattes)
+
+    def _reshape(self, image: np.ndarray, before: Layers, after: Layers) -> np.ndarray:
+        """Bends `image` in place, changes its face's texture, and returns its new landmarks."""
+        own, to_photo = self.face.landmarks, invert(self.to_decoded)
+        target = target_shape(
+            own, own + (after.landmarks - before.landmarks) @ to_photo[:, :2].T, 1, real_goal=False
+        )
+        if (
+            np.abs(target - own).max() < 0.02 * self.zoom
+            and np.abs(after.texture - before.texture).max() < 0.5
+        ):
+            return own
+        warp, reach = FaceWarp(own, target), _FACE_REACH * spread(own)
+        window = Window.around(own.mean(axis=0) - reach, own.mean(axis=0) + reach, image)
+        hair = np.zeros(image.shape[:2], np.float32)
+        hair[self.mattes.window.slices] = self.mattes.hair
+        allowed = 1 - sample(hair, warp.offsets(window), window.left, window.top)
+        image[:] = warp.apply(image)
+
+        side = len(before.texture)
+        knots = transform(with_border(transform(target, self.to_decoded), side), to_photo)
+        places = offset_field(
+            ThinPlateSpline(knots, with_border(reference_shape(side), side)), *window
+        ).astype(np.float32)
+        mouth = texture_change.mouth_mask(target, window, margin=0.008)
+        pixels = texture_change.change_texture(
+            image[window.slices].astype(np.float32),
+            before.texture,
+            after.texture,
+            places,
+            allowed * (1 - mouth),
+            self.zoom,
+        )
+        # The photo's own teeth serve if the mouth opens about as far as it did. Otherwise they are drawn.
+        gaps = [max(0, texture_change.mouth_gap(each)) + 0.03 for each in (own, target)]
+        if (share := smoothstep(np.abs(np.log(gaps[1] / gaps[0])), 0.3, 0.6)) > 0 and mouth.any():
+            pixels = texture_change.drawn(pixels, after.texture, places, mouth * np.float32(share), self.zoom)
+        image[window.slices] = pixels.round().clip(0, 255)
+        return target
+
+    def _with_decoded_change(self, pixels: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        """For a decoder of plain images: its change, kept to the head and carried on past its edges."""
+        side, window, mattes = len(before), self.mattes.window, self.mattes
+        from_square = self.to_decoded @ np.vstack([invert(to_square(self.face)), (0, 0, 1)])
+        hair, skin = (
+            cv2.warpAffine(each, from_square, (side, side)) for each in (self.head.hair, self.head.skin)
+        )
+        allowed = mattes.skin + mattes.hair
+        if (before == before[..., :1]).all():
+            before, after = (_in_a_lit_room(each) for each in (before, after))
+        elif hair.mean() > _LEAST_HAIR:
+            self.hair.recolour(
+                pixels, *(np.average(each, axis=(0, 1), weights=hair**2) for each in (before, after))
+            )
+            allowed = mattes.skin
+        edge = smoothstep(np.minimum(np.arange(side), np.arange(side)[::-1]), 0, side / 8).astype(np.float32)
+        gain = cv2.GaussianBlur(log_gain(before, after), (0, 0), 1.0)
+        gain = texture_change.extended(gain, skin * np.outer(edge, edge), margin=side)
+        local = np.column_stack(
+            [self.to_decoded[:, :2], transform(np.array(window[:2]), self.to_decoded) + side]
+        )
+        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        return with_gain(
+            pixels,
+            cv2.warpAffine(gain, local, window[2:], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+            * allowed[..., None],
+        )
+
+
+def _in_a_lit_room(grey: np.ndarray) -> np.ndarray:
+    """A grey model decodes shading alone. The photo keeps its exposure, and some ambient light."""
+    shading = cv2.GaussianBlur(grey, (0, 0), len(grey) / 32)  # finer detail belongs to the decoded face
+    return 100 * (shading / (np.quantile(shading, 0.85) + 10) + _AMBIENT)

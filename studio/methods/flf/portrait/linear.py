@@ -1,0 +1,215 @@
+"""The linear model of heads, which is fitted in closed form before the networks learn.
+
+Each attribute has an effect on the landmarks, the texture and the colours, by least squares. The encoders
+take the effects of s away, and the decoder adds those of the s that it is given. Of what is left, d gets the
+directions that tell people apart (a linear discriminant), and l gets the rest.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from studio.data.labels import Labels
+from studio.faces.shape import LANDMARK_COUNT
+from studio.faces.shape_model import shape_model
+from studio.methods.flf.portrait.measuring import Heads, face_light, face_mask, face_window
+
+_SHAPE, _COLOURS = 2 * LANDMARK_COUNT, 6
+L_SIZE = _SHAPE + _COLOURS
+_SHAPE_UNIT, _COLOUR_UNIT = 2.0, 0.2  # these bring each part of a code to a spread near 1
+_COMPONENTS_PER_DIRECTION = 3.5  # the discriminant works among this many principal components for each
+_RIDGE = 0.02
+# The share of the variance of the hair's or the skin's colour that an attribute must explain, to change it.
+_COLOUR_SHARES = (0.15, 0.08)
+_VARIES = 0.35  # the share of an attribute's variance that must lie within people, for the network to see it
+
+
+class Encoded(NamedTuple):
+    d: Tensor
+    l: Tensor
+    for_l_encoder: Tensor  # the texture without the effects of s, and with only the light left of the face
+
+
+class Decoded(NamedTuple):
+    face: Tensor  # what d and s add to the face's window
+    shape: Tensor
+    colours: Tensor
+
+
+class LinearHeads(nn.Module):
+    texture_effects: Tensor
+    shape_effects: Tensor
+    colour_effects: Tensor
+    own_effects: Tensor
+    varies: Tensor
+    s_mean: Tensor
+    face_mean: Tensor
+    colour_mean: Tensor
+    analysis: Tensor
+    synthesis: Tensor
+    own_to_shape: Tensor
+    own_skin: Tensor
+
+    def __init__(self, size: int, directions: int, attributes: int) -> None:
+        super().__init__()
+        self.size, self.directions, self.window = size, directions, face_window(size)
+        height, width = (each.stop - each.start for each in self.window)
+        own = len(shape_model().reliability)
+        self.d_size = directions + own + 3
+        shapes = {
+            "texture_effects": (attributes, 3 * height * width // 2),  # a face is symmetric, so half will do
+            "shape_effects": (attributes, _SHAPE),
+            "colour_effects": (attributes, _COLOURS),
+            "own_effects": (attributes, own),
+            "varies": (attributes,),
+            "s_mean": (attributes,),
+            "face_mean": (3 * height * width // 8,),
+            "colour_mean": (_COLOURS,),
+            "analysis": (3 * height * width // 8, directions),
+            "synthesis": (directions, 3 * height * width // 2),
+            "own_to_shape": (own, _SHAPE),
+            "own_skin": (3, 3),
+        }
+        for name, shape in shapes.items():
+            self.register_buffer(name, torch.zeros(shape))
+
+    def encode(self, heads: Heads, s: Tensor) -> Encoded:
+        s = s - self.s_mean
+        detail, rest = self._split_face(heads, s)
+        own, colours = heads.own_shape - s @ self.own_effects, self._colours(heads) - s @ self.colour_effects
+        skin = colours[:, 3:] @ self.own_skin
+        shape = heads.shape - s @ self.shape_effects - own @ self.own_to_shape
+        face = (self._halved(F.avg_pool2d(detail, 2)) - self.face_mean) @ self.analysis
+        return Encoded(
+            torch.cat([face, own, skin / _COLOUR_UNIT], dim=1),
+            torch.cat([shape / _SHAPE_UNIT, (colours - F.pad(skin, (3, 0))) / _COLOUR_UNIT], dim=1),
+            rest,
+        )
+
+    def decode(self, d: Tensor, s: Tensor, l: Tensor) -> Decoded:
+        """`d` and `l` are the linear parts of the codes."""
+        s = s - self.s_mean
+        face, own, skin = d[:, : self.directions], d[:, self.directions : -3], d[:, -3:]
+        colours = (l[:, _SHAPE:] + F.pad(skin, (3, 0))) * _COLOUR_UNIT + s @ self.colour_effects
+        return Decoded(
+            self._mirrored(face @ self.synthesis + s @ self.texture_effects),
+            l[:, :_SHAPE] * _SHAPE_UNIT + own @ self.own_to_shape + s @ self.shape_effects,
+            (colours + self.colour_mean).view(-1, 2, 3),
+        )
+
+    def fit_effects(
+        self, batches: Iterable[Heads], s: Tensor, others: Tensor, labels: Labels, people: Tensor
+    ) -> None:
+        """`others` are labels that are fitted beside s, so that an edit does not drag them along."""
+        self.s_mean.copy_(s.nanmean(dim=0))
+        given = torch.cat([s, others], dim=1)
+        given = (given - given.nanmean(dim=0)).nan_to_num()
+        texture, rows, small = given.new_zeros(given.shape[1], self.texture_effects.shape[1]), 0, []
+        for heads in batches:
+            faces = self._halved(heads.plain_texture[..., *self.window])
+            texture += given[rows : (rows := rows + len(faces))].T @ faces
+            small.append((heads.shape, heads.colours.flatten(1), heads.own_shape))
+        shape, colours, own = map(torch.cat, zip(*small, strict=True))
+        count, of_face = s.shape[1], torch.ones_like(given[0])
+        self.colour_effects.copy_((_inverse_gram(given) @ given.T @ colours)[:count])
+        for span in labels.spans():
+            explained = (given[:, span] @ self.colour_effects[span]).var(dim=0) / (colours.var(dim=0) + 1e-9)
+            hair, skin = explained.view(2, 3).mean(dim=1) > given.new_tensor(_COLOUR_SHARES)
+            self.colour_effects[span] *= torch.stack([hair] * 3 + [skin & ~hair] * 3)
+            of_face[span] = 1 - hair.float()
+        # An attribute of the hair changes nothing else. If it stayed in, grey would take age's effect.
+        given, solver = given * of_face, (_inverse_gram(given * of_face) * of_face)[:count]
+        within = (given - _means_by(people, given)).var(dim=0) / (given.var(dim=0) + 1e-9)
+        self.varies.copy_(within[:count] > _VARIES)
+        mask = self._halved(face_mask(self.size, s.device).expand(1, 3, -1, -1)[..., *self.window])
+        self.texture_effects.copy_(solver @ texture * mask)
+        self.shape_effects.copy_(solver @ given.T @ shape)
+        self.own_effects.copy_(solver @ given.T @ own)
+
+    def fit_identity(self, batches: Callable[[], Iterable[tuple[Heads, Tensor]]], people: Tensor) -> None:
+        """`batches` gives heads with their s. It is called twice, since whole faces would fill the memory."""
+        self.colour_mean.zero_()
+        small = []
+        for heads, s in batches():
+            s = (s - self.s_mean).nan_to_num()
+            face = self._halved(F.avg_pool2d(self._split_face(heads, s)[0], 2))
+            own, colours = (
+                heads.own_shape - s @ self.own_effects,
+                self._colours(heads) - s @ self.colour_effects,
+            )
+            small.append((face, own, colours, heads.shape - s @ self.shape_effects))
+        faces, own, colours, shape = map(torch.cat, zip(*small, strict=True))
+        self.face_mean.copy_(faces.mean(dim=0))
+        self.colour_mean.copy_(colours.mean(dim=0))
+        self.own_to_shape.copy_(_solver(own) @ shape)
+        skin = (colours - self.colour_mean)[:, 3:]
+        self.own_skin.copy_(_solver(skin) @ _means_by(people, skin, leave_out=True))
+        faces -= self.face_mean
+        self.analysis.copy_(_discriminants(faces, people, self.directions))
+        solver, rows = _solver(faces @ self.analysis), 0
+        self.synthesis.zero_()
+        for heads, s in batches():
+            detail = self._halved(self._split_face(heads, (s - self.s_mean).nan_to_num())[0])
+            self.synthesis += solver[:, rows : (rows := rows + len(detail))] @ detail
+
+    def _colours(self, heads: Heads) -> Tensor:
+        return heads.colours.flatten(1) - self.colour_mean
+
+    def _split_face(self, heads: Heads, s: Tensor) -> tuple[Tensor, Tensor]:
+        """Without the effects of the centred `s`: the face's detail in its window, and all the rest."""
+        texture, skin = heads.plain_texture, heads.parts[:, 1:]
+        texture[..., *self.window] -= self._mirrored(s @ self.texture_effects) * skin[..., *self.window]
+        detail = (texture - face_light(texture, skin)) * skin * face_mask(self.size, texture.device)
+        return detail[..., *self.window], texture - detail
+
+    @staticmethod
+    def _halved(faces: Tensor) -> Tensor:
+        """The mean of the left half and the mirrored right, which has little of the pose or the light."""
+        return ((faces + faces.flip(3)) / 2)[..., : faces.shape[3] // 2].flatten(1)
+
+    def _mirrored(self, halves: Tensor) -> Tensor:
+        left = halves.view(len(halves), 3, self.window[0].stop - self.window[0].start, -1)
+        return torch.cat([left, left.flip(3)], dim=3)
+
+
+def _inverse_gram(labels: Tensor) -> Tensor:
+    """A pseudo-inverse, since the values of a category add up to 1."""
+    return torch.linalg.pinv((labels.T @ labels).double(), rtol=1e-6, hermitian=True).float()
+
+
+def _solver(inputs: Tensor) -> Tensor:
+    """The matrix that gives ridge regression's weights when it multiplies the outputs."""
+    centred = (inputs - inputs.mean(dim=0)).double()
+    gram = centred.T @ centred
+    ridge = (1e-3 * gram.diagonal().mean() + 1e-9) * torch.eye(len(gram), device=gram.device)
+    return torch.linalg.solve(gram + ridge, centred.T).float()
+
+
+def _means_by(people: Tensor, values: Tensor, leave_out: bool = False) -> Tensor:
+    """For each row, the mean of its person's rows; or with `leave_out`, of that person's other rows."""
+    totals = (
+        torch.zeros_like(values[:1]).repeat(int(people.max()) + 1, 1).index_add_(0, people, values)[people]
+    )
+    counts = people.bincount()[people, None]
+    return (totals - values) / (counts - 1).clamp_min(1) if leave_out else totals / counts
+
+
+def _discriminants(faces: Tensor, people: Tensor, count: int) -> Tensor:
+    """Fisher's directions, scaled so that the cosine between two faces compares the people."""
+    kept = min(round(_COMPONENTS_PER_DIRECTION * count), len(faces) // 2, faces.shape[1])
+    variances, axes = (
+        each[..., -kept:] for each in torch.linalg.eigh((faces.T @ faces).double() / len(faces))
+    )
+    whitening = axes / (variances + _RIDGE * variances.median() + 1e-12).sqrt()
+    white = faces.double() @ whitening
+    between = white.T @ _means_by(people, white, leave_out=True) / len(faces)
+    shares, directions = (
+        each[..., -count:].flip(-1) for each in torch.linalg.eigh((between + between.T) / 2)
+    )
+    shares = shares.clamp(0.02, 0.9)  # of each direction's variance, the share that lies between people
+    return F.pad(
+        (whitening @ directions * (shares / (1 - shares**2)).sqrt()).float(), (0, count - len(shares))
+    )

@@ -1,0 +1,116 @@
+"""From aligned heads to what the portrait encoders read: a texture with its hair and skin in set colours."""
+
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from studio.devices import constant
+from studio.faces.shape import REGIONS
+from studio.faces.shape_model import shape_model
+from studio.faces.texture import reference_shape, texture_places
+from studio.loop.step import Arrays, Tensors
+from studio.models.head_parts import HAIR, head_parts
+from studio.models.network import to_tensor
+from studio.training.batch_warp import sample
+
+# Pixels run from -1 to 1. A change of colour scales their distance from a point a little below black.
+_BELOW_BLACK = -1.2
+PLAIN_COLOURS = ((-0.3, -0.3, -0.3), (0.45, 0.1, -0.1))  # of hair, and of skin
+_PARTS_SIDE, _LEAST_AREA, _LIGHT_SIDE = 128, 0.002, 16
+
+
+class Heads(NamedTuple):
+    """A row per head."""
+
+    texture: Tensor  # (N, 3, S, S)
+    parts: Tensor  # (N, 2, S, S): where the texture shows hair, and where skin
+    colours: Tensor  # (N, 2, 3): the mean colours of those two
+    shape: Tensor  # (N, 136): the landmarks' offsets from the reference shape, in 128ths of the side
+    own_shape: Tensor  # by the shape model
+
+    @property
+    def plain_texture(self) -> Tensor:
+        """With the hair and the skin in the plain colours."""
+        return (self.texture - _BELOW_BLACK) / _gain(self.parts, self.colours) + _BELOW_BLACK
+
+
+def coloured(plain_texture: Tensor, parts: Tensor, colours: Tensor) -> Tensor:
+    return (plain_texture - _BELOW_BLACK) * _gain(parts, colours) + _BELOW_BLACK
+
+
+def _gain(parts: Tensor, colours: Tensor) -> Tensor:
+    ratios = (colours.clamp(-1, 1) - _BELOW_BLACK) / (constant(PLAIN_COLOURS, colours.device) - _BELOW_BLACK)
+    return torch.einsum("nphw,npc->nchw", parts, ratios.log()).exp()
+
+
+@torch.no_grad()
+def small_parts(images: np.ndarray, device: torch.device) -> np.ndarray:
+    """`(N, 2, 64, 64)` `uint8`: the hair and skin of aligned heads, small enough to keep for a set."""
+    sized = np.stack([cv2.resize(each, (_PARTS_SIDE,) * 2, interpolation=cv2.INTER_AREA) for each in images])
+    return F.avg_pool2d(head_parts(sized, device)[:, HAIR:], 2).mul(255).round().byte().cpu().numpy()
+
+
+def raw_heads(images: np.ndarray, landmarks: np.ndarray, parts: np.ndarray) -> Arrays:
+    """The CPU's share of `measured`."""
+    size = images.shape[1]
+    shape = ((landmarks - reference_shape(size)) * 128 / size).reshape(len(images), -1)
+    numbers = {
+        "places": texture_places(landmarks, size),
+        "shape": shape,
+        "own": shape_model().split(landmarks).own,
+    }
+    return {"images": np.array(images), "parts": parts} | {
+        name: np.asarray(a, np.float32) for name, a in numbers.items()
+    }
+
+
+@torch.no_grad()
+def measured(raw: Tensors) -> Heads:
+    size, device = raw["images"].shape[1], raw["images"].device
+    texture = sample(to_tensor(raw["images"], device), raw["places"], "bicubic")
+    masks = sample(raw["parts"] / 255, (raw["places"] + 0.5) * raw["parts"].shape[-1] / size - 0.5)
+    weights = (masks * torch.stack([torch.ones_like(bare := face_mask(size, device, bare=True)), bare])) ** 2
+    # Where a part is hardly there, as the hair of a bald head, its colour is the plain one.
+    least = _LEAST_AREA * size**2
+    totals = torch.einsum("nphw,nchw->npc", weights, texture) + least * constant(PLAIN_COLOURS, device)
+    colours = totals / (weights.sum(dim=(2, 3))[..., None] + least)
+    return Heads(texture.clamp(-1, 1), masks, colours, raw["shape"], raw["own"])
+
+
+def face_window(size: int) -> tuple[slice, slice]:
+    """The rows and columns of a texture that hold the face."""
+    return slice(3 * size // 16, 15 * size // 16), slice(3 * size // 16, 13 * size // 16)
+
+
+@cache
+def face_mask(size: int, device: torch.device, bare: bool = False) -> Tensor:
+    """`(S, S)`, with soft edges: the face from the forehead to the chin. `bare` leaves only its skin."""
+    shape, mask, unit = reference_shape(size), np.zeros((size, size), np.float32), size / 128
+    outline = np.vstack([shape[:17], shape[17:27] - (0, 13 * unit)])
+    cv2.fillConvexPoly(mask, cv2.convexHull(outline.round().astype(np.int32)), 1)
+    cv2.erode(mask, np.ones((3, 3), np.uint8), mask, iterations=round(2 * unit))
+    if bare:
+        for feature in (
+            shape[[*range(17, 22), 39, 40, 41, 36]],
+            shape[[*range(22, 27), 45, 46, 47, 42]],
+            shape[REGIONS["mouth"]],
+        ):
+            hull = cv2.convexHull(feature.round().astype(np.int32))
+            cv2.polylines(cv2.fillConvexPoly(mask, hull, 0), [hull], True, 0, round(4 * unit))
+    return torch.from_numpy(cv2.GaussianBlur(mask, (0, 0), 1.5 * unit)).to(device)
+
+
+def face_light(texture: Tensor, skin: Tensor) -> Tensor:
+    """The smooth shading of the bare skin, carried on across the eyes and the mouth."""
+    size = texture.shape[-1]
+    weights = skin * face_mask(size, texture.device, bare=True) + 1e-4
+    small = F.adaptive_avg_pool2d(torch.cat([texture * weights, weights], dim=1), _LIGHT_SIDE)
+    steps = torch.arange(_LIGHT_SIDE, device=texture.device)
+    blur = torch.exp(-((steps[:, None] - steps) ** 2) / (2 * 0.9**2))
+    small = blur @ small @ blur
+    return F.interpolate(small[:, :3] / small[:, 3:], size, mode="bilinear")

@@ -1,0 +1,42 @@
+"""Fitting the linear model that a portrait run starts from."""
+
+import numpy as np
+import torch
+
+from studio.data.labels import Labels
+from studio.methods.flf.portrait.batches import PortraitBatches
+from studio.methods.flf.portrait.network import PortraitNetwork
+from studio.progress import Progress
+
+_MAX_IMAGES = 40_000
+
+
+@torch.no_grad()
+def fit_linear_model(
+    network: PortraitNetwork, batches: PortraitBatches, tuning: bool, progress: Progress
+) -> None:
+    """A model that is fine-tuned with the same s keeps its directions of d, on which its networks rely."""
+    table, device = batches.data.collection.table, batches.device
+    rows = np.argsort(batches.y[:, 0], kind="stable")[:_MAX_IMAGES]
+    people = torch.from_numpy(np.unique(batches.y[rows, 0], return_inverse=True)[1]).to(device)
+    if network.decodes:
+        others = Labels.found(table, batches.settings.confounders)
+        s, confounders = (
+            torch.from_numpy(each.outputs(each.numbers(table)[rows])).to(device)
+            for each in (network.s, others)
+        )
+        heads = (each for each, _ in batches.each_of(rows, progress))
+        network.linear.fit_effects(heads, s, confounders, network.s, people)
+    if not tuning:
+        network.linear.fit_identity(lambda: batches.each_of(rows, progress), people)
+        # The classifier starts from each person's mean, in the linear part of d.
+        centres = network.classifier.get_parameter("weight")
+        means = torch.zeros_like(centres)
+        codes = (
+            network.linear.encode(h, s.where(s.isfinite(), network.linear.s_mean)).d
+            for h, s in batches.each_of(rows, progress)
+        )
+        means[:, : network.linear.d_size].index_add_(
+            0, torch.from_numpy(batches.y[rows, 0]).to(device), torch.cat(list(codes))
+        )
+        centres.add_(0.3 * torch.nn.functional.normalize(means))

@@ -1,0 +1,39 @@
+"""FLF with the `portrait` option, on the gallery."""
+
+import signal
+
+import numpy as np
+import pytest
+import torch
+
+import studio
+from studio.data.gallery import GALLERY_DIR
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory, tiny_portrait):
+    return studio.train("flf", None, tmp_path_factory.mktemp("runs") / "a", settings=tiny_portrait, steps=6)
+
+
+def test_an_attribute_that_the_user_trained_edits_a_photo(trained):
+    """The linear start gives this at once. The gallery's own smiling photo says how wide a smile is."""
+    neutral, smiling = (studio.load_face(GALLERY_DIR / f"05-{each}.jpg") for each in ("neutral", "smiling"))
+    faces = (neutral, smiling, trained.edit(neutral, {"expression": "smiling"}, s_from=neutral))
+    plain, real, edited = (np.linalg.norm(face.landmarks[54] - face.landmarks[48]) for face in faces)
+    assert 0.3 < (edited - plain) / (real - plain) < 1.7
+
+
+def test_a_resumed_run_ends_with_the_same_weights(trained, tiny_portrait, tmp_path):
+    def stop(job, done, total):
+        if job == "Training" and done == 3:
+            signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        studio.train("flf", None, tmp_path, settings=tiny_portrait, steps=6, progress=stop)
+    resumed, unbroken = studio.train("flf", None, tmp_path, resume=True).encoder, trained.encoder
+    torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict(), rtol=0, atol=0)
+
+
+def test_settings_that_do_not_fit_together_are_refused(tiny_portrait, tmp_path):
+    with pytest.raises(studio.StudioError, match="an even batch_size"):
+        studio.train("flf", None, tmp_path, settings=tiny_portrait | {"batch_size": 7})
