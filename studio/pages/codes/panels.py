@@ -67,14 +67,14 @@ def mixed(mix: Mix) -> str:
         for code, words in mix.recipe().items()
     )
     panels = f"""<figure class="mix"><h2>Mix {recipe}</h2>{_image(decoded, "The mix")}
-<figcaption>Decoded at {len(decoded)} &times; {len(decoded)} pixels.</figcaption></figure>"""
+<figcaption>Decoded at {len(decoded)} pixels.</figcaption></figure>"""
     if not mix.view.with_photo:
         return f'<div class="mixes">{panels}</div>'
     before = mix.donor("l").photo.derived(("before", mix.model), partial(_before, mix))
     return f"""<div class="mixes with-photo"><figure class="on-photo">
 <h2>Photo {letter(mix.view.donors[2])}, edited <span>{escape(", ".join(mix.changes()))}</span></h2>
 {_image(mix.on_photo(), "The edited photo", lossless=False)}
-<figcaption>The decoded change on the photo, whose fine detail it keeps.</figcaption></figure>
+<figcaption>The decoded change, carried onto the photo.</figcaption></figure>
 <figure class="before"><h2>Before</h2>{before}</figure>{panels}</div>"""
 
 
