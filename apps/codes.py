@@ -4,6 +4,8 @@ from html import escape
 
 import gradio as gr
 
+from studio.pages.codes.view import has_dsl
+
 from .binding import Binding
 
 
@@ -23,17 +25,20 @@ def lay_out(page: Binding) -> None:
     page.accept_drops(".codes-page", "edit_photo")
     with tabs["mix"], gr.Row(elem_classes="mixing"):
         _mix(page)
-    with tabs["grid"], gr.Row(elem_classes="mixing"):
-        _grid(page)
-    with tabs["leaks"]:
-        page.panel("leaks")
+    if "grid" in tabs:
+        with tabs["grid"], gr.Row(elem_classes="mixing"):
+            _grid(page)
+    for name in tabs.keys() - {"mix", "grid"}:
+        with tabs[name]:
+            page.panel(name)
 
 
 def _mix(page: Binding) -> None:
+    dsl = has_dsl(page.controller.model)
     with gr.Column(min_width=0):
         page.panel("mix")
         with gr.Row(elem_classes="saves"):
-            for name, what in (("photo", "photo"), ("mix", "mix"), ("rebuilt", "reconstructions")):
+            for name, what in [("photo", "photo")] * dsl + [("mix", "mix"), ("rebuilt", "reconstructions")]:
                 page.download_button(f"Download {what}", name=name)
         with gr.Group(elem_classes="controls"), gr.Row(elem_classes="blend"):
             for name in ("blended", "towards", "amount"):
@@ -41,7 +46,7 @@ def _mix(page: Binding) -> None:
     with gr.Column(min_width=0, elem_classes="controls attributes"):
         with gr.Group(elem_classes="sliders"):
             page.group("attributes")
-        page.button("Back to the predicted s", "reset_attributes")
+        page.button("Back to the predicted s" if dsl else "Reset the sliders", "reset_attributes")
         with gr.Group():
             page.control("zeroed", elem_classes="zeroed")
             page.control("with_photo")

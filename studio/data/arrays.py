@@ -173,7 +173,7 @@ def _spot_check(file: Path) -> bytes:
     """A checksum of a thousand places in the file. Reading all its gigabytes would slow each start."""
     data = np.memmap(file, np.uint8, "r")
     return key_of(
-        [zlib.crc32(data[at : at + 4096]) for at in range(0, len(data), 1 + len(data) // 999)]
+        [zlib.crc32(data[at : at + 4096].data) for at in range(0, len(data), 1 + len(data) // 999)]
     ).encode()
 
 

@@ -26,7 +26,7 @@ from studio.figures.builders import (
 )
 from studio.figures.context import FigureContext
 from studio.models.encoder import Encoder
-from studio.pages.codes.view import CODES
+from studio.pages.codes.view import has_dsl
 from studio.printing.figure import PrintFigure
 from studio.printing.saving import Printable
 from studio.printing.table import PrintTable
@@ -35,7 +35,7 @@ from studio.validation import between, field_types, standard_key, validated
 # An option that is not named here has the type of its default.
 _TYPES = {
     **field_types(MapSettings),
-    **dict.fromkeys(["count", "k"], Annotated[int, between(1, 20)]),
+    **dict.fromkeys(["count", "k", "dimensions"], Annotated[int, between(1, 20)]),
     **dict.fromkeys(["amount", "low", "high"], Annotated[float, between(-1, 2)]),
     "steps": Annotated[int, between(2, 20)],
     "sample": Annotated[int, between(5, 1_000_000)],
@@ -56,10 +56,13 @@ class ModelsWanted:
 _NONE, _ONE, _ANY = ModelsWanted(0), ModelsWanted(1), ModelsWanted()
 _LABELLED_FIRST = ModelsWanted(prefers_labels=True)
 _LABELLED = ModelsWanted(None, lambda model: model.s.values, "FLF models", prefers_labels=True)
-_DECODER = ModelsWanted(
+_FLF = "an FLF model with a decoder"
+_DSL = ModelsWanted(1, lambda model: model.decodes and has_dsl(model), _FLF, True)
+_DECODER = ModelsWanted(1, lambda model: model.decodes, f"{_FLF}, or your own with `decode`", True)
+_MIXER = ModelsWanted(
     1,
-    lambda model: model.decodes and set(model.code_sizes) == set(CODES),
-    "an FLF model with a decoder",
+    lambda model: model.decodes and len(model.code_names()) > 1,
+    f"{_FLF}, or your own with `decode` and two or more codes",
     True,
 )
 _RUNS = ModelsWanted(None, curves.log_of, "run folders, which hold the logs of training")
@@ -116,7 +119,7 @@ FIGURES = {
     "swap-grid": Entry(
         decoded.swap_grid,
         "Each d with each s and l (FLF, Fig. 3)",
-        _DECODER,
+        _MIXER,
         options={**_images(6), "on_photo": False},
     ),
     "controls": Entry(
@@ -157,7 +160,7 @@ FIGURES = {
     "attribute-strips": Entry(
         decoded.attribute_strips,
         "Each attribute, from low to high",
-        _DECODER,
+        _DSL,
         options={
             **_images(1),
             "attributes": [],
@@ -174,6 +177,12 @@ FIGURES = {
         _DECODER,
         "double",
         {**_images(1), "codes": ["d", "s", "l", "all"], "steps": 7},
+    ),
+    "traversals": Entry(
+        decoded.traversals,
+        "Each of the most active dimensions, from low to high",
+        _DECODER,
+        options={**_images(1), "codes": [], "dimensions": 8, "steps": 7},
     ),
     "map": Entry(
         maps.map_figure,

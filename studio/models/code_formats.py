@@ -72,10 +72,7 @@ def _safetensors(path: Path) -> Any:
 
 def _parquet(path: Path) -> Any:
     """A column of lists is a code. Without one, the columns of floats together are the code."""
-    try:
-        table = pd.read_parquet(path)
-    except ImportError as error:
-        raise StudioError(f"{path} needs a reader of Parquet: pip install pyarrow.") from error
+    table = pd.read_parquet(path)
     table = table.reset_index() if str(table.index.name).lower() in NAMES else table
     lists = [name for name in table if len(table) and isinstance(table[name].iloc[0], np.ndarray)]
     floats = [] if lists else [name for name in table.select_dtypes("floating") if name not in NAMES]

@@ -6,12 +6,12 @@ import numpy as np
 import traitlets
 
 from studio.errors import StudioError
-from studio.pages.codes.controller import CodesController, with_donor
+from studio.pages.codes.controller import CodesController
 from studio.pages.codes.mix import Mix
-from studio.pages.codes.view import CODES, CodesView
+from studio.pages.codes.view import CODES, CodesView, code_order
 from studio.widgets.base import Amount, Anything, PageWidget, photos_of, script_of
 
-_DONORS = {f"{code}_from": code for code in CODES}
+_DONORS = [f"{code}_from" for code in CODES]
 _SETTINGS = ("blended", "towards", "zeroed", "with_photo", "showing", "amount")
 
 
@@ -21,6 +21,9 @@ class Codes(PageWidget):
     Set `images` to photos, or to ids of the collection; `d_from`, `s_from`, `l_from` and `towards` count them
     from 0. `attributes` holds s by name, and setting it changes only those that are named. The code
     `blended` moves `amount` of the way to that of the image `towards`.
+
+    For another model with a decoder, `d_from`, `s_from` and `l_from` give its first three codes, and
+    `attributes` moves its most active dimensions by standard deviations, as in `{"z 3": 1.5}`.
     """
 
     _page, _esm = "codes", script_of("codes")
@@ -31,12 +34,12 @@ class Codes(PageWidget):
     s_from = traitlets.Int(min=0)
     l_from = traitlets.Int(min=0)
     attributes = traitlets.Dict()
-    blended = traitlets.CaselessStrEnum(CODES, "d")
+    blended = traitlets.Unicode("d")
     towards = traitlets.Int(min=0)
     amount = Amount(min=0, max=1)
     zeroed = Anything()
     with_photo = traitlets.Bool()
-    showing = traitlets.CaselessStrEnum(["mix", "grid", "leaks"], "mix")
+    showing = traitlets.CaselessStrEnum(["mix", "grid", "leaks", "traversals"], "mix")
 
     @property
     def result(self) -> np.ndarray:
@@ -49,11 +52,10 @@ class Codes(PageWidget):
         return Mix(self._controller.model, self._view).on_photo(full_size=True)
 
     def _values(self, view: CodesView) -> dict[str, Any]:
-        mix = Mix(self._controller.model, view)
         return {
             "images": tuple(photo.content for photo in view.images),
-            **dict(zip(_DONORS, view.donors, strict=True)),
-            "attributes": dict(zip(mix.model.attributes, mix.attributes().tolist(), strict=True)),
+            **dict(zip(_DONORS, view.donors, strict=False)),
+            "attributes": self._controller.sliders(view),
             **{name: getattr(view, name) for name in _SETTINGS},
         }
 
@@ -65,6 +67,9 @@ class Codes(PageWidget):
             return controller.set_attributes(view, value)
         if name in (*_DONORS, "towards") and value >= len(view.images):
             raise StudioError(f"{name} = {value} names no image: give 0 to {len(view.images) - 1}.")
-        return (
-            with_donor(view, _DONORS[name], value) if name in _DONORS else controller.set(view, name, value)
-        )
+        codes = code_order(controller.model)
+        if name == "blended" and value.lower() not in map(str.lower, codes):
+            raise traitlets.TraitError(f"blended cannot be {value!r}: choose from {', '.join(codes)}.")
+        if name in _DONORS:
+            return controller.with_donor(view, codes[_DONORS.index(name)], value)
+        return controller.set(view, name, value)

@@ -79,7 +79,9 @@ def photo_at(aligned: AlignedSet, row: int, model: Encoder | None = None) -> Pho
     """A public set's images reach a `model` as the squares that it would be trained on."""
     origin = aligned.collection.origin
     as_square = model is not None and (origin.pixels is not None or origin.framing)
-    as_square = as_square and aligned.preprocessing.align != "head"  # A model of heads needs the landmarks.
+    # A model of heads needs the landmarks, and so may someone else's model of faces.
+    as_square = as_square and aligned.preprocessing.align != "head"
+    as_square = as_square and not (model and model.foreign and aligned.preprocessing.finds_faces)
     content = np.array(aligned.images(np.array([row]))[0]) if as_square else original(aligned, row)
     return Photo(aligned.collection.table["id"].iloc[row], content)
 

@@ -1,6 +1,7 @@
 import base64
 import io
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -219,3 +220,16 @@ def test_every_refused_file_gets_its_message(page, tmp_path):
     ]
     expect(page.get_by_role("alert")).to_contain_text(expected)
     expect(page.locator(".card:visible")).to_have_count(10)
+
+
+def test_a_users_own_decoder_is_mixed_and_traversed(launch, visit):
+    painter = f"{Path(__file__).parents[1] / 'painter.py'}:Painter"
+    with launch("--model", painter, "--data", "sprites", page="codes") as (url, _, _), visit(url) as page:
+        assert mix(page, "i A")[0, 0].tolist() == [70, 130, 255]
+        page.get_by_role("button", name="Take ink from D").click()
+        assert mix(page, "i D")[0, 0].tolist() == [255, 80, 70]
+        slide(page, "ink 0", -1)
+        assert mix(page, "i D, edited")[0, 0] == pytest.approx([168, 80, 70], abs=4)
+        page.get_by_role("tab", name="Traversals").click()
+        expect(page.locator(".traversals span:visible").last).to_contain_text("<b>style 1")
+        assert pixels(page.get_by_alt_text("ink 0, step 1"))[0, 0].tolist() == [70, 80, 70]

@@ -9,7 +9,7 @@ from PIL import Image
 import studio
 from studio.faces.transfer import with_change
 from studio.models.catalogue import shipped_models
-from studio.pages.codes.controller import CodesController, with_donor
+from studio.pages.codes.controller import CodesController
 from studio.pages.codes.encoded_image import encoded_image
 from studio.pages.codes.export import export
 from studio.pages.codes.figure import draw
@@ -32,7 +32,7 @@ def codes(flf):
 
 
 def test_a_mix_is_what_the_model_decodes(view, flf, face, donor):
-    a, b, mix = flf.encode(face), flf.encode(donor), Mix(flf.encoder, with_donor(view, "d", 1))
+    a, b, mix = flf.encode(face), flf.encode(donor), Mix(flf.encoder, replace(view, donors=(1, 0, 0)))
     assert np.array_equal(mix.decoded(), flf.decode(d=b["d"], s=a["s"], l=a["l"])[0])
     _, own, swapped = mix.grid()[0]
     assert np.array_equal(own, mix.images[0].reconstruction)
@@ -78,7 +78,7 @@ def test_removing_an_image_moves_nothing_to_another_in_silence(codes, face, dono
 def test_the_photo_changes_only_on_the_head(view, flf, face, tmp_path):
     mix = Mix(flf.encoder, view)
     assert np.array_equal(mix.on_photo(full_size=True), face.image)
-    saved = Image.open(export(Mix(flf.encoder, with_donor(view, "s", 1)), tmp_path, "photo"))
+    saved = Image.open(export(Mix(flf.encoder, replace(view, donors=(0, 1, 0))), tmp_path, "photo"))
     changed = np.abs(np.array(saved, int) - face.image).max(axis=2)
     mouth = face.landmarks[48:].mean(axis=0).astype(int)
     assert changed[mouth[1] - 15 : mouth[1] + 15, mouth[0] - 30 : mouth[0] + 30].mean() > 8

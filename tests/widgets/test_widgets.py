@@ -111,7 +111,7 @@ def test_maps_and_neighbours_link_both_ways(explorer, flf, face):
         ("Swap", "regions", ["ears"], "choose from 'jaw'"),
         ("Swap", "keep", "hair", "cannot keep 'hair'"),
         ("Codes", "d_from", 7, "names no image"),
-        ("Codes", "attributes", {"hat": 1}, "cannot be 'hat'"),
+        ("Codes", "attributes", {"hat": 1}, "no attribute 'hat'"),
         ("Neighbours", "blended", ("geometry", "geometry"), "two different codes"),
         ("Map", "colour", "age", "cannot be 'age'"),
         ("Map", "method", "mds", "choose pca"),

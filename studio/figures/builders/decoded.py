@@ -10,7 +10,8 @@ from studio.editing.attributes import readable
 from studio.errors import StudioError
 from studio.figures.context import FigureContext
 from studio.models.scores import WEAK, edit_success
-from studio.pages.codes.figure import draw_grid, made_by
+from studio.pages.codes.dimensions import most_active
+from studio.pages.codes.figure import draw_grid, draw_traversals, made_by
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.view import CODES, CodesView
 from studio.pages.controls import among
@@ -76,14 +77,16 @@ def _picture(mix: Mix, on_photo: bool) -> np.ndarray:
 
 
 def interpolation(context: FigureContext) -> PrintFigure:
-    model, codes = context.encoders[0], among("codes", context.options["codes"] or "", [*CODES, "all"])
-    images = _mix(context, times=2).images
+    mix, wanted = _mix(context, times=2), context.options["codes"]
+    if wanted == [*CODES, "all"]:  # The default stands for each code that the model has.
+        wanted = [*mix.names, *["all"] * (len(mix.names) > 1)]
+    model, images, codes = mix.model, mix.images, among("codes", wanted or "", [*mix.names, "all"])
     if len(images) < 2 or (context.options["images"] and len(images) % 2):
         raise StudioError("An interpolation goes from one image to another: give them in twos.")
     amounts, rows = np.linspace(0, 1, context.options["steps"]), []
     for start, end in zip(images[::2], images[1::2], strict=False):
         for code in codes:
-            shares = {name: amounts[:, None] * (code in (name, "all")) for name in CODES}
+            shares = {name: amounts[:, None] * (code in (name, "all")) for name in mix.names}
             decoded = model.decode(
                 {n: (1 - t) * start.codes[n] + t * end.codes[n] for n, t in shares.items()}
             )
@@ -100,6 +103,14 @@ def interpolation(context: FigureContext) -> PrintFigure:
     )
 
 
+def traversals(context: FigureContext) -> PrintFigure:
+    mix, options = _mix(context), context.options
+    codes = among("codes", options["codes"], mix.names)
+    dimensions = most_active(mix.model, context.collection, context.progress, options["dimensions"], codes)
+    alone = [Mix(mix.model, CodesView.of(mix.model, (photo,))) for photo in mix.view.images]
+    return draw_traversals(alone, dimensions, options["steps"], context.width)
+
+
 def _mix(context: FigureContext, times: int = 1) -> Mix:
     model = context.encoders[0]
-    return Mix(model, CodesView(tuple(photo for _, photo in context.photos(model, times))))
+    return Mix(model, CodesView.of(model, tuple(photo for _, photo in context.photos(model, times))))

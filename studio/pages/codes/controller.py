@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from numbers import Real
 from typing import Any, ClassVar
 
 from studio.editing.attributes import HIGHEST, LOWEST, readable, values_by_column
@@ -11,67 +12,98 @@ from studio.models.catalogue import Description
 from studio.models.encoder import Encoder
 from studio.models.scores import WEAK, edit_success
 from studio.pages.codes import panels
+from studio.pages.codes.dimensions import Dimension, most_active
 from studio.pages.codes.export import export
 from studio.pages.codes.mix import Mix
-from studio.pages.codes.view import CODES, MAX_IMAGES, CodesView, letter
+from studio.pages.codes.view import MAX_IMAGES, CodesView, code_order, has_dsl, letter
 from studio.pages.controller import Json, Notice, Upload, action, download_of, request
-from studio.pages.controls import Control, as_choices, with_values
+from studio.pages.controls import Control, among, as_choices, with_values
 from studio.pages.sample_controller import SampleController
+from studio.progress import silent
 from studio.workspace.photo import Photo
 from studio.workspace.saved_view import SavedView
 from studio.workspace.sources import model_source
 
 _MAX_SLIDERS = 64  # for one category; a larger one, such as the person, is taken whole from an image
+_DIMENSIONS, _FURTHEST = 8, 3  # how many get a slider, and how many standard deviations it moves them
 
 
 class CodesController(SampleController[CodesView]):
     name, view_type = "codes", CodesView
-    summary = """Split images into <i class="take-d">d</i> who or what, <i class="take-s">s</i> labelled
-attributes and <i class="take-l">l</i> the rest, and mix them."""
     receives: ClassVar = {"Send to Codes": ("edit_photo",)}
     shipped_models, tab_per_model = ("flf-faces", "flf-digits", "flf-lighting"), True
-    needs = "it has no decoder of d, s and l. Give an FLF model, such as flf-portraits."
+    needs = "it has no decoder. Give an FLF model, such as flf-portraits, or your own with `decode`."
 
     @staticmethod
     def suits(model: Description) -> bool:
-        return model.decodes and set(model.codes) == set(CODES)
+        return model.decodes
+
+    @property
+    def summary(self) -> str:  # type: ignore[override]
+        if not has_dsl(self.model):
+            return "Mix and interpolate a model's codes, and traverse their most active dimensions."
+        return """Split images into <i class="take-d">d</i> who or what, <i class="take-s">s</i> labelled
+attributes and <i class="take-l">l</i> the rest, and mix them."""
+
+    @cached_property
+    def dimensions(self) -> list[Dimension]:
+        """Those that have a slider, for a model without named attributes."""
+        if has_dsl(self.model):
+            return []
+        return most_active(self.model, self.workspace.collection, self.progress or silent, _DIMENSIONS)
 
     @property
     def decoder(self) -> Encoder:
         return self.model
 
     def first_view(self) -> CodesView:
-        photos = self.samples.first_photos()
+        view = CodesView.of(self.model, self.samples.first_photos())
+        if not has_dsl(self.model):
+            return view
         # Only a photo of a face is likely to be sharper than the decoded mix.
-        return CodesView(
-            photos, self.samples.donors, towards=min(1, len(photos) - 1), with_photo=self.finds_faces
-        )
+        return replace(view, donors=self.samples.donors, with_photo=self.finds_faces)
 
     def controls(self, view: CodesView) -> dict[str, Control]:
-        letters, codes = {n: letter(n) for n in range(len(view.images))}, as_choices(CODES)
+        mix = Mix(self.model, view)
+        letters, codes = {n: letter(n) for n in range(len(view.images))}, as_choices(mix.names)
+        tabs = {"mix": "Mix"} | ({"grid": "Swap grid"} if len(codes) > 1 else {})
+        tabs |= {"leaks": "What leaks"} if mix.has_dsl else {"traversals": "Traversals"}
         settings = {
-            "showing": Control("select", "Show", {"mix": "Mix", "grid": "Swap grid", "leaks": "What leaks"}),
+            "showing": Control("select", "Show", tabs),
             "blended": Control("radio", "Interpolate", codes),
             "towards": Control("select", "towards", letters),
             "amount": Control("slider", "by", limits=(0, 1, 0.01)),
             "zeroed": Control("checkboxes", "Zero a code", codes),
-            "with_photo": Control("checkbox", "Show the change on the photo"),
+            "with_photo": Control("checkbox", "Show the change on the photo", visible=mix.has_dsl),
         }
-        (top, side), s = view.axes, Mix(self.model, view).attributes()
+        (top, side), (first, rest), values = view.axes, mix.grid_words, list(self.sliders(view).values())
         # The rates were measured on decoded images, so they do not stand beside an edited photo.
         rate: dict[str, Any] = {"info": "", "warns": False} if view.with_photo else {}
-        return with_values(settings, view) | {
-            "top": Control("checkboxes", "d along the top", letters, value=top),
-            "side": Control("checkboxes", "s and l down the side", letters, value=side),
-            **{
-                f"s {n}": replace(slider, value=round(float(s[n]), 2), **rate)
-                for n, slider in self._sliders.items()
-            },
+        axes = {
+            "top": Control("checkboxes", f"{first} along the top", letters, value=top),
+            "side": Control("checkboxes", f"{rest} down the side", letters, value=side),
+        }
+        sliders = {
+            f"s {n}": replace(slider, value=round(values[n], 2), **rate)
+            for n, slider in self._sliders.items()
+        }
+        return with_values(settings, view) | (axes if rest else {}) | sliders
+
+    def sliders(self, view: CodesView) -> dict[str, float]:
+        """Each attribute of s by name; or each active dimension's move, in its standard deviations."""
+        if has_dsl(self.model):
+            return dict(zip(self.model.attributes, Mix(self.model, view).attributes().tolist(), strict=True))
+        moved = {(code, number): amount for code, number, amount in view.moves}
+        return {
+            each.name: moved.get((each.code, each.number), 0) / each.deviation for each in self.dimensions
         }
 
     def show(self, view: CodesView) -> Json:
-        mix, draw = Mix(self.model, view), {"mix": panels.mixed, "grid": panels.grid, "leaks": panels.leaks}
-        return {"panels": {"tray": panels.tray(mix), view.showing: draw[view.showing](mix)}}
+        mix = Mix(self.model, view)
+        draw: Json = {"mix": panels.mixed, "grid": panels.grid, "leaks": panels.leaks}
+        draw["traversals"] = partial(panels.traversals, self.dimensions)
+        shown = {"tray": panels.tray(mix), view.showing: draw[view.showing](mix)}
+        return {"panels": shown, "has_dsl": mix.has_dsl}
 
     @action
     def add_photo(self, view: CodesView, source: Photo | Upload | Json) -> CodesView:
@@ -85,10 +117,10 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
 
     @action
     def edit_photo(self, view: CodesView, source: Photo | Upload | Json) -> CodesView:
-        """Adds the image if it is new. It then gives all three codes, and the sliders are its own."""
+        """Adds the image if it is new. It then gives every code, and the sliders are its own."""
         view = view if source in view.images else self.add_photo(view, source)
         index = view.images.index(source if source in view.images else view.images[-1])
-        return replace(view, donors=(index,) * len(CODES), s=None, amount=0.0, zeroed=())
+        return replace(view, donors=(index,) * len(view.donors), s=None, moves=(), amount=0.0, zeroed=())
 
     @action
     def remove_photo(self, view: CodesView, photo: Photo) -> CodesView | Notice[CodesView]:
@@ -96,33 +128,52 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
         if photo not in view.images or len(view.images) == 1:  # A double click sends this action twice.
             return view
         gone = view.images.index(photo)
+        given = [code for code, n in zip(code_order(self.model), view.donors, strict=True) if n == gone]
         *donors, towards = (0 if old == gone else old - (old > gone) for old in (*view.donors, view.towards))
         after = replace(
             view.with_images(view.images[:gone] + view.images[gone + 1 :]),
             donors=tuple(donors),
             towards=towards,
             amount=0.0 if view.towards == gone else view.amount,
-            s=None if view.donors[CODES.index("s")] == gone else view.s,
+            s=None if "s" in given else view.s,
         )
-        if given := [code for code, donor in zip(CODES, view.donors, strict=True) if donor == gone]:
+        if given:
             first = after.images[0].name
             return Notice(after, f"{photo.name} gave {', '.join(given)}, so the mix now uses A, {first}.")
         return after
 
     @action
     def take_code(self, view: CodesView, code: str, photo: Photo) -> CodesView:
-        return with_donor(view, code, view.images.index(photo)) if photo in view.images else view
+        return self.with_donor(view, code, view.images.index(photo)) if photo in view.images else view
+
+    def with_donor(self, view: CodesView, code: str, index: int) -> CodesView:
+        """The code comes from this image. If it is s, the sliders go back to what the model predicts."""
+        old = zip(code_order(self.model), view.donors, strict=True)
+        donors = tuple(index if name == code else donor for name, donor in old)
+        return replace(view, donors=donors, s=None if code == "s" and donors != view.donors else view.s)
 
     @action
     def set_attribute(self, view: CodesView, column: int, value: float | None) -> CodesView:
-        return Mix(self.model, view).with_attributes({column: self._sliders[column].checked("s", value)}).view
+        value = self._sliders[column].checked("s", value)
+        if has_dsl(self.model):
+            return Mix(self.model, view).with_attributes({column: value}).view
+        code, number, deviation, *_ = self.dimensions[column]
+        others = [move for move in view.moves if move[:2] != (code, number)]
+        return replace(view, moves=(*others, *[(code, number, value * deviation)] * bool(value)))
 
     @action
     def reset_attributes(self, view: CodesView) -> CodesView:
-        return replace(view, s=None)
+        return replace(view, s=None, moves=())
 
     def set_attributes(self, view: CodesView, values: Mapping[str, Any]) -> CodesView:
         """Sets several values of s by name. A category's other values make room, unless they are named."""
+        if not has_dsl(self.model):
+            names = list(self.sliders(view))
+            for name, value in zip(among("A dimension", list(values), names), values.values(), strict=True):
+                if not (isinstance(value, Real) and abs(float(value)) <= _FURTHEST + 1e-9):
+                    raise StudioError(f"{name} cannot move by {value!r}: give {-_FURTHEST} to {_FURTHEST}.")
+                view = self.set_attribute(view, names.index(name), float(value))
+            return view
         mix = Mix(self.model, view)
         given = values_by_column(self.model, values).items()
         return mix.with_attributes({n: value for n, value in given if value != mix.attributes()[n]}).view
@@ -142,7 +193,8 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
 
     def saved(self, view: CodesView) -> SavedView:
         settings = {name: value for name, value in vars(view).items() if name != "images"}
-        return SavedView("codes", settings, (model_source(self.model),), photos=view.images)
+        collection = None if has_dsl(self.model) else self.workspace.source  # It ranks the dimensions.
+        return SavedView("codes", settings, (model_source(self.model),), collection, view.images)
 
     def restored(self, saved: SavedView, models: list[int]) -> CodesView:
         if not self.model.decodes:
@@ -153,12 +205,20 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
                 raise StudioError(
                     f"{saved.name} sets other attributes than {self.model.name} has: give its own model."
                 )
+            if view.blended not in code_order(self.model) and model_source(self.model) not in saved.models:
+                raise StudioError(f"{saved.name} mixes other codes than {self.model.name} has: give its own.")
             panels.mixed(Mix(self.model, view))  # This fails if a setting names no image or no code.
         return view
 
     @cached_property
     def _sliders(self) -> dict[int, Control]:
         """By column of s. Each says how often an independent judge saw that edit succeed when decoded."""
+        if not has_dsl(self.model):
+            limits, group = (-_FURTHEST, _FURTHEST, 0.05), "attributes"
+            return {
+                n: Control("slider", each.name, limits=limits, group=group, action=("set_attribute", n))
+                for n, each in enumerate(self.dimensions)
+            }
         rates, sliders = edit_success(self.model.report, self.model.s), {}
         spans = (range(span.start, span.stop) for span in self.model.s.spans())
         for column in (column for span in spans if len(span) <= _MAX_SLIDERS for column in span):
@@ -174,9 +234,3 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
                 action=("set_attribute", column),
             )
         return sliders
-
-
-def with_donor(view: CodesView, code: str, index: int) -> CodesView:
-    """The code comes from this image. If it is s, the sliders go back to what the model predicts."""
-    donors = tuple(index if name == code else old for name, old in zip(CODES, view.donors, strict=True))
-    return replace(view, donors=donors, s=None if code == "s" and donors != view.donors else view.s)

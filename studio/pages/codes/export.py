@@ -20,17 +20,21 @@ def export(mix: Mix, folder: Path, name: str) -> Path:
         heading = [None, *(mix.images[index].seen for index in mix.view.axes[0])]
         picture, about = (
             sheet([heading, *mix.grid()], _CELL),
-            "Decoded; d from the top; s and l from the side",
+            "Decoded; {} from the top; {} from the side".format(*mix.grid_words),
         )
     else:
         rows = [[image.seen for image in mix.images], [image.reconstruction for image in mix.images]]
         name, picture, about = "rebuilt", sheet(rows, _CELL), "Inputs above their reconstructions"
-    save_photo(picture, path := folder / f"flf-{name}.png", {"Model": mix.model.name, "Description": about})
+    path = folder / f"{'flf' if mix.has_dsl else 'codes'}-{name}.png"
+    save_photo(picture, path, {"Model": mix.model.name, "Description": about})
     return path
 
 
 def _sources(mix: Mix) -> str:
     """The values of s are written out, because a letter does not say how s was edited."""
-    values, recipe = zip(mix.model.attributes, mix.codes()["s"], strict=True), mix.recipe()
+    recipe = mix.recipe()
+    if not mix.has_dsl:
+        return "; ".join([*(f"{code} from {words}" for code, words in recipe.items()), *mix.changes()])
+    values = zip(mix.model.attributes, mix.codes()["s"], strict=True)
     recipe["s"] += f" ({', '.join(f'{name} {value:.2f}' for name, value in values if value)})"
     return "; ".join(f"{code} from {words}" for code, words in recipe.items())

@@ -1,8 +1,11 @@
 """The codes page in print."""
 
+from studio.errors import StudioError
 from studio.pages.codes.controller import CodesController
+from studio.pages.codes.dimensions import SAMPLE, Dimension, traversal
 from studio.pages.codes.mix import Mix
-from studio.pages.codes.view import CODES, CodesView, letter
+from studio.pages.codes.panels import STEPS
+from studio.pages.codes.view import CodesView, letter
 from studio.printing.figure import PrintFigure, inches
 from studio.printing.picture_grid import INPUT, SECOND_INPUT, Cell, picture_grid
 
@@ -13,24 +16,51 @@ def draw(controller: CodesController, view: CodesView, width: str | float | None
     mix = Mix(controller.model, view)
     if view.showing == "grid":
         return draw_grid(mix, inches(width or "single"))
+    if view.showing == "traversals":
+        return draw_traversals([mix], controller.dimensions, STEPS, inches(width or "single"))
     decoded, recipe = mix.decoded(), mix.recipe()
     inputs, changes = dict.fromkeys([*view.donors, *[view.towards] * bool(view.amount)]), mix.changes()
     images = [mix.images[index] for index in inputs]
     row = [Cell(image.preview() if view.with_photo else image.seen, frame=INPUT) for image in images]
-    row.append(Cell(decoded, "\n".join(f"{code}: {recipe[code]}" for code in CODES)))
+    row.append(Cell(decoded, "\n".join(f"{code}: {recipe[code]}" for code in mix.names)))
     titles = [*map(letter, inputs), "Decoded mix"]
     listed = "\n".join(changes if len(changes) <= _LINES else [*changes[: _LINES - 1], "and more"])
     if view.with_photo:
         row.append(Cell(mix.on_photo(), listed))
         titles.append(f"Change on photo {letter(view.donors[2])}")
-    elif changes:
+    elif changes and mix.has_dsl:
         row[-1] = Cell(decoded, ", ".join(f"{code}: {recipe[code]}" for code in "dl") + f"\n{listed}")
     sources = "; ".join(f"{code} from {words}" for code, words in recipe.items())
     caption = f"A mix decoded by {mix.model.name} at {len(decoded)} pixels: {sources}."
     caption += f" {'; '.join(changes)}." * bool(changes)
     caption += " On the photo, the fine detail is the photo's own." * view.with_photo
     return picture_grid(inches(width or "double"), [row], titles, gaps={len(inputs) - 1}).with_caption(
-        caption, s=dict(zip(mix.model.attributes, mix.codes()["s"].tolist(), strict=True))
+        caption, **_numbers(mix)
+    )
+
+
+def _numbers(mix: Mix) -> dict[str, dict]:
+    if mix.has_dsl:
+        return {"s": dict(zip(mix.model.attributes, mix.codes()["s"].tolist(), strict=True))}
+    return {"codes": {name: code.tolist() for name, code in mix.codes().items()}}
+
+
+def draw_traversals(mixes: list[Mix], dimensions: list[Dimension], steps: int, width: float) -> PrintFigure:
+    """A row for each dimension of each mix."""
+    model, count = mixes[0].model, len(dimensions)
+    if not dimensions:
+        raise StudioError(f"No dimension of {model.name} varies in these images: give more, with --data.")
+    rows = [
+        [Cell(mix.decoded(), frame=INPUT), *map(Cell, traversal(model, mix.codes(), each, steps))]
+        for mix in mixes
+        for each in dimensions
+    ]
+    headings = [(0, 0, "Start"), (1, steps, "low \u2192 high")]
+    labels, between = [each.name for each in dimensions] * len(mixes), range(count - 1, len(rows), count)
+    return picture_grid(width, rows, headings, labels, {0}, between).with_caption(
+        f"Decoded by {model.name}, with one dimension moved from its 1st to its 99th percentile among up to "
+        f"{SAMPLE} images. The dimension that varies most comes first.",
+        dimensions=[each._asdict() for each in dimensions],
     )
 
 
@@ -39,11 +69,12 @@ def draw_grid(mix: Mix, width: float, on_photo: bool = False) -> PrintFigure:
     donors = [Cell(image.preview() if on_photo else image.seen, frame=SECOND_INPUT) for image in top]
     rows: list[list[Cell | None]] = [[None, *donors]]
     rows += [[Cell(seen, frame=INPUT), *map(Cell, decoded)] for seen, *decoded in mix.grid(on_photo)]
+    first, rest = mix.grid_words
     figure = picture_grid(
-        width, rows, [(1, len(top), "d from")], gaps={0}, row_gaps={0}, side_label="s and l from"
+        width, rows, [(1, len(top), f"{first} from")], gaps={0}, row_gaps={0}, side_label=f"{rest} from"
     )
     return figure.with_caption(
-        f"{made_by(mix, on_photo)}, with d from the image above and s and l from the image at the left.",
+        f"{made_by(mix, on_photo)}, with {first} from the image above and {rest} from the image at the left.",
         top=[image.name for image in top],
         side=[image.name for image in side],
     )

@@ -9,7 +9,7 @@ from studio.editing.attributes import readable, with_values
 from studio.errors import StudioError
 from studio.models.encoder import Encoder
 from studio.pages.codes.encoded_image import EncodedImage, encoded_image
-from studio.pages.codes.view import CODES, CodesView, letter
+from studio.pages.codes.view import CodesView, code_order, has_dsl, letter
 
 _NOTABLE = 0.05
 
@@ -18,9 +18,10 @@ class Mix:
     def __init__(self, model: Encoder, view: CodesView) -> None:
         self.model, self.view = model, view
         self.images = [encoded_image(model, photo) for photo in view.images]
+        self.names, self.has_dsl = code_order(model), has_dsl(model)
 
     def donor(self, code: str) -> EncodedImage:
-        return self.images[self.view.donors[CODES.index(code)]]
+        return self.images[self.view.donors[self.names.index(code)]]
 
     def attributes(self) -> np.ndarray:
         """s as the sliders show it, before any interpolation."""
@@ -32,6 +33,8 @@ class Mix:
 
     def changes(self) -> list[str]:
         """The attributes that differ from those of the photo being edited, each with its value."""
+        if not self.has_dsl:
+            return [f"{code} {number} {amount:+.2g}" for code, number, amount in self.view.moves]
         s, own, changes = self.codes()["s"], self.donor("l").codes["s"], []
         for column in np.flatnonzero(np.abs(s - own) >= _NOTABLE).tolist():
             # A value of a category that only made room for another is not worth naming.
@@ -41,10 +44,14 @@ class Mix:
 
     def codes(self) -> dict[str, np.ndarray]:
         view = self.view
-        codes = {name: self.donor(name).codes[name] for name in CODES}
-        codes["s"] = self.attributes().astype(np.float32)
+        codes = {name: self.donor(name).codes[name] for name in self.names}
+        if self.has_dsl:
+            codes["s"] = self.attributes().astype(np.float32)
         far = self.images[view.towards].codes[view.blended]
         codes[view.blended] = (1 - view.amount) * codes[view.blended] + view.amount * far
+        for code, number, amount in view.moves:
+            codes[code] = codes[code].copy()
+            codes[code][number] += amount
         return {name: code * (name not in view.zeroed) for name, code in codes.items()}
 
     def decoded(self) -> np.ndarray:
@@ -52,15 +59,18 @@ class Mix:
 
     def on_photo(self, full_size: bool = False) -> np.ndarray:
         """The change is shown on the photo that gives l, because l holds the pose and the background."""
+        self._require_dsl()
         photo = self.donor("l")
         return photo.edited(self.codes()) if full_size else photo.preview(self.codes())
 
     def recipe(self) -> dict[str, str]:
         """Where each code comes from, in words."""
         view = self.view
-        words = {name: letter(index) for name, index in zip(CODES, view.donors, strict=True)}
-        if not np.allclose(self.attributes(), self.donor("s").codes["s"], atol=0.006):
+        words = {name: letter(index) for name, index in zip(self.names, view.donors, strict=True)}
+        if self.has_dsl and not np.allclose(self.attributes(), self.donor("s").codes["s"], atol=0.006):
             words["s"] += ", edited"
+        for code in {code for code, *_ in view.moves}:
+            words[code] += ", edited"
         if view.amount:
             words[view.blended] += f", {view.amount:.0%} to {letter(view.towards)}"
         return words | dict.fromkeys(view.zeroed, "zero")
@@ -69,12 +79,23 @@ class Mix:
         """The paper's Figure 3, without its top row of inputs.
 
         Each row has an input from the side, and then that image's s and l decoded with each d from the top.
+        For another model, the top gives the first code, and the side the rest.
         """
         top, side = self.view.axes
         if not (top and side):
             raise StudioError("The grid is empty: tick at least one image for its top, and one for its side.")
         if on_photo:
+            self._require_dsl()
             rows, donors = ([self.images[n] for n in axis] for axis in (side, top))
             return [[a.preview(), *(a.preview(a.codes | {"d": b.codes["d"]}) for b in donors)] for a in rows]
-        d = np.array([self.images[index].codes["d"] for index in top])
-        return [[self.images[n].seen, *self.model.decode(self.images[n].codes | {"d": d})] for n in side]
+        first = {self.names[0]: np.array([self.images[index].codes[self.names[0]] for index in top])}
+        return [[self.images[n].seen, *self.model.decode(self.images[n].codes | first)] for n in side]
+
+    @property
+    def grid_words(self) -> tuple[str, str]:
+        """The code that the top of the grid gives, and those that its side gives."""
+        return self.names[0], " and ".join(self.names[1:])
+
+    def _require_dsl(self) -> None:
+        if not self.has_dsl:
+            raise StudioError(f"{self.model.name} cannot edit a whole photo: use an FLF model for that.")

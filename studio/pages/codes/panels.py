@@ -4,12 +4,14 @@ import json
 import math
 from functools import partial
 from html import escape
+from itertools import cycle
 
 import numpy as np
 
 from studio.errors import StudioError
 from studio.markup import html_table, source_of
 from studio.models.scores import EDIT_SUCCEEDS, leak_table, stored_scores
+from studio.pages.codes.dimensions import Dimension, traversal
 from studio.pages.codes.encoded_image import EncodedImage
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.view import CODES, letter
@@ -20,6 +22,7 @@ _MEANINGS = (
     ("s", "the sliders' attributes"),
     ("l", "the rest: pose, light, setting"),
 )
+STEPS = 9  # of a traversal
 _JUDGED = ("edit keeps the rest of s", "edit keeps y", "swap of d brings y", "swap of d keeps s")
 
 
@@ -32,15 +35,27 @@ def _runs(*action: str, photo: Photo) -> str:
     return f'data-action="{escape(json.dumps([*action, {"photo": photo.token}]))}"'
 
 
+def _marks(mix: Mix) -> dict[str, tuple[str, str]]:
+    """The class that colours each code, and the one character that stands for it."""
+    initials = [code[:1] for code in mix.names]
+    signs = initials if len(set(initials)) == len(initials) else map(str, range(1, len(initials) + 1))
+    looks = (f"take-{each}" for each in cycle(CODES))
+    return {code: (look, escape(sign)) for code, look, sign in zip(mix.names, looks, signs, strict=False)}
+
+
+def _badges(mix: Mix) -> dict[str, str]:
+    return {code: f'<i class="{look}">{sign}</i>' for code, (look, sign) in _marks(mix).items()}
+
+
 def tray(mix: Mix) -> str:
-    cards = ""
+    cards, marks, badges = "", _marks(mix), _badges(mix)
     for index, (photo, image) in enumerate(zip(mix.view.images, mix.images, strict=True)):
         name = letter(index)
         takes = "".join(
-            f'<button class="take take-{code}" {_runs("take_code", code, photo=photo)} '
-            f'aria-pressed="{str(donor == index).lower()}" aria-label="Take {code} from {name}" '
-            f'title="Take {code} from {name}">{code}</button>'
-            for code, donor in zip(CODES, mix.view.donors, strict=True)
+            f'<button class="take {marks[code][0]}" {_runs("take_code", code, photo=photo)} '
+            f'aria-pressed="{str(donor == index).lower()}" aria-label="Take {escape(code)} from {name}" '
+            f'title="Take {escape(code)} from {name}">{marks[code][1]}</button>'
+            for code, donor in zip(mix.names, mix.view.donors, strict=True)
         )
         remove = (
             f'<button class="remove" {_runs("remove_photo", photo=photo)} '
@@ -51,7 +66,9 @@ def tray(mix: Mix) -> str:
 <button class="edit" {_runs("edit_photo", photo=photo)} aria-label="Edit {name}">{pictures}</button>
 <div class="takes">{takes}</div></div>"""
     legend = '<div class="legend"><span>Input</span><span>Rebuilt</span><span>Take</span></div>'
-    meanings = "".join(f'<span><i class="take-{code}">{code}</i> {words}</span>' for code, words in _MEANINGS)
+    plain = ((code, f"{code}, of {mix.model.code_sizes[code]:,} numbers") for code in mix.names)
+    meant = _MEANINGS if mix.has_dsl else plain
+    meanings = "".join(f"<span>{badges[code]} {escape(words)}</span>" for code, words in meant)
     meanings += '<span class="quiet">Click an image to edit it.</span>'
     return f'<div class="tray">{legend}{cards}<div class="meanings">{meanings}</div></div>'
 
@@ -62,10 +79,7 @@ def _input_and_reconstruction(image: EncodedImage) -> str:
 
 def mixed(mix: Mix) -> str:
     decoded = mix.decoded()
-    recipe = " ".join(
-        f'<span><i class="take-{escape(code)}">{escape(code)}</i> {words}</span>'
-        for code, words in mix.recipe().items()
-    )
+    recipe = " ".join(f"<span>{_badges(mix)[code]} {words}</span>" for code, words in mix.recipe().items())
     panels = f"""<figure class="mix"><h2>Mix {recipe}</h2>{_image(decoded, "The mix")}
 <figcaption>Decoded at {len(decoded)} pixels.</figcaption></figure>"""
     if not mix.view.with_photo:
@@ -92,13 +106,25 @@ def grid(mix: Mix) -> str:
         image = mix.images[index]
         return f'<div class="given given-{code}"><b>{letter(index)}</b>{_image(image.seen, image.name)}</div>'
 
-    cells = '<div class="corner"><span><i class="take-d">d</i> &rarr;</span><span><i class="take-s">s</i> '
-    cells += '<i class="take-l">l</i> &darr;</span></div>' + "".join(heading(index, "d") for index in top)
+    (top_badge, *side_badges), (first, rest) = _badges(mix).values(), mix.grid_words
+    cells = f'<div class="corner"><span>{top_badge} &rarr;</span><span>{" ".join(side_badges)} &darr;</span>'
+    cells += "</div>" + "".join(heading(index, "d") for index in top)
     for index, (_, *row) in zip(side, rows, strict=True):
         cells += heading(index, "l")
         for donor, cell in zip(top, row, strict=True):
-            cells += _image(cell, f"d of {letter(donor)}, s and l of {letter(index)}")
+            cells += _image(cell, f"{first} of {letter(donor)}, {rest} of {letter(index)}")
     return f'<div class="swap-grid" style="--across:{len(top) + 1};--down:{len(side) + 1}">{cells}</div>'
+
+
+def traversals(dimensions: list[Dimension], mix: Mix) -> str:
+    cells, start = "", mix.codes()
+    for each in dimensions:
+        cells += f"<span><b>{escape(each.name)}</b> &sigma; {each.deviation:.2g}</span>"
+        pictures = enumerate(traversal(mix.model, start, each, STEPS), start=1)
+        cells += "".join(_image(picture, f"{each.name}, step {step}") for step, picture in pictures)
+    about = "Each row moves one dimension of the mix from low to high. The most active comes first."
+    return f"""<div class="traversals" style="--across:{STEPS};--down:{len(dimensions)}">{cells}</div>
+<p class="quiet centred">{about if dimensions else "No dimension varies in this collection."}</p>"""
 
 
 def leaks(mix: Mix) -> str:

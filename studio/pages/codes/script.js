@@ -5,17 +5,18 @@ function mount(root, host) {
   const addFiles = (files) => session.addFiles(files, ["edit_photo"]);
   const download = (text, name) => session.downloadButton(text, "download", { name });
 
-  const panels = { mix: panel("mix"), grid: panel("grid"), leaks: panel("leaks") };
+  const panels = { mix: panel("mix"), grid: panel("grid"), leaks: panel("leaks"), traversals: panel("traversals") };
+  const reset = button("", () => session.act("reset_attributes")), photo = download("photo", "photo");
   const controls = {
     mix: el(
       ".st-stack",
       {},
       session.group("attributes", el(".st-attributes")),
-      el(".st-line", {}, button("Back to the predicted s", () => session.act("reset_attributes"))),
+      el(".st-line", {}, reset),
       el(".st-line", {}, control("blended"), control("towards"), control("amount")),
       control("zeroed"),
       control("with_photo"),
-      el(".st-line", {}, el("span.st-quiet", {}, "Download"), download("photo", "photo"), download("mix", "mix"), download("reconstructions", "rebuilt")),
+      el(".st-line", {}, el("span.st-quiet", {}, "Download"), photo, download("mix", "mix"), download("reconstructions", "rebuilt")),
     ),
     grid: el(".st-stack", {}, control("top"), control("side"), el(".st-line", {}, download("Download grid", "grid"))),
   };
@@ -30,7 +31,9 @@ function mount(root, host) {
   session.runActionsIn(body);
   acceptFiles(body, addFiles);
 
-  function draw({ state }) {
+  function draw({ state, has_dsl }) {
+    reset.textContent = has_dsl ? "Back to the predicted s" : "Reset the sliders";
+    photo.hidden = !has_dsl;
     body.hidden = false;
     for (const [name, element] of [panels, controls].flatMap(Object.entries)) element.hidden = name !== state.showing;
   }
