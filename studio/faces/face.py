@@ -142,7 +142,8 @@ def load_faces(source: PhotoSource) -> list[Face]:
 
 
 def landmarks_beside(photo: Path, suffix: str = ".pts") -> Path | None:
-    return next((path for path in map(photo.with_suffix, (suffix, suffix.upper())) if path.is_file()), None)
+    stem = str(photo).removesuffix(photo.suffix)  # Making a Path of each name would slow small photos.
+    return next(map(Path, filter(os.path.isfile, (stem + suffix, stem + suffix.upper()))), None)
 
 
 def face_from_file(image: np.ndarray, path: Path, name: str, file_name: str | None = None) -> Face:

@@ -18,6 +18,8 @@ _TURNED_MAX_SCALE = 1.5  # A turned photo is enlarged no further, so that one wi
 _CLEAR = 1.0  # A face with this detector score is believed, even if it is covered.
 _DOUBT_PER_SCORE = 5  # An orientation's merit is its detector score, less its fit's doubt divided by this.
 _WORTH_TURNING = 0.25  # the least merit for which a photo is turned
+_SURELY_UPRIGHT = 2.0  # Of turned photos, 0.3% have less doubt than this in a fit to their middle.
+_CENTRED_MAX_SCALE = 2.0  # A face that fills the middle of a photo needs no more enlarging than this.
 _SMALL_PHOTO = 256  # A photo of up to this many pixels a side is probably cropped to one face.
 
 
@@ -60,11 +62,14 @@ def find_upright(grey: np.ndarray, model: LandmarkModel) -> tuple[int, Iterator[
 
     A photo is turned only if it shows no good face as it is, and a better one when it is turned.
     """
-    middle = Box(0.5 * grey.shape[1], 0.55 * grey.shape[0], 0.55 * min(grey.shape))
-    if max(grey.shape) <= _SMALL_PHOTO and (first := guessed_landmarks(grey, model, middle)) is not None:
-        taken = Box(first[:, 0].mean(), first[:, 1].mean(), 2.8 * spread(first))
-        others = ([box for box in boxes if not taken.covers(box)] for boxes in search(grey))
-        return 0, chain([first], _located(grey, model, others))
+    if max(grey.shape) <= _SMALL_PHOTO and not model.needs_detector:
+        first = model.locate(grey, Box(0.5 * grey.shape[1], 0.55 * grey.shape[0], 0.55 * min(grey.shape)))
+        if (first_doubt := doubt(grey, first)) <= 0:
+            taken = Box(first[:, 0].mean(), first[:, 1].mean(), 2.8 * spread(first))
+            others = ([box for box in boxes if not taken.covers(box)] for boxes in search(grey))
+            return 0, chain([first], _located(grey, model, others))
+        if first_doubt < _SURELY_UPRIGHT:  # Searches for turned or tiny faces would take most of the time.
+            return 0, _located(grey, model, searches(grey, _CENTRED_MAX_SCALE))
 
     given = _Orientation(grey, 0, model)
     turns: list[_Orientation] = []

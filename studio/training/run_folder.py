@@ -73,11 +73,24 @@ def claimed(folder: Path, before: Mapping[str, Any] | None) -> Any:
             lock = FileLock(folder / ".lock").acquire(timeout=0)
         except Timeout:
             raise StudioError(f"Another process is training in {folder}: wait for it, or stop it.") from None
-        if before is None and (folder / RECORD).is_file():
+        try:
+            _check_same_run(folder, before)
+        except StudioError:
             lock.lock.release()
-            raise StudioError(f"Another run was started in {folder} meanwhile: choose another folder.")
+            raise
         clear_drafts(folder)
     return lock
+
+
+def _check_same_run(folder: Path, before: Mapping[str, Any] | None) -> None:
+    """Preparing may take hours, in which another process may have begun, extended or replaced a run here."""
+    now = earlier_run(folder, resume=True)
+    if now and before:  # `before` has been given the settings that were added since it was written.
+        now["settings"] = before["settings"] | now["settings"]
+    if now != before:
+        raise StudioError(
+            f"Another process changed {folder} while this run prepared: see what is there, and start again."
+        )
 
 
 def check_unchanged(folder: Path, before: Mapping[str, Any], now: Mapping[str, Any]) -> None:

@@ -62,10 +62,15 @@ def test_a_killed_run_resumes_to_the_result_of_an_unbroken_one(tmp_path, tiny):
     )
     steps = []
     studio.train(
-        "dag", None, killed, resume=True, device="cpu", progress=lambda job, done, _: steps.append(done)
+        "dag",
+        None,
+        killed,
+        resume=True,
+        device="cpu",
+        progress=lambda job, done, _: steps.append((job, done)),
     )
     studio.train("dag", None, unbroken, settings=settings, device="cpu")
-    assert steps == list(range(17, 31))
+    assert [done for job, done in steps if job == "Training"] == list(range(17, 31))
     assert weights(killed) == weights(unbroken)
     assert read_metrics(killed) == read_metrics(unbroken)
 
@@ -170,3 +175,17 @@ def test_a_held_out_copy_of_a_training_photo_is_pointed_out(album, tiny, tmp_pat
     photos.table["split"] = photos.table["person"].map({"anna": "train", "ben": "train", "Zoë Lee": "test"})
     studio.train("dag", photos, tmp_path / "run", settings=tiny, steps=1, notify=said.append)
     assert "Held-out images that are copies of training images flatter a model: there are 1." in said
+
+
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_run_that_appears_while_another_prepares_is_left_alone(tmp_path, tiny, tiny_run, resume):
+    out = tmp_path / "run"
+    if resume:  # The run that it means to carry on is then replaced.
+        studio.train("dag", None, out, settings=tiny, steps=1, seed=5)
+
+    def finish_another(message):
+        shutil.copytree(tiny_run, out, dirs_exist_ok=True)
+
+    with pytest.raises(studio.StudioError, match="while this run prepared"):
+        studio.train("dag", None, out, settings=tiny, steps=6, resume=resume, notify=finish_another)
+    assert weights(out) == weights(tiny_run)
