@@ -79,7 +79,7 @@ def _listed_photos(rows: list[Row], path: Path, left_out: LeftOut, as_released: 
     first, where = next(photos, (-1, -1))
     if first < 0:
         raise StudioError(f"{path} names no photo: add a 'path' column with file names such as anna/1.jpg.")
-    top = first - 1 if as_released else _header_among(rows[:first], where, len(rows[first].cells))
+    top = first - 1 if as_released else header_among(rows[:first], where, len(rows[first].cells))
     if top < 0 and any(row.cells[1:] for row in rows):
         raise StudioError(
             f"{path} has no header: add a first row that names the columns, such as path,person."
@@ -104,7 +104,7 @@ def _listed_photos(rows: list[Row], path: Path, left_out: LeftOut, as_released: 
     return table.assign(path=pd.Series(list(map(str, files)), dtype=object))
 
 
-def _header_among(rows: list[Row], where: int, width: int) -> int:
+def header_among(rows: list[Row], where: int, width: int) -> int:
     """Which of the rows above the first photo is the header, or -1. Titles lie above it, and units below."""
     headings = [column_name("".join(row.cells[where : where + 1])) for row in rows]
     named = [i for i, row in enumerate(rows) if "path" in map(column_name, row.cells)]

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from studio.data.account import log
 from studio.data.aligning import framed_face
 from studio.data.collection import Collection, Framing
 from studio.data.delimited import TABLE_SUFFIXES, read_rows
 from studio.data.opening import open_collection
+from studio.data.tables import header_among
 from studio.errors import StudioError
 from studio.faces.face import Face, landmarks_beside, load_face
 from studio.faces.photo import SUFFIXES, load_photo
@@ -69,7 +71,7 @@ def inputs_of(collection: Collection, tem: bool, fast: bool = False) -> list[Inp
 def read_pairs(source: str, tem: bool) -> list[Pair] | None:
     """The pairs of a table in which two columns name photos, or None if `source` is no such table.
 
-    Paths count from the table's folder. The row above the first pair, if there is one, is the header.
+    Paths count from the table's folder. A header is optional.
     """
     path = Path(source).expanduser()
     if path.suffix.lower() not in TABLE_SUFFIXES:
@@ -82,6 +84,7 @@ def read_pairs(source: str, tem: bool) -> list[Pair] | None:
     columns = max(photo_columns, key=len)
     if len(columns) > 2:
         raise StudioError(f"{path} names photos in {len(columns)} columns: keep the two that make each pair.")
+    first = 1 + header_among(rows[:first], columns[0], len(rows[first].cells))
     header = rows[first - 1].cells if first and len(rows[first - 1].cells) > 1 else []
     pairs = []
     for row, named in zip(rows[first:], photo_columns[first:], strict=True):
@@ -99,6 +102,7 @@ def read_pairs(source: str, tem: bool) -> list[Pair] | None:
         pairs.append(
             Pair(a, b, {name: cell for index, (name, cell) in cells if name and index not in columns})
         )
+    log.info("Read %s as a table of pairs: %d of them.", path.name, len(pairs))
     return pairs
 
 

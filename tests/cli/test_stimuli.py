@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 import studio
 from studio.cli import app
+from studio.stimuli.inputs import read_pairs
 
 
 @pytest.fixture
@@ -123,3 +124,9 @@ def test_swap_keeps_what_is_asked_and_hints_at_it_when_the_poses_differ(run, alb
     assert np.array_equal(
         Image.open("out.png"), studio.swap_geometry(a, b, keep=("pose", "expression")).image
     )
+
+
+def test_a_first_pair_in_an_unknown_format_is_not_taken_for_the_header(album):
+    (album / "pairs.csv").write_text("a,b\n1.cr2,2.cr2\nanna/1.jpg,ben/1.jpg\nanna/2.jpg,ben/2.jpg\n")
+    with pytest.raises(studio.StudioError, match="Line 2"):
+        read_pairs(str(album / "pairs.csv"), tem=False)
