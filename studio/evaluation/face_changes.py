@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from studio.faces import masks
@@ -35,7 +36,11 @@ def changed_faces(face: Face, donor: Face) -> list[Face]:
     to_photo = fit_similarity(posed, own)[:, :2].T
     goals = donor_shape(own, donor.landmarks, KEEPABLE), own + turn @ to_photo, own + grin @ to_photo
     targets = [target_shape(own, goal, amount, real_goal=False) for goal in goals for amount in AMOUNTS]
-    warped = [Face(FaceWarp(own, target).apply(face.image), target, face.name) for target in targets]
+    # Linear interpolation blurs, and early layers would answer to that as if it were shape.
+    warped = [
+        Face(FaceWarp(own, target).apply(face.image, cv2.INTER_LANCZOS4), target, face.name)
+        for target in targets
+    ]
 
     # Colour and texture add up to the whole change of appearance, and texture leaves the mean colour alone.
     whole = morph(face, donor, geometry=0, appearance=1, keep=KEEPABLE)

@@ -97,12 +97,14 @@ def _sharp_bends(nodes: np.ndarray) -> np.ndarray:
     return np.argwhere(np.maximum(bends[..., 0], bends[..., 1])[1:-1, 1:-1] > _SHARP_BEND) + 1
 
 
-def sample(image: np.ndarray, offsets: np.ndarray, left: int = 0, top: int = 0) -> np.ndarray:
+def sample(
+    image: np.ndarray, offsets: np.ndarray, left: int = 0, top: int = 0, interpolation: int = cv2.INTER_LINEAR
+) -> np.ndarray:
     """The box whose corner is `(left, top)`, with each pixel taken from its own place plus its offset."""
     height, width = offsets.shape[:2]
     xs = offsets[..., 0] + np.arange(left, left + width, dtype=np.float32)
     ys = offsets[..., 1] + np.arange(top, top + height, dtype=np.float32)[:, None]
-    return cv2.remap(image, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.remap(image, xs, ys, interpolation, borderMode=cv2.BORDER_REPLICATE)
 
 
 def warp(image: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -55,11 +55,13 @@ class FaceWarp:
         offsets = offset_field(self.steps[0].spline, *window)
         return offsets * cv2.merge([self._fade(window.xs, window.ys[:, None])] * 2)
 
-    def apply(self, image: np.ndarray) -> np.ndarray:
+    def apply(self, image: np.ndarray, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
         """A warped copy of the whole of `image`, which may have any type and up to four channels."""
         result, window = image.copy(), self.window(image)
         if self.steps:
-            result[window.slices] = sample(image, self.offsets(window), window.left, window.top)
+            result[window.slices] = sample(
+                image, self.offsets(window), window.left, window.top, interpolation
+            )
         return result
 
     def _plan(self, source: np.ndarray, target: np.ndarray) -> list[_Step]:

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 
 import studio
 from studio.evaluation.face_changes import AMOUNTS, changed_faces, working_copy
@@ -67,6 +68,14 @@ def test_each_change_of_geometry_moves_its_own_part(face, donor):
     yaw, smile = (np.abs(values[1:, 0] - values[0, 0]) for values in (parts.pose, parts.expression))
     assert yaw == pytest.approx([0, 15, 0], abs=2) and smile == pytest.approx([0, 0, 1], abs=0.25)
     assert np.linalg.norm(parts.own[1:] - parts.own[0], axis=1).argmax() == 0
+
+
+def test_a_change_of_geometry_does_not_blur(face, donor):
+    grain = np.random.default_rng(0).normal(128, 60, face.image.shape)
+    grainy = studio.Face(gaussian_filter(grain, (1, 1, 0)).round().astype(np.uint8), face.landmarks)
+    faces = [grainy, *changed_faces(grainy, donor)[:12:4]]
+    contrast = [each.image[150:350, 130:320].std() for each in faces]
+    assert contrast[1:] == pytest.approx([contrast[0]] * 3, rel=0.025)
 
 
 def test_the_table_has_the_measures_numbers(scores, people):

@@ -27,11 +27,11 @@ def curves(context: FigureContext) -> PrintFigure:
     figure = new_figure(context.width, 0.5 + sum(heights))
     ratios = {"width_ratios": [*[1] * len(CHANGES), 1.5], "height_ratios": heights}
     rows = figure.subplots(len(by_model), len(CHANGES) + 1, squeeze=False, gridspec_kw=ratios)
-    top = 1.04 * np.nanmax(
-        [np.ones(len(details[0]["amounts"]))] + [_numbers(d[c])[2] for d in details for c in CHANGES]
-    )
+    indices = np.abs([_numbers(each["index"]) for each in details])
+    reach = 0.6 if np.nanmax(indices, initial=0) < 0.6 else 1
     for (model, codes), (*panels, last) in zip(by_model.items(), rows, strict=True):
         styles = _styles([each["code"] for each in codes])
+        top = 1.04 * np.nanmax([_numbers(each[c]) for each in codes for c in CHANGES], initial=0.01)
         for change, axes in zip(CHANGES, panels, strict=True):
             axes.axhline(1, color=FAINT, linewidth=0.6, zorder=0)
             for each, style in zip(codes, styles, strict=True):
@@ -45,7 +45,7 @@ def curves(context: FigureContext) -> PrintFigure:
             axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
             axes.tick_params(labelleft=axes is panels[0])
         panels[0].set_ylabel(shortened(model, 22))
-        _draw_indices(last, codes, styles)
+        _draw_indices(last, codes, styles, reach)
     for axes, title in zip(rows[0], [*map(str.capitalize, CHANGES), "Index"], strict=True):
         axes.set_title(title)
     for axes in rows[:-1].flat:
@@ -53,7 +53,9 @@ def curves(context: FigureContext) -> PrintFigure:
     rows[-1, len(CHANGES) // 2].set_xlabel("Amount of change")
     rows[-1, -1].set_xlabel("appearance \u2194 shape")
     figure.supylabel("Move of the code", size="medium")
-    return figure.with_caption(f"{note} Bands and bars are 95% bootstrap intervals.", curves=details)
+    return figure.with_caption(
+        f"{note} Each row has its own scale. Bands and bars are 95% bootstrap intervals.", curves=details
+    )
 
 
 def table(context: FigureContext) -> PrintTable:
@@ -92,12 +94,14 @@ def _styles(codes: list[str]) -> list[dict[str, Any]]:
     return [line_style(number) | {"color": tuple(shade)} for number, shade in enumerate(shades)]
 
 
-def _draw_indices(axes: Axes, codes: list[dict[str, Any]], styles: list[dict[str, Any]]) -> None:
+def _draw_indices(
+    axes: Axes, codes: list[dict[str, Any]], styles: list[dict[str, Any]], reach: float
+) -> None:
     axes.axvline(0, color=FAINT, linewidth=0.6, zorder=0)
     for row, (each, style) in enumerate(zip(codes, styles, strict=True)):
         value, low, high = _numbers(each["index"])
         axes.plot([low, high], [row, row], color=style["color"])
-        axes.plot(value, row, "o", color=style["color"], markersize=3.5, clip_on=False)
-    axes.set(xlim=(-1, 1), ylim=(len(codes) - 0.5, -0.5))
-    axes.set_xticks([-1, 0, 1])
+        axes.plot(value, row, "o", color=style["color"], markersize=2.8, clip_on=False)
+    axes.set(xlim=(-reach, reach), ylim=(len(codes) - 0.5, -0.5))
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.set_yticks(range(len(codes)), [shortened(each["code"], 14) for each in codes])
