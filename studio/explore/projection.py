@@ -9,6 +9,7 @@ import numpy as np
 
 from studio.data.disk_cache import DiskCache, key_of
 from studio.errors import StudioError
+from studio.explore.gallery_maps import gallery_umap
 from studio.explore.layouts import METHOD_NAMES, fit_layout
 from studio.explore.nearest import near_enough, nearest_of_each, neighbour_graph
 from studio.models.similarity import similarity_rows
@@ -84,7 +85,7 @@ def project(codes: np.ndarray, digest: str, settings: MapSettings, progress: Pro
     return projection
 
 
-def fit_projection(codes: np.ndarray, settings: MapSettings, progress: Progress = silent) -> Projection:
+def fit_projection(codes: np.ndarray, settings: MapSettings, progress: Progress = silent, use_shipped: bool = True) -> Projection:
     """The map, without its trustworthiness."""
     notes, method = [], settings.method
     rng = np.random.default_rng(settings.seed * (method != "pca"))
@@ -118,9 +119,11 @@ def fit_projection(codes: np.ndarray, settings: MapSettings, progress: Progress 
             notes.append(f"So few images allow a perplexity of only {options['perplexity']:.3g}.")
     near, cosines = neighbour_graph(distinct, count, progress)
     start = _on_axes(distinct, axes)
-    layout = fit_layout(
-        method, progress, rows=near, cosines=cosines, start=start, seed=settings.seed, **options
-    )
+    layout = gallery_umap(cosines) if use_shipped and settings == MapSettings() else None
+    if layout is None:
+        layout = fit_layout(
+            method, progress, rows=near, cosines=cosines, start=start, seed=settings.seed, **options
+        )
     points = np.empty((len(codes), 2), np.float32)
     points[rows] = layout[np.argsort(order)[copy_of]]
     if len(rest := np.setdiff1d(np.arange(len(codes)), rows)):

@@ -119,6 +119,12 @@ class Controller(ABC, Generic[View]):
         """A page whose `show` says `loading` asks for this, and is then drawn again."""
         return {}
 
+    @request
+    def give_up(self, asker: str, at_once: bool = False) -> Json:
+        """The browser no longer wants the slow work for which this `asker` polled."""
+        self.workspace.jobs.give_up(asker, at_once)
+        return {}
+
     def warm_up(self) -> None:
         """Does the slow work that the first requests will need. They report any error."""
         with suppress(StudioError):
@@ -185,6 +191,7 @@ class Controller(ABC, Generic[View]):
             arguments = self.from_json(request.get("with", {}), receive_file)
             return self.json_of(self._exposed(request.get("ask", ""), "request")(**arguments))
         except PendingError as pending:
+            pending.askers.add(str(request.get("asker")))
             return {"pending": pending.args}
         except StudioError as error:
             return {"error": str(error)}

@@ -31,7 +31,8 @@ def overlapping_clusters(count=5000):
 def first_map(method, who):
     codes = overlapping_clusters()
     if who == "studio":
-        layouts.worker().submit(exec, f"import {'umap' if method == 'umap' else 'openTSNE'}", {}).result()
+        imports = "import studio.explore.layouts as l; l.import_umap()" if method == "umap" else "import openTSNE"
+        layouts.worker(method).submit(exec, imports, {}).result()
     elif method == "umap":
         from umap import UMAP
     start = time.perf_counter()

@@ -86,7 +86,7 @@ def test_a_fit_can_be_stopped_and_the_next_one_works():
 
     with pytest.raises(KeyboardInterrupt):
         fit_projection(clusters(300)[0], MapSettings("tsne"), stop)
-    assert layouts._workers == []
+    assert "tsne" not in layouts._workers
     assert np.isfinite(fit_projection(clusters(5)[0], MapSettings("tsne")).points).all()
 
 

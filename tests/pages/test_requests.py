@@ -11,7 +11,6 @@ from studio.data.gallery import GALLERY_DIR
 from studio.pages.controller import Upload
 from studio.pages.table import PAGES, OpenPage, controllers_for
 from studio.progress import silent
-from studio.workspace import jobs
 from studio.workspace.jobs import Jobs, PendingError
 from studio.workspace.photo import Photo, PhotoStore
 from studio.workspace.workspace import Workspace
@@ -107,7 +106,7 @@ def test_photos_past_the_memory_limit_come_back_whole(monkeypatch, face):
         assert back == photo and back.name == photo.name and np.array_equal(back.image, photo.image)
 
 
-def test_a_job_gives_way_only_once_nobody_asks_for_it(monkeypatch):
+def test_a_job_gives_way_only_once_all_who_asked_have_given_it_up():
     queue, ended, done = Jobs(), threading.Event(), threading.Event()
 
     def endless(progress):
@@ -117,11 +116,13 @@ def test_a_job_gives_way_only_once_nobody_asks_for_it(monkeypatch):
         finally:
             ended.set()
 
-    monkeypatch.setattr(jobs, "_IDLE_LIMIT", 1000)
-    with pytest.raises(PendingError):
+    with pytest.raises(PendingError) as pending:
         queue.result("first", endless)
+    pending.value.askers.update(["one tab", "another"])
+    queue.give_up("one tab", at_once=True)
     assert awaited(queue, "second", lambda progress: time.sleep(0.3) or 2) == 2 and not ended.is_set()
-    queue._jobs["first"].polled_at -= 2000
+    queue.give_up("another")
+    assert not ended.wait(0.1)  # It is in nobody's way.
     assert awaited(queue, "third", lambda progress: ended.wait(60))
     done.set()
     assert awaited(queue, "first", lambda progress: "anew") == "anew"

@@ -16,6 +16,7 @@ function fill(element, ...children) {
 const button = (text, onclick, properties = {}) => el("button.st-button", { type: "button", onclick, ...properties }, text);
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+const uniqueName = () => Math.random().toString(36).slice(2);
 const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 const bytesOf = (text) => Uint8Array.fromBase64?.(text) ?? Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 

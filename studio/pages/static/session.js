@@ -6,6 +6,7 @@
 //   host.call(request)        sends a request to Python, and promises the reply
 //   host.upload(file)         promises the argument that stands for a file in an action
 //   host.maxUpload            in bytes; `host.tooLarge` says what to do with a larger file
+//   host.noAnswer             optional: what to tell the user if a call fails
 //   host.patched(changes)     optional: hears of the changes that the script made to the state itself
 //   host.showControls(all)    optional: shows changed controls with the host's own components; a promise
 //   host.targets, host.send   optional: the other pages that take an image, and the way to send one
@@ -20,23 +21,28 @@ function openSession(host, draw) {
   const messages = messageStrip(), queue = [], panels = {}, panelShowers = {}, descriptions = {}, controls = {}, groups = {}, listeners = [];
   // A checksum for each panel and control on the screen. It is null for a control that the user has changed.
   const shown = {};
+  const noAnswer = host.noAnswer ?? NO_ANSWER;
   let running = null, patches = {}, isOpen = true, lastReply = null;
 
   // Gives the reply. It gives null for a refusal, and for slow work that is no longer `wanted`.
-  async function ask(name, details = {}, { wanted = () => true, waiting, refused = (text) => messages.add("problem", text) } = {}) {
+  // Such work goes on until it is in another's way, unless the user has `cancelled` it.
+  async function ask(name, details = {}, options = {}) {
+    const { wanted = () => true, cancelled = () => false, waiting, refused = (text) => messages.add("problem", text) } = options;
+    const asker = uniqueName();
     let waited = false;
     try {
       while (isOpen) {
-        const reply = await host.call({ ask: name, with: details });
+        const reply = await host.call({ ask: name, with: details, asker });
         if (reply.error) return refused(reply.error), null;
         if (!reply.pending) return reply;
-        if (!wanted()) break;
+        if (!wanted() || cancelled()) break;
         waited = !waiting;
         (waiting ?? messages.wait)(...progressOf(reply.pending));
         await sleep(250);
       }
+      await host.call({ ask: "give_up", with: { asker, at_once: cancelled() } });
     } catch {
-      refused(NO_ANSWER);
+      refused(noAnswer);
     } finally {
       if (waited) messages.wait();
     }
@@ -65,7 +71,7 @@ function openSession(host, draw) {
     let { action = [], file } = step;
     if (file) {
       messages.wait(`Reading ${file.name}…`);
-      const uploaded = await host.upload(file).catch(() => messages.add("problem", `${file.name} could not be uploaded. ${NO_ANSWER}`));
+      const uploaded = await host.upload(file).catch(() => messages.add("problem", `${file.name} could not be uploaded. ${noAnswer}`));
       if (!uploaded) return messages.wait();
       action = [...action, uploaded];
     }
@@ -115,6 +121,8 @@ function openSession(host, draw) {
     ask,
     receive,
     close: () => (isOpen = false),
+    // A promise that the actions so far have taken effect.
+    settled: async () => await running,
 
     act: (...action) => enqueue({ action }),
     // For a drag: of several such actions that wait their turn, only the last is sent.
