@@ -9,7 +9,8 @@ import json
 import os
 import secrets
 from collections.abc import Callable
-from functools import partial
+from copy import copy
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,8 @@ import gradio as gr
 
 from studio.errors import StudioError
 from studio.pages import bundle
-from studio.pages.controller import OUT_OF_DATE, Json, Upload
-from studio.pages.table import PAGES, OpenPage
+from studio.pages.controller import OUT_OF_DATE, Controller, Json, Upload
+from studio.pages.table import PAGES
 from studio.workspace.samples import Samples
 
 from .server import MAX_UPLOAD
@@ -45,12 +46,18 @@ _TARGETS = [
 class Binding:
     """A layout calls the methods that make components. If there is no layout, the page's script draws it."""
 
-    def __init__(self, page: OpenPage) -> None:
-        self.controller: Any = page.controller
+    def __init__(self, controller: Controller, memory: str = "") -> None:
+        self.controller: Any = controller
         self.key = secrets.token_hex(8)  # A tab from before a restart has another key.
-        self.first = page.view and self.controller.json_of(self.controller.act(vars(page.view)))
+        model = controller.model_key if controller.tab_per_model else ""
+        self.model_name = model if isinstance(model, str) else controller.workspace.names[model]
+        self._memory = f"{memory} {controller.name} {self.model_name}"
         self._controls: dict[str, Any] = {}
         self._drops: list[tuple[str, tuple]] = []
+
+    @cached_property
+    def first(self) -> Json:
+        return self.controller.json_of(self.controller.first_reply)
 
     def panel(self, name: str) -> None:
         show = f"page.onPanel({json.dumps(name)}, (html) => (props.value = html))"
@@ -104,6 +111,8 @@ class Binding:
         self._drops.append((selector, action))
 
     def gallery(self, samples: Samples, *action: Any) -> None:
+        # Gradio must be told that it may serve the built-in photos to a layout that is built late.
+        gr.set_static_paths(list({each.parent for each in samples.thumbnails if isinstance(each, Path)}))
         gallery = gr.Gallery(
             samples.thumbnails,
             label="Samples",
@@ -128,33 +137,47 @@ class Binding:
         """Runs JavaScript in which `page` is the page's session, and `value` is this component's value."""
         event(None, value, js=f"(value) => {self._with_page(code)}", **QUIET)
 
-    def mount(self) -> gr.HTML:
-        """The component that runs the page's script. Its `click` event sends an image to another page."""
+    def mount(self, layout: Callable[["Binding"], None] | None = None) -> gr.HTML:
+        """The component that runs the page's script. Its `click` event sends an image to another page.
+
+        The `layout` of a page that is not yet prepared is built when the page is first shown.
+        """
 
         def answer(request: Json) -> Json:
             if request.get("key") != self.key:
                 return {"error": _RESTARTED}
             return self.controller.answer(request, _uploaded_file)
 
-        native = bool(self._controls)  # Its first panels are then in their components already.
-        settings = {"key": self.key, "native": native, "drops": self._drops, "targets": _TARGETS}
-        settings |= {
-            "maxUpload": MAX_UPLOAD,
-            "first": self.first and self.first | ({"panels": {}} if native else {}),
-        }
-        script = bundle.script(None if native else type(self.controller), Path(__file__).with_name("host.js"))
+        prepared = bool(self.controller.first_reply)
+        settings = {"key": self.key, "memory": self._memory, "native": bool(layout), "targets": _TARGETS}
+        # A prepared page's first panels are in their components already.
+        settings |= {"maxUpload": MAX_UPLOAD, "first": self.first | {"panels": {}} if prepared else None}
+        script = bundle.script(None if layout else type(self.controller), Path(__file__).with_name("host.js"))
         host = gr.HTML(
             js_on_load=f"const settings = {json.dumps(settings)};\n{script}",
             server_functions=[answer],
             apply_default_css=False,
             elem_classes="host",
         )
+        if layout and prepared:
+            self.lay_out(layout, host)
+        elif layout:  # Each browser's tab gets components of its own.
+            gr.render(triggers=[host.select], show_progress="hidden")(
+                lambda: copy(self).lay_out(layout, host)
+            )
+        return host
+
+    def lay_out(self, layout: Callable[["Binding"], None], host: gr.HTML) -> None:
+        self._controls, self._drops = {}, []
+        layout(self)
         updated = host.submit(
             self._updates, None, [*self._controls.values()], trigger_mode="multiple", **QUIET
         )
         self.on(updated.success, "page.controlsUpdated()")
         self.on(updated.failure, "page.controlsUpdated()")
-        return host
+        gr.HTML(
+            js_on_load=f"pageSlot('{self.key}').laidOut({json.dumps(self._drops)})", elem_classes="marker"
+        )
 
     def _updates(self, event: gr.EventData) -> dict[Any, Any]:
         """Shows the controls that a reply has changed."""

@@ -2,8 +2,12 @@
 
 const studioPages = {};
 
+// `layout` promises where a page of Gradio's components takes dropped files, once those components are there.
 function pageSlot(key) {
-  return (studioPages[key] ??= { session: null, waiting: [] });
+  if (studioPages[key]) return studioPages[key];
+  const slot = (studioPages[key] = { session: null, waiting: [] });
+  slot.layout = new Promise((resolve) => (slot.laidOut = resolve));
+  return slot;
 }
 
 function withPage(key, use) {
@@ -23,4 +27,25 @@ addEventListener("paste", ({ clipboardData }) => {
   const page = [...document.querySelectorAll(".st-accepts-files")].find((each) => each.offsetParent);
   const pointed = [...document.querySelectorAll(":hover")].at(-1);
   if (page && clipboardData.files.length) page.takeFiles([...clipboardData.files], pointed ?? page);
+});
+
+// The token of the printed address is kept for this host and port, and leaves the address bar.
+function studioToken() {
+  const address = new URL(location), token = address.searchParams.get("token");
+  if (token) {
+    localStorage.setItem("studio token", token);
+    address.searchParams.delete("token");
+    history.replaceState(null, "", address);
+  }
+  return localStorage.getItem("studio token");
+}
+studioToken();
+
+// For the next load in this browser tab: each page's state, and which page was showing.
+const lastShownPage = () => sessionStorage.getItem(`shown at ${location.pathname}`) ?? "";
+addEventListener("pagehide", () => {
+  for (const [key, { session, memory, isShown }] of Object.entries(studioPages)) {
+    if (isShown?.()) sessionStorage.setItem(`shown at ${location.pathname}`, key);
+    if (session?.state) sessionStorage.setItem(memory, JSON.stringify(session.state));
+  }
 });

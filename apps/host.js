@@ -26,8 +26,8 @@ function mountNative() {
   const session = openSession({ ...host, showControls }, () => {}), root = element.closest(".page"), { addFiles } = session;
   fill(element, el(".st.st-floating", {}, session.messages.element));
   session.runActionsIn(root);
-  acceptFiles(root, (files, target) => {
-    const [, action] = settings.drops.find(([selector]) => target.closest(selector)) ?? settings.drops[0];
+  acceptFiles(root, async (files, target) => {
+    const drops = await slot.layout, [, action] = drops.find(([selector]) => target.closest(selector)) ?? drops[0];
     addFiles(files, action);
   });
   return Object.assign(session, {
@@ -43,7 +43,24 @@ function mountNative() {
   });
 }
 
-slot.session = settings.native ? mountNative() : mount(element, host);
-if (settings.first) slot.session.receive(settings.first);
-else slot.session.show(null);
-slot.waiting.splice(0).forEach((use) => use(slot.session));
+// A page that Python has not prepared yet gets its components now.
+async function firstReply(session) {
+  if (settings.first || !settings.native) return settings.first;
+  const first = await session.ask("prepare");
+  if (first) trigger("select"), await slot.layout;
+  return first && { ...first, panels: {} };
+}
+
+async function start() {
+  Object.assign(slot, { memory: settings.memory, isShown: () => element.closest(".page")?.offsetParent });
+  const session = settings.native ? mountNative() : mount(element, host), first = await firstReply(session);
+  if (settings.native && !first) return;
+  const remembered = JSON.parse(sessionStorage.getItem(settings.memory));
+  if (first) session.receive(first);
+  if (remembered) session.state = remembered;
+  if (remembered || !first) session.show(null);
+  slot.session = session;
+  slot.waiting.splice(0).forEach((use) => use(session));
+}
+
+start();

@@ -8,7 +8,8 @@ import webbrowser
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Thread
+from threading import Lock, Thread
+from typing import Any
 
 import gradio as gr
 from starlette.datastructures import Headers
@@ -23,12 +24,15 @@ from studio.errors import StudioError
 from studio.explore.layouts import stop_worker
 from studio.pages import bundle
 
+from . import access, mounts
+
 HOST = "127.0.0.1"
 MAX_UPLOAD = 500_000_000  # bytes
 _HERE = Path(__file__).parent
 _SYSTEM_FONTS = ["ui-sans-serif", "system-ui", "Segoe UI", "Helvetica Neue", "sans-serif"]
 # The browser itself then refuses any request to another host, whatever a library asks for.
 _ONLY_OURSELVES = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
+_one_build = Lock()  # Gradio keeps the app that it is building in a global.
 
 
 class _SameOrigin:
@@ -65,19 +69,18 @@ def serve(
     with TemporaryDirectory(prefix="studio-", ignore_cleanup_errors=True) as uploads:
         os.environ["GRADIO_TEMP_DIR"] = uploads
         os.environ["no_proxy"] = f"{HOST},{os.environ.get('no_proxy', '')}"  # Gradio calls its own address
-        with gr.Blocks(
-            title="Disentangle Studio", analytics_enabled=False, fill_width=True, delete_cache=(3600, 86400)
-        ) as page:
-            build(page)
+        page = _built(build, delete_cache=(3600, 86400))
         if signals:
             return
         url = _launch(page, port)
         try:
             gc.freeze()
             gc.enable()
-            print(f"Disentangle Studio is at {url} (Ctrl-C stops it)", flush=True)
+            print(f"Disentangle Studio is at {url}?token={access.TOKEN} (Ctrl-C stops it)", flush=True)
             if open_browser:  # A browser in the terminal would hold this thread until it is closed.
-                Thread(target=webbrowser.open, args=[url], daemon=True).start()
+                Thread(
+                    target=webbrowser.open, args=[f"{url}?ticket={access.new_ticket()}"], daemon=True
+                ).start()
             Thread(target=on_started, daemon=True).start()
             while not signals:
                 time.sleep(0.2)
@@ -86,34 +89,60 @@ def serve(
             page.close(verbose=False)  # The uploads are deleted only once no browser can ask for them.
 
 
-def _launch(page: gr.Blocks, port: int | None) -> str:
+def serve_another(build: Callable[[gr.Blocks], object]) -> str:
+    """Serves more pages beside the first, and gives their address."""
+    page = _built(build)
+    return mounts.add(
+        lambda app, path: gr.mount_gradio_app(
+            app, page, path, server_name=HOST, show_error=False, **_options()
+        )
+    )
+
+
+def _built(build: Callable[[gr.Blocks], object], **options: Any) -> gr.Blocks:
+    with (
+        _one_build,
+        gr.Blocks(title="Disentangle Studio", analytics_enabled=False, fill_width=True, **options) as page,
+    ):
+        build(page)
+    return page
+
+
+def _options() -> dict[str, Any]:
     theme = gr.themes.Base(
         primary_hue="teal", neutral_hue="slate", font=_SYSTEM_FONTS, font_mono=["ui-monospace", "monospace"]
     )
+    return {
+        "theme": theme,
+        "css": bundle.styles(),
+        "css_paths": [_HERE / "studio.css", *sorted(_HERE.glob("*/style.css"))],
+        "head": f"<script>{(_HERE / 'head.js').read_text(encoding='utf-8')}</script>",
+        "footer_links": [],
+        "max_file_size": MAX_UPLOAD,
+        "ssr_mode": False,
+        "mcp_server": False,
+        "run_history": False,
+        "enable_monitoring": False,
+    }
+
+
+def _launch(page: gr.Blocks, port: int | None) -> str:
     guards = [
         Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"]),
         Middleware(_SameOrigin),
         Middleware(BaseHTTPMiddleware, dispatch=_confine),
+        Middleware(mounts.Router),
     ]
     try:
         _, url, _ = page.launch(
             server_name=HOST,
             server_port=port,
             share=False,
-            theme=theme,
-            css=bundle.styles(),
-            css_paths=_HERE / "studio.css",
-            head=f"<script>{(_HERE / 'head.js').read_text(encoding='utf-8')}</script>",
             favicon_path=_HERE / "icon.svg",
-            footer_links=[],
-            max_file_size=MAX_UPLOAD,
-            ssr_mode=False,
-            mcp_server=False,
-            run_history=False,
-            enable_monitoring=False,
             quiet=True,
             prevent_thread_lock=True,
             app_kwargs={"middleware": guards},
+            **_options(),
         )
     except OSError as error:
         raise StudioError(

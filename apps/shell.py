@@ -10,13 +10,17 @@ from typing import Any
 import gradio as gr
 
 from studio.errors import StudioError
-from studio.pages.controller import Json
+from studio.pages.controller import Controller, Json
 from studio.pages.table import page_of
 from studio.workspace.saved_view import SavedView
+from studio.workspace.workspace import Workspace
 
 from . import codes, swap
 from .binding import QUIET, Binding
 from .config import AppConfig
+from .opening.controller import OpenController
+from .scores.controller import ScoresController
+from .server import serve_another
 
 Updates = dict[Any, Any]
 # A page that is not named here is drawn by its own script, as it is in a notebook.
@@ -26,8 +30,16 @@ LAYOUTS: dict[str, Callable[[Binding], None]] = {"swap": swap.lay_out, "codes": 
 class Shell:
     def __init__(self, config: AppConfig, blocks: gr.Blocks) -> None:
         self.pages: dict[str, list[Binding]] = {}
-        for page in config.pages:
-            self.pages.setdefault(page.controller.name, []).append(Binding(page))
+        own: list[Controller] = (
+            []
+            if config.alone
+            else [
+                ScoresController(config.workspace),
+                OpenController(config.workspace, partial(_serve_next, config)),
+            ]
+        )
+        for page in [*config.pages, *own]:
+            self.pages.setdefault(page.name, []).append(Binding(page, config.memory))
         self.selecting: dict[Binding, Updates] = {}  # the updates of the tabs that bring each into view
         self.hosts: list[gr.HTML] = []
         gr.HTML("<header><h1>Disentangle Studio</h1></header>")
@@ -42,9 +54,13 @@ class Shell:
                         self._lay_out(name, {tabs: name})
         self._connect(opener.upload, self._open_view, opener)
         self._connect(partial(gr.on, [host.click for host in self.hosts]), self._send_image)
-        if saved := config.saved:
-            self._restored(saved)  # A view that does not fit is refused before the page is served.
-            self._connect(blocks.load, lambda: self._restored(saved))
+        if config.saved:
+            self._restored(config.saved)  # A view that does not fit is refused before the page is served.
+        if config.saved or len(self.selecting) > 1:
+            shown = gr.Textbox(visible=False)
+            self._connect(
+                partial(blocks.load, js="() => lastShownPage()"), partial(self._loaded, config.saved), shown
+            )
 
     def _lay_out(self, name: str, selecting: Updates) -> None:
         bindings = self.pages[name]
@@ -56,14 +72,13 @@ class Shell:
         with gr.Tabs(elem_classes="models") if controller.tab_per_model else nullcontext() as models:
             for number, page in enumerate(bindings):
                 self.selecting[page] = selecting | ({models: number} if models else {})
-                tab = gr.Tab(page.controller.model.name, id=number) if models else nullcontext()
+                tab = gr.Tab(page.model_name, id=number) if models else nullcontext()
                 with tab, gr.Column(elem_classes=["page", *["studio-panels"] * (name in LAYOUTS)]):
                     if name in LAYOUTS:
                         with gr.Row(elem_classes="keep"):
                             page.download_button("Save view", "save", with_figure=False)
                             page.download_button("Save as figure", "save", with_figure=True)
-                        LAYOUTS[name](page)
-                    self.hosts.append(page.mount())
+                    self.hosts.append(page.mount(LAYOUTS.get(name)))
 
     def _connect(
         self, event: Callable[..., Any], handler: Callable[..., Updates], inputs: Any = None
@@ -72,11 +87,17 @@ class Shell:
         keys = [page.key for page in self.selecting]
         # Gradio shows the text of an error only for an event that went through its queue.
         handled = event(handler, inputs, [self.message, *tabs], **QUIET | {"queue": True})
-        handled.success(None, self.message, js=f"(message) => deliver(message, {keys})", **QUIET)
+        handled.success(None, self.message, js=f"(message) => message && deliver(message, {keys})", **QUIET)
 
     def _to_page(self, page: Binding, message: Json) -> Updates:
         tabs = {tabs: gr.update(selected=tab) for tabs, tab in self.selecting[page].items()}
         return tabs | {self.message: page.controller.json_of(message) | {"key": page.key}}
+
+    def _loaded(self, saved: SavedView | None, last_shown: str) -> Updates:
+        """After a reload, the page that was showing comes back. A first visit shows the saved view."""
+        if page := next((page for page in self.selecting if page.key == last_shown), None):
+            return self._to_page(page, {}) | {self.message: None}
+        return self._restored(saved) if saved else {self.message: None}
 
     def _open_view(self, file: str) -> Updates:
         try:
@@ -97,7 +118,9 @@ class Shell:
         """The image goes to the tab of the model that showed it, if the page has such a tab."""
         bindings = self.pages[event.target_page]
         name = bindings[0].controller.workspace.names[event.image["model"]]
-        tabs = (
-            page for page in bindings if page.controller.tab_per_model and page.controller.model.name == name
-        )
+        tabs = (page for page in bindings if page.model_name == name)
         return self._to_page(next(tabs, bindings[0]), {"action": [*event.action, event.image]})
+
+
+def _serve_next(config: AppConfig, workspace: Workspace, same_numbers: bool) -> str:
+    return serve_another(partial(Shell, config.followed_by(workspace, same_numbers)))

@@ -60,9 +60,10 @@ WIDGETS = {
     "Swap": "appearance geometry amount regions overlays keep appearance_amount result",
     "Codes": "images d_from s_from l_from attributes blended towards amount zeroed with_photo "
     "showing result edited",
-    "Neighbours": "model_name probe second blended blend k other_people references label result",
+    "Neighbours": "model_name probe second blended blend k other_people references label among result "
+    "copies_across_splits",
     "Map": "model_names codes method seed n_neighbors min_dist perplexity colour thumbnails selection "
-    "selected_ids photos probe",
+    "selected_ids photos probe named_selections",
 }
 FIGURES = {
     "pairs": "images count",

@@ -9,7 +9,7 @@ import typer
 from studio.cli.options import DATA_HELP, MODEL_HELP, Device
 from studio.cli.terminal import progress_bar
 
-_PAGE_HELP = "swap, codes, neighbours, map, or a saved .view file. Without it, all four as tabs."
+_PAGE_HELP = "swap, codes, neighbours, map, scores, open, or a saved .view file. Without it, all as tabs."
 
 
 def launch(

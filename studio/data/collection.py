@@ -90,9 +90,24 @@ class Collection:
 
     def select(self, rows: Sequence[int] | Sequence[bool] | np.ndarray | pd.Series) -> "Collection":
         """The images at these positions, or where a mask is true: `c.select(c.table.age > 30)`."""
+        if isinstance(rows, pd.Series) and pd.api.types.is_bool_dtype(rows):
+            rows = in_order_of(self.table, rows)
         return replace(
             self, table=self.table.iloc[np.asarray(rows)], origin=replace(self.origin, selected=True)
         )
+
+
+def in_order_of(table: pd.DataFrame, mask: pd.Series) -> pd.Series:
+    """A mask that was made from a sorted or shuffled table, with its entries in the order of this one.
+
+    Its index may be the table's own, the ids, or positions. Any other mask stays as it is.
+    """
+    positions = pd.RangeIndex(len(table))
+    if len(mask) == len(table) and mask.index.is_unique and not mask.index.equals(positions):
+        for index in (table.index, pd.Index(table["id"]), positions):
+            if index.is_unique and index.isin(mask.index).all():
+                return mask.reindex(index)
+    return mask
 
 
 def sources(collection: Collection, rows: Sequence[int] | np.ndarray) -> list[Path | np.ndarray]:

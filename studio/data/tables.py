@@ -160,7 +160,8 @@ def typed_labels(cells: pd.Series, name: str, left_out: LeftOut, as_released: bo
     """Yes-or-no columns become 1 and 0, and numbers numbers. Other labels stay text."""
     cells = cells.mask(cells.fillna("") == "")
     lower = cells.str.lower()
-    if name not in _NAMING_COLUMNS:
+    padded = not as_released and cells.str.fullmatch(r"0\d+", na=False).any()  # 007 is a name, and no amount
+    if name not in _NAMING_COLUMNS and not padded:
         errors = lower.str.fullmatch(_SPREADSHEET_ERROR, na=False) & (not as_released)
         if (typed := _flags_or_numbers(lower.mask(lower.isin(_MISSING) | errors), as_released)) is not None:
             left_out += [(f"{cell} in {name}", "an error, read as missing") for cell in cells[errors]]

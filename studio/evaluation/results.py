@@ -14,7 +14,7 @@ from studio.models.encoder import Encoder
 from studio.models.scores import Measure, Score, leak_table
 
 COLUMNS = ["model", "code", "measure", "value", "spread", "count", "chance"]
-FIELDS = ["kind", "column", "reads", "probe", "protocol"]
+FIELDS = ["kind", "column", "reads", "probe", "protocol", "format", "is_distance", "is_error"]
 
 
 class Part(NamedTuple):

@@ -4,8 +4,10 @@ Some images may be unusable, so there are two ways to number an image. Its *inde
 collection, and means the same image under every model. Its *row* counts only the usable images.
 """
 
+import filecmp
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -126,6 +128,14 @@ class EncodedCollection:
             f"or an id such as {self.collection.table['id'].iloc[0]}."
         )
 
+    def row_of_file(self, path: Path) -> int | None:
+        """The first row whose file has the same bytes, as when a photo of the collection is uploaded."""
+        for row in np.flatnonzero(self._file_sizes == path.stat().st_size).tolist():
+            with suppress(OSError):
+                if filecmp.cmp(path, self.collection.table["path"].iloc[row], shallow=False):
+                    return row
+        return None
+
     def row_at(self, index: int) -> int:
         if not 0 <= index < len(self.whole):
             raise StudioError(f"{self.whole.name} has no image number {index}: choose another.")
@@ -136,9 +146,17 @@ class EncodedCollection:
         return row
 
     def search(
-        self, probes: Mapping[str, Probe], weights: Mapping[str, float], k: int, other_people: bool
+        self,
+        probes: Mapping[str, Probe],
+        weights: Mapping[str, float],
+        k: int,
+        other_people: bool,
+        among: np.ndarray | None = None,
     ) -> Nearest:
-        """The `k` images with the highest weighted mean of cosines. Each code has its own probe."""
+        """The `k` images with the highest weighted mean of cosines. Each code has its own probe.
+
+        `among` is a mask of the rows that may be found.
+        """
         if not (isinstance(k, int | np.integer) and k >= 1):
             raise StudioError(f"k = {k!r} is not a number of neighbours: give 1 or more.")
         if not (
@@ -159,6 +177,8 @@ class EncodedCollection:
             similarities[row] = -np.inf
             if other_people and self.people is not None and self.people[row] >= 0:
                 similarities[self.people == self.people[row]] = -np.inf
+        if among is not None:
+            similarities[~among] = -np.inf
         rows = best(similarities, k)
         return Nearest(rows, similarities[rows].clip(-1, 1))
 
@@ -196,6 +216,14 @@ class EncodedCollection:
         if not one.origin.prepared and not key.endswith(digests_of(one)[0] or "gone"):
             path = one.table["path"].iloc[0]
             raise StudioError(f"{path} has changed or gone since it was opened: start the studio again.")
+
+    @cached_property
+    def _file_sizes(self) -> np.ndarray:
+        sizes = np.full(len(self.collection), -1)
+        for row, path in enumerate(self.collection.table["path"].tolist()):
+            with suppress(OSError):
+                sizes[row] = Path(path).stat().st_size
+        return sizes
 
     @cached_property
     def _rows(self) -> dict[str, int]:

@@ -96,7 +96,7 @@ def import_umap() -> Any:
     os.environ["NUMBA_CACHE_DIR"] = str(_compiled_folder())  # not shared with a plain import of umap-learn
     import numba
 
-    njit = numba.njit
+    njit: Any = numba.njit
 
     def on_first_call(signature: Any = None, **options: Any) -> Any:
         def decorate(function: Callable[..., Any]) -> Any:

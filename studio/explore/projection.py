@@ -85,7 +85,9 @@ def project(codes: np.ndarray, digest: str, settings: MapSettings, progress: Pro
     return projection
 
 
-def fit_projection(codes: np.ndarray, settings: MapSettings, progress: Progress = silent, use_shipped: bool = True) -> Projection:
+def fit_projection(
+    codes: np.ndarray, settings: MapSettings, progress: Progress = silent, use_shipped: bool = True
+) -> Projection:
     """The map, without its trustworthiness."""
     notes, method = [], settings.method
     rng = np.random.default_rng(settings.seed * (method != "pca"))

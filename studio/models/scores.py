@@ -27,6 +27,7 @@ class Measure:
     protocol: str = ""  # paper or strict
     format: str = ".2%"
     is_distance: bool = False
+    is_error: bool = False
 
     def __str__(self) -> str:
         name = ", ".join(filter(None, (self.reads, f"{self.probe} {self.kind}".strip(), self.protocol)))

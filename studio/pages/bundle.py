@@ -1,5 +1,6 @@
 """The pages' scripts and styles as text."""
 
+import inspect
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -11,7 +12,7 @@ _SHARED = ("elements.js", "controls.js", "messages.js", "session.js", "cards.js"
 
 def script(page: type[Controller] | None, *host: Path) -> str:
     """The shared scripts, then the page's own, which defines `mount`, and last the one that calls it."""
-    own = [_HERE / page.name / name for name in page.scripts] if page else []
+    own = [Path(inspect.getfile(page)).with_name(name) for name in page.scripts] if page else []
     paths = [*(_HERE / "static" / name for name in _SHARED), *own, *host]
     return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 

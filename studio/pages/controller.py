@@ -85,6 +85,7 @@ class Controller(ABC, Generic[View]):
         self.workspace, self.model_key, self.strict = workspace, model, strict
         self.progress: Progress | None = None
         self.in_notebook = False
+        self.first_reply: Json = {}
 
     @staticmethod
     def suits(model: Description) -> bool:
@@ -102,13 +103,13 @@ class Controller(ABC, Generic[View]):
     def show(self, view: View) -> Json:
         """What the page draws. The key `panels` holds named pieces of HTML; any other is for its script."""
 
-    @abstractmethod
     def saved(self, view: View) -> SavedView:
         """The view as a `.view` file stores it."""
+        raise StudioError(f"The {self.name} page has no view to save.")
 
-    @abstractmethod
     def restored(self, saved: SavedView, models: list[int]) -> View:
         """`models` says which of the workspace's models stands for each of the saved view's."""
+        raise StudioError(f"The {self.name} page has no view to open.")
 
     def settled(self, view: View) -> View:
         """The view with a default in place of each setting that these models or images cannot follow."""
@@ -118,6 +119,17 @@ class Controller(ABC, Generic[View]):
     def finish_loading(self) -> Json:
         """A page whose `show` says `loading` asks for this, and is then drawn again."""
         return {}
+
+    @request
+    def prepare(self) -> Json:
+        """The reply that draws the first view. It is made once, so that all who ask get the same photos."""
+
+        def first_reply(progress: Progress) -> Json:
+            with self.waiting(progress):
+                return self.act(None)
+
+        self.first_reply = self.first_reply or self.slow(self, first_reply)
+        return self.first_reply
 
     @request
     def give_up(self, asker: str, at_once: bool = False) -> Json:
@@ -251,11 +263,11 @@ class Controller(ABC, Generic[View]):
     @contextmanager
     def waiting(self, progress: Progress) -> Iterator[None]:
         """Within this block, slow work is done at once and reports to `progress`."""
-        self.progress = progress
+        before, self.progress = self.progress, progress
         try:
             yield
         finally:
-            self.progress = None
+            self.progress = before
 
     def slow(self, key: Hashable, work: Callable[[Progress], Any]) -> Any:
         """The result of slow work. Outside `waiting`, it raises `PendingError` until the work is done."""

@@ -11,7 +11,7 @@ from studio.errors import StudioError
 class Control:
     """A change runs `action` with the new value as its last argument. By default it sets the view's field."""
 
-    kind: Literal["slider", "number", "select", "radio", "checkboxes", "checkbox"]
+    kind: Literal["slider", "number", "search", "select", "radio", "checkboxes", "checkbox"]
     label: str
     choices: Mapping[Any, str] | None = None  # the text for each value
     limits: tuple[float, float, float] | None = None  # the minimum, the maximum and the step

@@ -13,6 +13,8 @@ from studio.pages.controller import OUT_OF_DATE, Controller, Json, Upload, View,
 from studio.progress import silent
 from studio.workspace.photo import Photo
 from studio.workspace.samples import Samples, member_photo, preprocessing_of, samples_for
+from studio.workspace.saved_view import SavedView
+from studio.workspace.sources import model_source, samples_source
 
 _THUMBNAIL = 96
 
@@ -46,6 +48,12 @@ class SampleController(Controller[View]):
             if self.strict:
                 raise
         return samples_for(self.decoder)
+
+    def saved_with(self, settings: Json, photos: tuple[Photo, ...]) -> SavedView:
+        """It names the collection too, so that it reopens with the same samples to pick from."""
+        collection = self.workspace.collection
+        source = None if self.samples.built_in else samples_source(collection)
+        return SavedView(self.name, settings, (model_source(self.model),), source, photos)
 
     @request
     def sample_thumbnails(self) -> Json:

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 
 from studio.explore.colouring import CATEGORICAL
-from studio.printing.captions import shortened
+from studio.printing.captions import shortened_apart
 from studio.printing.figure import SMALL, PrintFigure
 from studio.printing.table import percent
 
@@ -49,7 +49,7 @@ def legend_below(figure: PrintFigure, entries: Mapping[str, Any]) -> None:
     """Adds a legend, and makes the figure taller by its height."""
     width = figure.get_figwidth()
     room = int(width * 15)
-    spaced = (shortened(re.sub(", ?", ", ", name), 3 * room) for name in entries)
+    spaced = shortened_apart((re.sub(", ?", ", ", name) for name in entries), 3 * room)
     wrapped = [wrap(name.replace(" seeds)", "\u00a0seeds)"), room) for name in spaced]
     longest = max((len(line) for lines in wrapped for line in lines), default=0)
     columns = max(1, min(len(wrapped), int(width / (0.42 + 0.054 * longest))))

@@ -8,7 +8,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Rectangle
 from matplotlib.textpath import TextToPath
 
-from studio.printing.captions import shortened
+from studio.printing.captions import shortened_apart
 from studio.printing.figure import GREY, SMALL, TEXT, PrintFigure
 
 INPUT, SECOND_INPUT = "#3f90da", "#ffa90e"  # the colours of the frames around input pictures
@@ -38,7 +38,7 @@ def picture_grid(
     """
     count = max(map(len, rows))
     spans = [(at, at, each) if isinstance(each, str) else each for at, each in enumerate(headings)]
-    labels = [_shortened_to(label, width / 4, TEXT) for label in labels]
+    labels = [_shortened_to(label, labels, width / 4, TEXT) for label in labels]
     margin = max(
         (1.04 * _width_of(label, TEXT) + 0.06 for label in labels), default=(_LINE + 0.02) * bool(side_label)
     )
@@ -63,7 +63,7 @@ def picture_grid(
         axes.text(
             (left + right) / 2,
             tops[0] - 0.03,
-            _shortened_to(text, right - left + _GAP, TEXT),
+            _shortened_to(text, [span[2] for span in spans], right - left + _GAP, TEXT),
             ha="center",
             va="bottom",
         )
@@ -81,7 +81,9 @@ def picture_grid(
             if cell.frame:
                 axes.add_patch(Rectangle((x, y), wide, high, fill=False, edgecolor=cell.frame, linewidth=1.3))
             if cell.caption and lines:
-                caption = _shortened_to(cell.caption, side + _GAP, SMALL)
+                caption = _shortened_to(
+                    cell.caption, [each.caption for each in row if each], side + _GAP, SMALL
+                )
                 axes.text(
                     left + side / 2,
                     top + side + 0.025,
@@ -107,9 +109,12 @@ def _width_of(text: str, size: float) -> float:
     )
 
 
-def _shortened_to(text: str, room: float, size: float) -> str:
+def _shortened_to(text: str, beside: Sequence[str], room: float, size: float) -> str:
+    """What tells `text` from the texts `beside` it is kept."""
+    others = [line for each in beside for line in each.split("\n")]
+
     def fitted(line: str) -> str:
-        options = (shortened(line, most) for most in range(min(len(line), 120), 2, -1))
+        options = (shortened_apart([line, *others], most)[0] for most in range(min(len(line), 120), 2, -1))
         return next((option for option in options if _width_of(option, size) <= room), line[:2])
 
     return "\n".join(map(fitted, text.split("\n")[:3]))

@@ -33,13 +33,35 @@ class Table:
     caption: str
     _lines: list[list[str]]  # the header, then the rows
     _labels: int  # how many columns at the left hold words
+    _best: frozenset[tuple[int, int]] = frozenset()  # the line and the column of each best value
 
-    def latex(self) -> str:
-        """A `tabular` for the booktabs package."""
-        header, *rows = (" & ".join(map(_latex, line)) + r" \\" for line in self._lines)
-        columns = "l" * self._labels + "r" * (len(self._lines[0]) - self._labels)
-        body = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        return "\n".join([f"% {_one_line(self.caption)}", *body, r"\end{tabular}", ""])
+    def latex(self, whole: bool = False) -> str:
+        """A `tabular` for booktabs; or a `whole` `table`, with its caption and the best values in bold."""
+
+        def cell(line: int, column: int) -> str:
+            text = _latex(self._lines[line][column])
+            return rf"\textbf{{{text}}}" if whole and (line, column) in self._best else text
+
+        count = len(self._lines[0])
+        header, *rows = (
+            " & ".join(cell(n, at) for at in range(count)) + r" \\" for n in range(len(self._lines))
+        )
+        columns = "l" * self._labels + "r" * (count - self._labels)
+        body = [
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\toprule",
+            header,
+            r"\midrule",
+            *rows,
+            r"\bottomrule",
+            r"\end{tabular}",
+        ]
+        if not whole:
+            return "\n".join([f"% {_one_line(self.caption)}", *body, ""])
+        caption = _latex(self.caption + " The best values are in bold." * bool(self._best))
+        return "\n".join(
+            [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", *body, r"\end{table}", ""]
+        )
 
     def markdown(self) -> str:
         header, *rows = ([_markdown(cell) for cell in line] for line in self._lines)
@@ -64,6 +86,10 @@ class PrintTable(Table):
     def html(self) -> str:
         return self._repr_html_()
 
+    def cells(self) -> dict[str, Any]:
+        """For a script to draw."""
+        return {"lines": self._lines, "labels": self._labels, "best": sorted(self._best)}
+
     @property
     def numbers(self) -> dict[str, Any]:
         return {"table": self.data.to_dict("records")}
@@ -73,17 +99,33 @@ class PrintTable(Table):
         return formats[suffix]().encode()
 
 
-def table_of(data: pd.DataFrame, rows: list[str], column: str, caption: str) -> PrintTable:
-    """`data` has a row per cell, with its `value` as a share of 1 and its `spread`."""
-    heads = list(data[column].unique())
-    lines = [[*(name.capitalize() for name in rows), *heads]]
-    for key, cells in data.groupby(rows, sort=False):
-        shown = {
-            head: percent(value, spread)
-            for head, value, spread in cells[[column, "value", "spread"]].to_numpy()
-        }
+def table_of(data: pd.DataFrame, rows: list[str], column: str, caption: str, rivals: str = "") -> PrintTable:
+    """`data` has a row per cell, with its `value` as a share of 1 and its `spread`.
+
+    Cells that agree in the column `rivals` compete, and the highest of them is the best.
+    """
+    texts = [percent(value, spread) for value, spread in data[["value", "spread"]].to_numpy()]
+    best = is_best(data["value"], data[rivals]) if rivals else False
+    return laid_out(data, data.assign(text=texts, best=best), rows, column, caption)
+
+
+def is_best(values: pd.Series, groups: pd.Series) -> pd.Series:
+    """The highest of each group, unless it has no rival."""
+    grouped = values.groupby(groups.to_numpy())
+    return (values == grouped.transform("max")) & (grouped.transform("count") > 1)
+
+
+def laid_out(
+    data: pd.DataFrame, cells: pd.DataFrame, rows: list[str], column: str, caption: str
+) -> PrintTable:
+    """`cells` has a row per cell, with its `text` and whether it is the `best`."""
+    heads = list(cells[column].unique())
+    lines, best = [[*(name.capitalize() for name in rows), *heads]], set[tuple[int, int]]()
+    for key, line in cells.groupby(rows, sort=False):
+        shown = dict(zip(line[column], line["text"], strict=True))
+        best |= {(len(lines), len(rows) + heads.index(head)) for head in line[column][line["best"]]}
         lines.append([*map(str, key), *(shown.get(head, "") for head in heads)])
-    return PrintTable(data.reset_index(drop=True), caption, lines, len(rows))
+    return PrintTable(data.reset_index(drop=True), caption, lines, len(rows), frozenset(best))
 
 
 def percent(value: float, spread: float = float("nan"), decimals: int = 1) -> str:

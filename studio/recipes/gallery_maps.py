@@ -1,4 +1,4 @@
-"""Fits the gallery's default UMAP for each code of the default models: python -m studio.recipes.gallery_maps"""
+"""Fits the gallery's default UMAP for each code of the default models."""
 
 import numpy as np
 
@@ -15,7 +15,9 @@ def main() -> None:
     spaces = {each.spaces.digest(c): each.spaces.members(c) for each in encoded for c in each.code_names}
     np.savez_compressed(
         GALLERY_MAPS,
-        distances=[1 - neighbour_graph(each, settings.n_neighbors - 1, silent)[1] for each in spaces.values()],
+        distances=[
+            1 - neighbour_graph(each, settings.n_neighbors - 1, silent)[1] for each in spaces.values()
+        ],
         points=[fit_projection(each, settings, use_shipped=False).points for each in spaces.values()],
     )
 

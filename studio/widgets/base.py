@@ -23,6 +23,7 @@ from studio.pages import bundle
 from studio.pages.controller import Json, Upload
 from studio.pages.table import PAGES, OpenPage, controllers_for, page_of, reopen
 from studio.progress import Progress
+from studio.widgets.live_dict import LiveDict
 from studio.workspace.photo import Photo
 from studio.workspace.saved_view import SavedView
 from studio.workspace.workspace import Subject, Workspace
@@ -35,10 +36,19 @@ def script_of(page: str) -> str:
     return bundle.script(PAGES[page], Path(__file__).with_name("host.js"))
 
 
+class _Line(ipywidgets.Widget):
+    """Carries the messages between a widget and its script.
+
+    anywidget drops all messages to a widget whose script took more than two seconds to load, as it may in a
+    busy browser. A plain ipywidgets model has no such limit.
+    """
+
+
 class PageWidget(anywidget.AnyWidget):
     """A subclass names its page, declares its traits, and maps them to and from the view."""
 
     _css = bundle.styles()
+    _line_id = traitlets.Unicode().tag(sync=True)
     _page: ClassVar[str]
     _controller: Any
     _view: Any
@@ -60,12 +70,14 @@ class PageWidget(anywidget.AnyWidget):
             raise StudioError(
                 f"{type(self).__name__} has no trait {unknown.pop()!r}: choose from {', '.join(names)}."
             )
-        super().__init__(**{name: traits.pop(name) for name in traits.keys() - set(names)})
+        self._line = _Line()
+        others = {name: traits.pop(name) for name in traits.keys() - set(names)}
+        super().__init__(_line_id=self._line.model_id, **others)
         self._show_view()
         for name in names:
             self._register_validator(self._validate_trait, [name])
         self.observe(self._trait_changed, names)
-        self.on_msg(self._receive)
+        self._line.on_msg(self._receive)
         for name in names:  # The order matters, because some traits refer to those before them.
             if name in traits:
                 setattr(self, name, traits[name])
@@ -83,6 +95,11 @@ class PageWidget(anywidget.AnyWidget):
         else:
             figures.save(self.figure(), file)
 
+    def close(self) -> None:
+        if line := vars(self).get("_line"):
+            line.close()
+        super().close()
+
     def _first_view(self) -> Any:
         return self._controller.first_view()
 
@@ -97,10 +114,14 @@ class PageWidget(anywidget.AnyWidget):
     def _validate_trait(self, _: Any, proposal: Any) -> Any:
         name, value = proposal.trait.name, proposal.value
         if _same(value, self._shown[name]):
-            return value
+            return self._shown[name] if isinstance(value, dict) else value
         with self._waiting():
             self._view = self._with_trait(self._view, name, value)
-        return self._values(self._view)[name]
+        return self._live_values()[name]
+
+    def _live_values(self) -> dict[str, Any]:
+        values = self._values(self._view).items()
+        return {name: LiveDict(value, self, name) if type(value) is dict else value for name, value in values}
 
     def _trait_changed(self, change: Any) -> None:
         if not _same(change.new, self._shown[change.name]):
@@ -108,8 +129,8 @@ class PageWidget(anywidget.AnyWidget):
 
     def _show_view(self, origin: str | None = None) -> None:
         """Updates the traits, and each copy of the widget in the browser but the one at `origin`."""
-        before, self._shown = self._shown, self._values(self._view)
-        self.send({"redraw": True, "from": origin})
+        before, self._shown = self._shown, self._live_values()
+        self._line.send({"redraw": True, "from": origin})
         with self.hold_trait_notifications():
             for name, value in self._shown.items():
                 if name not in before or not _same(value, getattr(self, name)):
@@ -128,7 +149,7 @@ class PageWidget(anywidget.AnyWidget):
                 self._view = controller.view_of(controller.from_json(reply["state"]))
                 self._show_view(message["from"])
         finally:
-            self.send({"to": message["from"], "number": message["number"], "reply": reply})
+            self._line.send({"to": message["from"], "number": message["number"], "reply": reply})
 
     @contextmanager
     def _waiting(self) -> Iterator[None]:
@@ -178,7 +199,9 @@ def _same(one: Any, other: Any) -> bool:
     """Arrays, faces and tables count as the same only if they are one object."""
     if isinstance(one, tuple) and isinstance(other, tuple):
         return len(one) == len(other) and all(map(_same, one, other))
-    plain = (str, int, float, dict)
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+    plain = (str, int, float)
     return one is other or (isinstance(one, plain) and isinstance(other, plain) and one == other)
 
 

@@ -7,20 +7,27 @@ function base64Of(file) {
   });
 }
 
+const KERNEL_GONE = "This widget has lost its kernel, which has restarted or stopped: run its cell again.";
+
 export default {
-  render({ model, el: root }) {
+  async render({ model, el: root }) {
+    const line = await model.widget_manager.get_model(model.get("_line_id")); // see `_Line` in base.py
     // One widget may be shown in several places, so each names itself in its messages.
-    const me = Math.random().toString(36).slice(2), waiting = new Map();
+    const me = uniqueName(), waiting = new Map();
     let count = 0;
-    const call = (request, extra) => new Promise((resolve) => {
-      waiting.set(++count, resolve);
-      model.send({ from: me, number: count, request, ...extra });
+    const call = (request, extra) => new Promise((resolve, reject) => {
+      if (!line.comm_live) return reject();
+      waiting.set(++count, { resolve, reject });
+      line.send({ from: me, number: count, request, ...extra });
     });
-    const stage = el("div"), idle = el("p.st.st-quiet", {}, "Waiting for the kernel. If it has restarted, run this cell again.");
+    const stage = el("div"), idle = el("p.st.st-quiet", {}, "Waiting for the kernel, which answers when no cell is running.");
+    // Otherwise a key typed in a control runs a command of the notebook. The focused element itself needs the mark.
+    root.addEventListener("focusin", ({ target }) => (target.dataset.lmSuppressShortcuts = "true"));
     fill(root, idle, stage);
     const session = mount(stage, {
       call,
-      patched: (patch) => call({ ask: "act", with: {} }, { patch }),
+      noAnswer: KERNEL_GONE,
+      patched: (patch) => call({ ask: "act", with: {} }, { patch }).catch(() => session.messages.add("problem", KERNEL_GONE)),
       upload: async (file) => ({ upload: file.name, data: await base64Of(file) }),
       maxUpload: 7e6, // Jupyter's server drops a message of over 10 MB.
       tooLarge: "give its path from Python instead.",
@@ -29,11 +36,18 @@ export default {
       if (message.redraw && message.from !== me) session.show(null);
       if (message.to !== me) return;
       idle.remove();
-      waiting.get(message.number)?.(message.reply);
+      waiting.get(message.number)?.resolve(message.reply);
       waiting.delete(message.number);
     };
-    model.on("msg:custom", listen);
+    const checkKernel = () => {
+      if (line.comm_live) return;
+      idle.remove();
+      waiting.forEach(({ reject }) => reject());
+      session.messages.add("problem", KERNEL_GONE);
+    };
+    line.on("msg:custom", listen).on("comm_live_update", checkKernel);
+    checkKernel();
     session.show(null);
-    return () => (model.off("msg:custom", listen), session.close());
+    return () => (line.off("msg:custom", listen).off("comm_live_update", checkKernel), session.close());
   },
 };

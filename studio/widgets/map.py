@@ -1,6 +1,7 @@
 """The map widget."""
 
 import os
+import warnings
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any
 import pandas as pd
 import traitlets
 
-from studio.atomic import write_text
+from studio.atomic import check_no_input, write_text
+from studio.data.collection import input_files
 from studio.errors import StudioError
 from studio.pages.controls import among, listed
 from studio.pages.map.controller import MapController
@@ -24,7 +26,8 @@ class Map(PageWidget):
     `codes` and `model_names` say what is at the left and at the right. `selection` is a DataFrame; set it to
     one with an `id` column, to ids or to a mask. `selected_ids` is the same as a tuple, which can be linked.
     `probe` is the image that was last clicked, to link with that of `Neighbours`.
-    `photos` are new ones, which are placed in the maps.
+    `photos` are new ones, which are placed in the maps. `named_selections` holds the ids under each name
+    that has become a label; set an entry to anything that `selection` takes.
     """
 
     _page, _esm = "map", script_of("map")
@@ -44,12 +47,21 @@ class Map(PageWidget):
     selected_ids = Anything()
     photos = Anything()
     probe = Anything()
+    named_selections = traitlets.Dict()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.view`, an `.html` that works offline, or a figure (.pdf, .svg, .png) with its `.view`."""
-        if (file := Path(path).expanduser()).suffix.lower() == ".html":
+        """Write a `.view`, or a figure (.pdf, .svg, .png) with its `.view`; an `.html` that works offline;
+        or a `.csv` of all labels, with the named selections, which `train` takes.
+        """
+        suffix = (file := Path(path).expanduser()).suffix.lower()
+        if suffix == ".html":
+            if names := ", ".join(photo.name for photo in self._view.placed_photos):
+                warnings.warn(f"{file} shows your photos, with their names: {names}.", stacklevel=2)
             with self._waiting():
                 write_text(file, self._controller.html(self._view))
+        elif suffix == ".csv":
+            check_no_input([file], input_files(self._controller.workspace.collection))
+            write_text(file, self._controller.labels_text(self._view))
         else:
             super().save(file)
 
@@ -71,6 +83,7 @@ class Map(PageWidget):
             "selected_ids": tuple(self._selected[1]["id"]),
             "photos": tuple(photo.content for photo in view.photos),
             "probe": subject_value(view.probe, workspace),
+            "named_selections": {name: tuple(workspace.ids[list(indices)]) for name, indices in view.named},
         }
 
     def _with_trait(self, view: MapView, name: str, value: Any) -> MapView:
@@ -79,6 +92,11 @@ class Map(PageWidget):
             return self._with_sides(view, name, [value] * 2 if isinstance(value, str) else listed(value))
         if name in ("selection", "selected_ids"):
             return controller.select(view, value)
+        if name == "named_selections":
+            named = replace(view, named=())
+            for label, chosen in value.items():
+                named = controller.name_selection(controller.select(named, chosen), str(label))
+            return controller.settled(replace(view, named=named.named))
         if name == "probe":
             return replace(view, probe=None if value is None else controller.subject_named(value, model))
         if name == "photos":

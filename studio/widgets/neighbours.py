@@ -17,6 +17,7 @@ class Neighbours(PageWidget):
 
     `probe` and `second` are ids of the collection, or photos. The last row blends the two codes `blended`,
     with the share `blend` of the second, which comes from `second` if that is set.
+    `among` is a query on the labels, such as "smiling, age > 30", which the neighbours must meet.
     """
 
     _page, _esm = "neighbours", script_of("neighbours")
@@ -31,11 +32,17 @@ class Neighbours(PageWidget):
     other_people = traitlets.Bool()
     references = traitlets.Bool()
     label = traitlets.Unicode()
+    among = traitlets.Unicode()
 
     @property
     def result(self) -> pd.DataFrame:
         """The rows that are shown: `code`, `id`, `path`, `similarity` and the labels."""
         return Search(self._controller.workspace, self._view).table()
+
+    def copies_across_splits(self) -> pd.DataFrame:
+        """Held-out images with a copy elsewhere: `id`, `split`, `copy_id`, `copy_split`, `kind`."""
+        with self._waiting():
+            return self._controller.copies_table(self._view.model)
 
     def _values(self, view: NeighboursView) -> dict[str, Any]:
         workspace = self._controller.workspace

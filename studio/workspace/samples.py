@@ -36,6 +36,7 @@ class Samples:
     first: list[int]  # the samples that the page opens with
     credit: str
     donors: tuple[int, ...] = (0, 0, 0)  # which of those first samples give d, s and l
+    built_in: bool = True
 
     def first_photos(self) -> tuple[Photo, ...]:
         return tuple(self.openers[number]() for number in self.first)
@@ -126,4 +127,5 @@ def _from_collection(collection: Collection, model: Encoder | None, progress: Pr
         sorted(set(np.linspace(0, len(rows) - 1, count).round().astype(int).tolist())),
         f"{'A sample of ' * (len(some) < len(collection))}{len(rows):,} of the {len(collection):,} images of "
         f"{collection.name}.",
+        built_in=False,
     )

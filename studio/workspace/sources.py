@@ -18,7 +18,7 @@ from studio.models.encoder import Encoder
 class Source:
     name: str
     source: str  # a shipped name or a path; empty for what exists only in Python
-    checksum: str  # empty for a model whose weights we cannot see
+    checksum: str  # empty for a model whose weights we cannot see, and a collection that only gave samples
     ids: list[str] | None = None  # if it is a selection from a collection
     reader_version: int = READER_VERSION
 
@@ -30,9 +30,13 @@ def model_source(model: Encoder) -> Source:
 def collection_source(collection: Collection) -> Source:
     """The checksum covers each image's content, id and labels, but not where the files lie."""
     labels = collection.table.drop(columns="path").to_csv(index=False, lineterminator="\n")
+    return replace(samples_source(collection), checksum=key_of(digests_of(collection), labels))
+
+
+def samples_source(collection: Collection) -> Source:
+    """For a view that holds its own photos, and needs the collection only to offer others."""
     ids = collection.table["id"].tolist() if collection.origin.selected else None
-    origin, checksum = collection.origin, key_of(digests_of(collection), labels)
-    return Source(collection.name, origin.source, checksum, ids, origin.reader_version)
+    return Source(collection.name, collection.origin.source, "", ids, collection.origin.reader_version)
 
 
 def models_to_open(stored: Sequence[Source]) -> dict[str, str]:
@@ -55,6 +59,8 @@ def collection_to_open(stored: Source | None, given: CollectionSource = None) ->
     except StudioError as error:
         if given is not None:
             raise
+        if not stored.checksum:
+            return open_collection()
         raise StudioError(
             f"The view's collection cannot be opened, so name it with --data. {error}"
         ) from None

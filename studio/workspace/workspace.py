@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,15 @@ class Workspace:
             raise StudioError(
                 f"The view's model cannot be opened, so name it with --model. {error}"
             ) from None
+
+    def with_models(self, models: list[Any]) -> "Workspace":
+        """The same collection and photos under other models. Those of its own need no second encoding."""
+        encoded = {
+            self.encoders[number]: SimpleNamespace(encoded=each) for number, each in self._encoded.items()
+        }
+        other = Workspace([encoded.get(each, each) for each in models], self.collection, self.device)
+        other.photos = self.photos
+        return other
 
     @cached_property
     def encoders(self) -> list[Encoder]:
@@ -143,7 +153,14 @@ class Workspace:
         here = [model_source(each) for each in among or self.encoders]
         models = closest_models(view.models, here)
         warnings = changes(view.models, [here[model] for model in models])
-        return models, warnings + changes([view.collection], [view.collection and self.source])
+        if not (stored := view.collection):
+            return models, warnings
+        if stored.checksum:
+            return models, warnings + changes([stored], [self.source])
+        other = stored.source != self.collection.origin.source
+        return models, warnings + [
+            f"The view had samples of {stored.name}; these are of {self.collection.name}."
+        ] * other
 
 
 def models_taking(collection: Collection, shipped: Iterable[str]) -> list[str]:

@@ -31,7 +31,9 @@ def overlapping_clusters(count=5000):
 def first_map(method, who):
     codes = overlapping_clusters()
     if who == "studio":
-        imports = "import studio.explore.layouts as l; l.import_umap()" if method == "umap" else "import openTSNE"
+        imports = (
+            "import studio.explore.layouts as l; l.import_umap()" if method == "umap" else "import openTSNE"
+        )
         layouts.worker(method).submit(exec, imports, {}).result()
     elif method == "umap":
         from umap import UMAP

@@ -26,7 +26,7 @@ def browser():
 
 @pytest.fixture(scope="session")
 def launch(tmp_path_factory):
-    """Starts `studio launch`, and gives its address, its process and its folder for temporary files."""
+    """Starts `studio launch`, and gives its address, its process with its `token`, and its own folder."""
 
     @contextmanager
     def launch(*options, page="swap"):
@@ -37,7 +37,10 @@ def launch(tmp_path_factory):
             command, stdout=subprocess.PIPE, text=True, env=environment, cwd=temporary
         ) as process:
             try:
-                yield re.search(r"http://\S+", process.stdout.readline())[0], process, temporary
+                url, process.token = re.search(
+                    r"(http://\S+)\?token=(\w+)", process.stdout.readline()
+                ).groups()
+                yield url, process, temporary
             finally:
                 process.terminate()
 
@@ -55,13 +58,13 @@ def visit(browser):
     """Opens an address. Any script error or request to another host fails the test."""
 
     @contextmanager
-    def visit(address):
+    def visit(address, query=""):
         permissions = ["clipboard-read", "clipboard-write", "camera"]
         with browser.new_context(viewport={"width": 1366, "height": 768}, permissions=permissions) as context:
             page, requests, errors = context.new_page(), [], []
             page.on("request", lambda request: requests.append(request.url))
             page.on("pageerror", lambda error: errors.append(error))
-            page.goto(address)
+            page.goto(address + query)
             yield page
         assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
         assert errors == []

@@ -116,6 +116,8 @@ def test_a_tab_from_before_a_restart_asks_to_be_reloaded(launch, browser, tmp_pa
             page.goto(url)
             upload(page, "Upload", GALLERY_DIR / "30-neutral.jpg")
             expect(page.locator("#picker-A .caption")).to_contain_text("30-neutral.jpg")
+            go_to(page, "Codes")
+            expect(page.locator(".tray")).to_be_visible()
             go_to(page, "Neighbours")
             expect(page.locator(".st-row")).to_have_count(4)
         button(page, "Random").click()

@@ -1,10 +1,11 @@
 import io
+import shutil
 import zipfile
 from contextlib import ExitStack
-from pathlib import Path
 
 import pandas as pd
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 import studio
@@ -114,26 +115,47 @@ def test_a_neighbour_goes_to_the_swap_and_codes_pages(page):
     expect(page.locator(f'.tray img[alt="{name}"]')).to_be_visible()
 
 
-def test_an_upload_is_searched_saved_and_opened_again(page, launch, visit, tmp_path):
+def test_an_upload_is_searched_saved_and_opened_again(page, launch, visit, explorer, tmp_path):
     (tmp_path / "notes.jpg").write_text("no photo")
     upload(page, "My photo…", tmp_path / "notes.jpg")
     expect(page.locator(".st-problem:visible")).to_contain_text("notes.jpg is not a readable photo")
-    upload(page, "My photo…", GALLERY_DIR / "33-smiling.jpg")
+    page.get_by_label("Other people only").check()
+    upload(page, "My photo…", shutil.copy(GALLERY_DIR / "33-smiling.jpg", tmp_path / "known.jpg"))
     probe_is(page, "33-smiling.jpg")
+    expected = explorer.neighbours("33-smiling.jpg", "geometry", 8, other_people=True)
+    assert names(row(page, "geometry")) == expected["id"].tolist()
+    expect(page.get_by_text("Nobody is left out")).to_be_hidden()
+    Image.open(GALLERY_DIR / "33-smiling.jpg").save(tmp_path / "new.png")
+    upload(page, "My photo…", tmp_path / "new.png")
+    probe_is(page, "new.png")
+    expect(page.get_by_text("Nobody is left out")).to_be_visible()
     shown = names(page.locator(".st-row .st-card"))
     assert shown[0] == "33-smiling.jpg"
     with launch(page=str(download(page, "Save view", tmp_path))) as (url, _, _), visit(url) as again:
-        probe_is(again, "33-smiling.jpg")
+        probe_is(again, "new.png")
         assert names(again.locator(".st-row .st-card")) == shown
 
 
-def test_pca_shows_until_the_slower_map_is_ready(page):
+def test_pca_shows_until_the_slower_map_is_ready_and_a_zoom_on_it_is_not_kept(page):
+    held = []
+
+    def hold_the_fit(route):
+        asked = route.request.post_data or ""
+        is_fit = all(word in asked for word in ('"ask":"points"', '"tsne"')) and "if_cached" not in asked
+        held.append(route) if is_fit and len(held) < 2 else route.continue_()
+
     open_maps(page)
+    page.route(lambda url: "/component_server" in url, hold_the_fit)
     page.get_by_label("Method").select_option("t-SNE")
-    page.get_by_label("Seed").fill("41")
-    page.keyboard.press("Enter")
-    expect(page.locator(".st-status").first).to_contain_text("PCA for now")
+    expect(page.locator(".st-status")).to_contain_text(["PCA for now"] * 2)
+    for _ in range(3):
+        button(page, "Zoom in").first.click()
+    for route in held:
+        route.continue_()
     maps_show(page, "t-SNE")
+    page.wait_for_function("""() => {
+      const { data: [{ x }], layout: { xaxis } } = document.querySelector(".st-plot");
+      return Math.max(...x) > 2 && x.every((at) => at > xaxis.range[0] && at < xaxis.range[1]); }""")
     assert fits_the_screen(page)
 
 
@@ -156,7 +178,7 @@ def test_a_lasso_lights_the_same_faces_in_the_other_map_and_lists_them(page, las
     probe_is(page, inside[1])
 
 
-def test_hover_shows_the_face_and_zooming_shows_thumbnails(page):
+def test_hover_shows_the_face_and_zooming_shows_thumbnails(page, tmp_path):
     open_maps(page)
     page.get_by_label("Colour", exact=True).select_option("brightness")
     expect(page.locator(".st-ramp")).to_be_visible()
@@ -168,8 +190,12 @@ def test_hover_shows_the_face_and_zooming_shows_thumbnails(page):
     expect(page.locator(".st-plot image").first).to_be_visible()
     button(page, "Show all").first.click()
     expect(page.locator(".st-plot image")).to_have_count(0)
-    upload(page, "Place my photo…", GALLERY_DIR / "33-smiling.jpg")
+    upload(page, "Place my photo…", shutil.copy(GALLERY_DIR / "33-smiling.jpg", tmp_path / "private.jpg"))
     expect(page.locator(".st-plot image")).to_have_count(2)
+    for answer, included in (("Leave them out", False), ("Include them", True)):
+        button(page, "Export HTML").click()
+        expect(page.get_by_role("dialog")).to_contain_text("private.jpg")
+        assert ("private.jpg" in download(page, answer, tmp_path).read_text(encoding="utf-8")) == included
 
 
 @pytest.mark.parametrize("name", ["Swap", "Codes", "Neighbours", "Map"])
@@ -233,14 +259,14 @@ def test_eight_clients_at_once_each_get_their_own_results(browser, tabs, explore
             page.locator(".st-neighbours aside input[type=file]").set_input_files(paths[probes[k - 1]])
         for k, page in enumerate(pages, start=1):
             probe_is(page, name := probes[k - 1])
-            expected = explorer.neighbours(Path(paths[name]).read_bytes(), "geometry", k)
+            expected = explorer.neighbours(name, "geometry", k)
             assert names(row(page, "geometry")) == expected["id"].tolist()
             send(page, page.locator(".st-probe .st-card"), "as face A")
         for k, page in enumerate(pages, start=1):
             page.locator("#amount input[type=range]").fill(str(k / 10))
         donor = studio.load_face(paths["04-smiling.jpg"])
         for k, (page, name) in enumerate(zip(pages, probes, strict=True), start=1):
-            own = studio.load_face(Path(paths[name]).read_bytes())
+            own = studio.load_face(paths[name])
             swapped = studio.swap_geometry(own, donor, k / 10, keep=("pose", "expression"))
             expect(page.locator("figure:first-child td.phi")).to_have_text(
                 [f"{studio.shape_distance(face, donor):.3f}" for face in (own, swapped)]

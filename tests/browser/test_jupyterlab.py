@@ -156,3 +156,65 @@ def test_a_click_on_the_map_moves_the_linked_neighbours(lab):
     card.locator("img").click()
     expect(widget(lab, 3).locator(".st-probe")).to_contain_text(name)
     run(lab, "print('probe', maps.probe)", f"probe {name}")
+
+
+def test_keys_in_a_widget_are_not_the_notebooks_shortcuts(lab):
+    near = widget(lab, 3)
+    near.get_by_label("Label", exact=True).focus()
+    lab.keyboard.press("m")
+    near.locator("input[type=number]").fill("3")
+    lab.keyboard.press("Enter")
+    expect(near.locator(".st-row .st-card")).to_have_count(12)
+    expect(lab.locator(".jp-MarkdownCell")).to_have_count(0)
+
+
+def test_masks_dicts_names_and_queries_reach_the_widgets(lab):
+    maps, picture = widget(lab, 2), widget(lab, 1).locator(".mix img")
+    table = "studio.open_collection().table.sort_values('expression')"
+    run(lab, f"import studio; maps.selection = {table}.person == 'composite 09'; codes.showing = 'mix'")
+    expect(maps.locator(".st-list figcaption")).to_have_text(["composite 09"] * 2)
+    maps.get_by_label("Find by name or label").fill("composite 09, expression = smiling")
+    lab.keyboard.press("Enter")
+    expect(maps).to_contain_text("1 selected")
+    maps.get_by_label("Name of the selection").fill("mine")
+    lab.keyboard.press("Enter")
+    expect(maps.get_by_role("button", name="mine (1)")).to_be_visible()
+    before = picture.get_attribute("src")
+    run(lab, "codes.attributes['bangs'] = 1; maps.named_selections", "{'mine': ('09-smiling.jpg',)}")
+    expect(picture).not_to_have_attribute("src", before)
+
+
+def all_four_show(page):
+    for part in (".results img", ".tray", ".st-plot[data-thumbnails]", ".st-row"):
+        expect(page.locator(part).first).to_be_attached(timeout=120_000)
+
+
+def save(lab):
+    with lab.expect_response(lambda response: response.request.method == "PUT" and ".ipynb" in response.url):
+        lab.locator(".jp-CodeCell").last.locator(".cm-content").press("Control+s")
+
+
+def test_the_widgets_come_back_after_a_reload_in_a_busy_browser(lab):
+    save(lab)
+    # anywidget gives a script two seconds to load. Here they have always passed.
+    lab.add_init_script("""{ const timeout = AbortSignal.timeout.bind(AbortSignal);
+      AbortSignal.timeout = (ms) => timeout(ms === 2000 ? 0 : ms); }""")
+    throttle = lab.context.new_cdp_session(lab)
+    throttle.send("Emulation.setCPUThrottlingRate", {"rate": 2})
+    lab.reload()
+    all_four_show(lab)
+    throttle.send("Emulation.setCPUThrottlingRate", {"rate": 1})
+    expect(widget(lab, 2).get_by_role("button", name="mine (1)")).to_be_visible()
+
+
+def test_the_widgets_work_in_notebook_7_and_say_when_the_kernel_has_gone(lab):
+    save(lab)
+    lab.on("dialog", lambda dialog: dialog.accept())
+    lab.goto(lab.url.replace("/doc/tree/", "/notebooks/"))
+    all_four_show(lab)
+    widget(lab, 0).get_by_label("Shape amount").fill("0.75")
+    expect(widget(lab, 0).locator(".results")).to_have_attribute("data-amount", "0.75")
+    lab.get_by_role("menuitem", name="Kernel", exact=True).click()
+    lab.locator(".lm-Menu").get_by_text("Restart Kernel…", exact=True).click()
+    lab.locator(".jp-Dialog .jp-mod-accept").click()
+    expect(widget(lab, 0).get_by_role("alert")).to_contain_text("run its cell again")

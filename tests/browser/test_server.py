@@ -5,6 +5,10 @@ import sys
 
 import httpx
 import pytest
+from starlette.responses import PlainTextResponse
+from starlette.testclient import TestClient
+
+from studio_apps import access, mounts
 
 
 @pytest.fixture(scope="module")
@@ -44,3 +48,11 @@ serve(build, None, False, print)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     assert subprocess.check_output([sys.executable, "-c", script], timeout=200) == b""
     assert not list(tmp_path.glob("studio-*"))
+
+
+def test_the_ticket_on_a_browsers_command_line_gives_the_token_once():
+    client = TestClient(mounts.Router(PlainTextResponse("the studio")), follow_redirects=False)
+    ticket = {"ticket": access.new_ticket()}
+    assert client.get("/", params=ticket).headers["location"] == f"/?token={access.TOKEN}"
+    assert client.get("/", params=ticket).text == "the studio"
+    assert client.get("/opened/of-an-earlier-run/").headers["location"] == "/"

@@ -188,6 +188,14 @@ def test_another_face_in_the_photo_can_be_chosen(page, tmp_path, face):
     expect(page.locator("#picker-A .which input")).to_have_value("Face 2 of 2")
     changed = (np.array(download(page, "Download PNG")) != np.array(group)).any(axis=(0, 2))
     assert changed[460:].any() and not changed[:440].any()
+    with page.expect_download() as saving:
+        page.get_by_role("button", name="Save view").click()
+    page.locator("#picker-A .thumbnail-item").first.click()
+    expect(page.locator("#picker-A .which input")).to_be_hidden()
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Open view").click()
+    chooser.value.set_files(saving.value.path())
+    expect(page.locator("#picker-A .which input:visible")).to_have_value("Face 2 of 2")
 
 
 def test_a_landmark_file_rescues_a_photo_in_which_no_face_is_found(page, tmp_path):

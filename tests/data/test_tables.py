@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import studio
 from studio.data.spreadsheet import write_csv
+from studio.data.tables import read_table
 
 ROWS = [
     ("anna/1.jpg", "Anna", 1, 31.5),
@@ -125,3 +126,12 @@ def test_any_text_gives_a_table_or_a_refusal(album, pieces):
 def test_users_text_is_not_written_as_a_formula(tmp_path):
     write_csv(tmp_path / "out.csv", pd.DataFrame({"id": ["=1+1.jpg", "plain.jpg"]}))
     assert pd.read_csv(tmp_path / "out.csv")["id"].tolist() == ["'=1+1.jpg", "plain.jpg"]
+
+
+def test_labels_with_leading_zeros_stay_as_they_are_written(album):
+    (table := album / "labels.csv").write_text("path,agent,age\nanna/1.jpg,007,0.5\nben/1.jpg,010,30")
+    assert studio.open_collection(table).table[["agent", "age"]].to_numpy().tolist() == [
+        ["007", 0.5],
+        ["010", 30],
+    ]
+    assert read_table(table, as_released=True).table["agent"].tolist() == [7, 10]

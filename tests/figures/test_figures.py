@@ -168,7 +168,9 @@ def test_names_stay_text_in_markdown_and_csv(hostile_table, tmp_path):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_a_latex_table_compiles(hostile_table, tmp_path):
     figures.save(hostile_table, tmp_path / "table.tex")
-    paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
+    (tmp_path / "whole.tex").write_text(hostile_table.latex(whole=True), encoding="utf-8")
+    paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    paper += r"\input{table}\input{whole}\end{document}"
     (tmp_path / "paper.tex").write_text(paper)
     subprocess.run(
         ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper"], cwd=tmp_path, check=True, input=b""

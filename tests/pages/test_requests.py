@@ -1,6 +1,7 @@
 import shutil
 import threading
 import time
+from pathlib import Path
 
 import gradio as gr
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 import studio
 from studio.data.gallery import GALLERY_DIR
 from studio.pages.controller import Upload
-from studio.pages.table import PAGES, OpenPage, controllers_for
+from studio.pages.table import PAGES, controllers_for
 from studio.progress import silent
 from studio.workspace.jobs import Jobs, PendingError
 from studio.workspace.photo import Photo, PhotoStore
@@ -28,7 +29,7 @@ def asker(workspace, page):
     def ask(request, **details):
         with controller.waiting(silent):
             return controller.answer(
-                {"ask": request, "with": details}, lambda f: Upload(f["upload"], f["path"])
+                {"ask": request, "with": details}, lambda f: Upload(f["upload"], Path(f["path"]))
             )
 
     return ask
@@ -53,7 +54,7 @@ def test_only_the_opened_collections_images_are_served(workspace):
 
 def test_the_app_reads_only_uploaded_files_and_only_for_its_own_run(workspace, tmp_path, monkeypatch):
     monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
-    page = Binding(OpenPage(*controllers_for("neighbours", workspace, strict=False), None))
+    page = Binding(*controllers_for("neighbours", workspace, strict=False))
     with gr.Blocks(analytics_enabled=False):
         answer = page.mount().answer
 

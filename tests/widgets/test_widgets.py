@@ -1,3 +1,5 @@
+import copy
+
 import ipywidgets
 import numpy as np
 import pandas as pd
@@ -145,3 +147,66 @@ def test_objects_show_as_a_cells_last_line_with_their_text_inert(awkward, dag, f
         and type(scores) is pd.DataFrame
     )
     assert "non-commercial" in shown[2] and "&lt;b&gt;" in shown[3]
+
+
+def test_a_mask_is_read_by_its_index(explorer):
+    maps, table = widgets.Map(explorer, method="pca"), explorer.collection.table
+    shuffled = table.sample(frac=1, random_state=0)
+    for each in (shuffled, shuffled.set_index("id")):
+        maps.selection = None
+        maps.selection = each["person"] == "composite 03"
+        assert maps.selected_ids == ("03-neutral.jpg", "03-smiling.jpg")
+        assert set(explorer.collection.select(each["person"] == "composite 03").table["person"]) == {
+            "composite 03"
+        }
+
+
+def test_a_change_inside_a_dict_counts_as_setting_its_trait(flf):
+    codes, other = widgets.Codes(flf), widgets.Codes(flf, attributes={"bangs": 1, "eyeglasses": 1})
+    held = codes.attributes
+    held["bangs"] = 1
+    held.update(eyeglasses=1)
+    np.testing.assert_array_equal(codes.result, other.result)
+    with pytest.raises(studio.StudioError, match="not allowed"):
+        codes.attributes["bangs"] = 9
+    assert codes.attributes["bangs"] == 1 and type(copy.deepcopy(codes.attributes)) is dict
+
+
+def test_named_selections_are_labels_that_views_keep_and_train_takes(album, dag, tiny_flf, tmp_path):
+    maps = widgets.Map(dag, album, method="pca", named_selections={"Team = a": ["anna/1.jpg", "ben/1.jpg"]})
+    maps.named_selections["keen"] = ["ben/1.jpg", "ben/2.jpg"]
+    maps.named_selections["person = bea"] = ["anna/2.jpg"]
+    with pytest.raises(studio.StudioError, match="has a column 'person' already"):
+        maps.named_selections["person"] = ["anna/2.jpg"]
+    maps.save(tmp_path / "map.view")
+    widgets.open_view(tmp_path / "map.view").save(labels := tmp_path / "elsewhere" / "labels.csv")
+    table = studio.open_collection(labels).table.set_index("id")
+    assert (
+        table.index[table["keen"] == 1].tolist() == ["ben/1.jpg", "ben/2.jpg"] and table["keen"].count() == 6
+    )
+    assert table["team"].dropna().to_dict() == {"anna/1.jpg": "a", "ben/1.jpg": "a"}
+    assert table["person"][["anna/1.jpg", "anna/2.jpg"]].tolist() == ["anna", "bea"]
+    settings = tiny_flf | {"target": "person", "attributes": ["keen"], "batch_size": 4}
+    assert studio.train("flf", labels, tmp_path / "run", settings=settings, steps=1).attributes == ["keen"]
+
+
+def test_neighbours_come_only_from_among_a_query(explorer):
+    rows = widgets.Neighbours(explorer, among="expression = smiling", k=3).result
+    expected = explorer.neighbours(0, "geometry", 127).query("expression == 'smiling'")
+    assert rows["id"][rows["code"] == "geometry"].tolist() == expected["id"].head(3).tolist()
+
+
+def test_a_reopened_view_has_its_folder_and_its_probe(album, dag, face, tmp_path):
+    widgets.Swap(dag, album).save(view := tmp_path / "it.view")
+    assert "of album" in widgets.open_view(view)._controller.sample_thumbnails()["credit"]
+    for probe in ("ben/2.jpg", face):
+        widgets.Map(dag, album, method="pca", probe=probe, photos=[face]).save(tmp_path / "map.view")
+        again = widgets.open_view(tmp_path / "map.view")
+        assert (
+            getattr(again.probe, "name", again.probe) in ("ben/2.jpg", "01-smiling.jpg")
+            and len(again.photos) == 1
+        )
+        assert type(again.probe) is type(probe)
+    album.rename(tmp_path / "moved")
+    with pytest.warns(UserWarning, match="had samples of album; these are of gallery"):
+        assert widgets.open_view(view).appearance.name.endswith("1.jpg")

@@ -33,7 +33,7 @@ def reconstruction(context: Context) -> Iterator[Score]:
             real = model.seen(data.images(rows)) / 255
             error += np.square(model.decode(rows_of(codes, rows)) / 255 - real).sum()
             total, squares = total + real.sum(axis=0), squares + np.square(real).sum()
-        count, measure = len(data) * total.size, Measure("reconstruction error", format=".4f")
+        count, measure = len(data) * total.size, Measure("reconstruction error", format=".4f", is_error=True)
         flat = squares / count - np.square(total / len(data)).mean()
         yield Score(model.name, "+".join(codes), measure, error / count, len(data), chance=flat)
 

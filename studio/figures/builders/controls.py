@@ -10,7 +10,7 @@ from studio.errors import StudioError
 from studio.explore.colouring import CATEGORICAL
 from studio.figures.context import FigureContext
 from studio.figures.scoring import Scores, scores_for, seed_labels
-from studio.printing.captions import shortened
+from studio.printing.captions import shortened, shortened_apart
 from studio.printing.charts import legend_below
 from studio.printing.figure import SMALL, PrintFigure, new_figure
 
@@ -62,7 +62,7 @@ def controls(context: FigureContext) -> PrintFigure:
         axes.bar_label(bars[model], fmt="%.1f", size=SMALL, padding=1.5, rotation=90 * upright)
     chance, ticks = rows.groupby("part", sort=False)["chance"].first(), np.arange(len(parts))
     line = axes.hlines(100 * chance, ticks - 0.45, ticks + 0.45, color="black", linestyle=":", linewidth=0.8)
-    names = [shortened(name.partition(" = ")[2] or name, 14) for name in parts]
+    names = shortened_apart((name.partition(" = ")[2] or name for name in parts), 14)
     axes.set(
         xticks=ticks if by else [],
         xticklabels=names if by else [],

@@ -31,7 +31,9 @@ def verification(context: FigureContext) -> PrintTable:
     rows = rows[main | ~main.groupby(rows["model"]).transform("any")]
     rows = rows.assign(measure=rows["measure"].replace("verification accuracy", "Accuracy"))
     caption = f"Verification (%), on {rows['count'].iloc[0]:,} pairs. {result.note}"
-    return table_of(rows[["model", "code", "measure", *_COLUMNS]], ["model", "code"], "measure", caption)
+    return table_of(
+        rows[["model", "code", "measure", *_COLUMNS]], ["model", "code"], "measure", caption, "measure"
+    )
 
 
 def per_code(context: FigureContext) -> PrintTable:
@@ -40,7 +42,13 @@ def per_code(context: FigureContext) -> PrintTable:
     caption = (
         f"Verification accuracy (%) of each code by itself, on {rows['count'].iloc[0]:,} pairs. {result.note}"
     )
-    return table_of(rows[["model", "code", *_COLUMNS]], ["model"], "code", caption)
+    return table_of(
+        rows[["model", "code", *_COLUMNS]],
+        ["model"],
+        "code",
+        caption,
+        "code" if rows["model"].nunique() > 1 else "model",
+    )
 
 
 def attributes(context: FigureContext) -> PrintTable:
@@ -60,4 +68,4 @@ def attributes(context: FigureContext) -> PrintTable:
     rows = pd.concat([rows[names != ""], rows[(names == "") & (names.nunique() > 2)]])
     how = "the whole network, fine-tuned" if tuned else "a predictor on each frozen code"
     caption = f"Accuracy (%) in reading each yes-or-no attribute, by {how}.{joined} {result.note}"
-    return table_of(rows[["attribute", "source", *_COLUMNS]], ["attribute"], "source", caption)
+    return table_of(rows[["attribute", "source", *_COLUMNS]], ["attribute"], "source", caption, "attribute")

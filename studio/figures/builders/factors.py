@@ -59,4 +59,4 @@ def table(context: FigureContext) -> PrintTable:
     scores = scores_for(context, "mig, dci, sap" + ", factor-vae" * complete)
     data = scores.rows[["model", "code", "measure", "value", "spread", "seeds", "count"]]
     caption = f"Scores (%) for the factors {', '.join(factors)}, as disentanglement_lib defines them."
-    return table_of(data, ["model", "code"], "measure", f"{caption} {scores.note}")
+    return table_of(data, ["model", "code"], "measure", f"{caption} {scores.note}", "measure")

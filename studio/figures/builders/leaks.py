@@ -7,7 +7,7 @@ from studio.errors import StudioError
 from studio.figures.context import FigureContext
 from studio.figures.scoring import Scores, label_options, scores_for
 from studio.models.scores import RAW
-from studio.printing.captions import shortened
+from studio.printing.captions import shortened_apart
 from studio.printing.charts import draw_heat_map
 from studio.printing.figure import PrintFigure, new_figure
 from studio.printing.table import PrintTable, table_of
@@ -55,7 +55,7 @@ def leaks(context: FigureContext) -> PrintFigure:
         for name in ("value", "spread", "chance")
     )
     chance = rows.groupby("column", sort=False)["chance"].first()
-    down = [[shortened(name, 20), f"({share:.0%})"] for name, share in chance.items()]
+    down = [[name, f"({n:.0%})"] for name, n in zip(shortened_apart(chance.index, 20), chance, strict=True)]
     across = [
         [f"{name}:"] * bool(name) + [code] for name, _, code in (s.rpartition(": ") for s in order["columns"])
     ]
@@ -72,10 +72,10 @@ def leaks(context: FigureContext) -> PrintFigure:
     shades = (100 * (values - chances) / (1 - chances)).clip(0)
     mesh = draw_heat_map(axes, shades, values, spreads, cmap="Blues", vmin=0, vmax=100)
     room = int((context.width - _LABEL_ROOM) / len(across) * 18)
-    axes.set_xticks(
-        range(len(across)), ["\n".join(shortened(part, room) for part in each) for each in across]
-    )
-    axes.set_yticks(range(len(down)), [shortened(" ".join(each), 28) for each in down])
+    parts = [part for each in across for part in each]
+    short = dict(zip(parts, shortened_apart(parts, room), strict=True))
+    axes.set_xticks(range(len(across)), ["\n".join(short[part] for part in each) for each in across])
+    axes.set_yticks(range(len(down)), shortened_apart(map(" ".join, down), 28))
     axes.invert_yaxis()
     axes.xaxis.tick_top()
     bar = figure.colorbar(mesh, location="bottom", aspect=40, shrink=0.8, pad=0.04, ticks=[0, 100])

@@ -7,7 +7,7 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from studio.figures.context import FigureContext
 from studio.figures.scoring import scores_for
-from studio.printing.captions import shortened
+from studio.printing.captions import shortened_apart
 from studio.printing.charts import draw_mean, legend_below, line_style
 from studio.printing.figure import FAINT, PrintFigure, new_figure
 
@@ -35,12 +35,12 @@ def roc(context: FigureContext) -> PrintFigure:
             panels[code if len(models) > 1 else ""], far, tars, steps=True, **line_style(series.index(name))
         )
         numbers.append({"model": model, "code": code, **plotted})
-    for number, (title, axes) in enumerate(panels.items()):
+    for number, axes in enumerate(panels.values()):
         chance = np.geomspace(max(lowest, 1e-6), 1)
         axes.plot(chance, chance, color=FAINT, linewidth=0.6, zorder=0)
         axes.set(xscale="log" if log else "linear", xlim=(lowest or -0.01, 1), ylim=(0, 1.01))
         axes.set(
-            title=shortened(title, 24),
+            title=shortened_apart(panels, 24)[number],
             xlabel="False accept rate",
             ylabel="True accept rate" * (number % across == 0),
         )

@@ -9,7 +9,7 @@ from studio.errors import StudioError
 from studio.evaluation.held_out import splits_of
 from studio.figures.context import FigureContext
 from studio.figures.scoring import scores_for, seed_labels
-from studio.printing.captions import shortened
+from studio.printing.captions import shortened_apart
 from studio.printing.charts import draw_heat_map
 from studio.printing.figure import PrintFigure, new_figure
 
@@ -65,7 +65,7 @@ def sweep(context: FigureContext) -> PrintFigure:
 
 
 def _texts(values: Any) -> list[str]:
-    return [f"{value:g}" if isinstance(value, float) else shortened(str(value), 14) for value in values]
+    return shortened_apart((f"{value:g}" if isinstance(value, float) else value for value in values), 14)
 
 
 def _grid(rows: pd.DataFrame, keys: list[str], width: float) -> PrintFigure:

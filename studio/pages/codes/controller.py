@@ -193,8 +193,9 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
 
     def saved(self, view: CodesView) -> SavedView:
         settings = {name: value for name, value in vars(view).items() if name != "images"}
-        collection = None if has_dsl(self.model) else self.workspace.source  # It ranks the dimensions.
-        return SavedView("codes", settings, (model_source(self.model),), collection, view.images)
+        saved = self.saved_with(settings, view.images)
+        # Another model's dimensions are ranked on the collection, so its view depends on that.
+        return saved if has_dsl(self.model) else replace(saved, collection=self.workspace.source)
 
     def restored(self, saved: SavedView, models: list[int]) -> CodesView:
         if not self.model.decodes:

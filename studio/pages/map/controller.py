@@ -13,14 +13,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from studio.data.collection import in_order_of
 from studio.data.spreadsheet import csv_text
 from studio.errors import StudioError
 from studio.explore.layouts import METHOD_NAMES
 from studio.explore.projection import MapSettings, Projection
+from studio.explore.query import matching
 from studio.pages import bundle
 from studio.pages.collection_controller import CollectionController
-from studio.pages.controller import Json, Upload, action, download, request
+from studio.pages.controller import Json, Notice, Upload, action, download, request
 from studio.pages.controls import Control, as_choices, listed, with_values
+from studio.pages.map.labels import checked_name, column_of
 from studio.pages.map.maps import Maps
 from studio.pages.map.offline import offline_html
 from studio.pages.map.view import MAX_PHOTOS, NO_COLOUR, MapView, Side
@@ -116,9 +119,7 @@ class MapController(CollectionController[MapView]):
     def add_photo(self, view: MapView, file: Upload) -> MapView:
         if len(view.photos) == MAX_PHOTOS:
             raise StudioError(f"{file.name} was not placed, as a map has room for {MAX_PHOTOS} new photos.")
-        photo = self.subject_from(file, view.sides[0].model)
-        assert isinstance(photo, Photo)
-        return self.set_photos(view, [*view.photos, photo])
+        return self.set_photos(view, [*view.photos, self.photo_from(file, view.sides[0].model)])
 
     @action
     def set_photos(self, view: MapView, photos: Sequence[Photo]) -> MapView:
@@ -126,9 +127,43 @@ class MapController(CollectionController[MapView]):
             raise StudioError(f"A map has room for {MAX_PHOTOS} new photos: use Explorer.place for more.")
         return replace(view, photos=tuple(photos))
 
+    @action
+    def select_matching(self, view: MapView, query: str) -> MapView | Notice[MapView]:
+        """Selects the images that meet a query on the labels. It may name a measure too, as in `yaw > 20`."""
+        maps = Maps(self.workspace, view)
+        table = maps.table() if {"<", ">"} & set(query) else maps.labelled
+        indices = np.flatnonzero(matching(table, query)) if query.strip() else np.empty(0, int)
+        found = self.settled(replace(view, selection=tuple(indices.tolist())))
+        return found if found.selection or not query.strip() else Notice(view, f"Nothing matches {query!r}.")
+
+    @action
+    def name_selection(self, view: MapView, name: str) -> MapView:
+        """The selection becomes a label, by which the maps are then coloured."""
+        if not view.selection:
+            raise StudioError("Nothing is selected: lasso or find some images first.")
+        name = checked_name(name, self.workspace.collection)
+        if any(
+            old != name and column_of(old) == column_of(name) and column_of(old) in (old, name)
+            for old, _ in view.named
+        ):
+            raise StudioError(
+                f"A selection has made the column {column_of(name)!r}: remove that, or choose another name."
+            )
+        named = dict(view.named)
+        named[name] = tuple(
+            sorted({*named.pop(name, ()), *view.selection})
+        )  # A name used again gains images.
+        return replace(view, named=tuple(named.items()), colour=column_of(name), selection=())
+
+    @action
+    def forget_name(self, view: MapView, name: str) -> MapView:
+        return self.settled(replace(view, named=tuple(each for each in view.named if each[0] != name)))
+
     def select(self, view: MapView, chosen: Any) -> MapView:
         """From Python: ids, a mask, a collection, or a table with an `id` column."""
         ids, chosen = self.workspace.ids, getattr(chosen, "table", chosen)
+        if isinstance(chosen, pd.Series) and pd.api.types.is_bool_dtype(chosen):
+            chosen = in_order_of(self.workspace.collection.table, chosen)
         if isinstance(chosen, pd.DataFrame):
             if "id" not in chosen:
                 raise StudioError("That table does not say which images it means: keep its id column.")
@@ -179,8 +214,25 @@ class MapController(CollectionController[MapView]):
         return super().save(state, with_figure)
 
     @request
-    def export(self, state: Json) -> Json:
-        return download("map.html", self.html(self.maps(state).view).encode())
+    def labels_csv(self, state: Json) -> Json:
+        return download("labels.csv", self.labels_text(self.maps(state).view).encode())
+
+    def labels_text(self, view: MapView) -> str:
+        """A table of every image and label. Its paths are absolute, so `train` takes it from any folder."""
+        collection = self.workspace.collection
+        if collection.origin.pixels is not None:
+            raise StudioError(
+                f"{collection.name} does not keep its images as files, which a table of labels must name: "
+                "use Download CSV for the selection's ids."
+            )
+        return csv_text(Maps(self.workspace, view).labelled)
+
+    @request
+    def export(self, state: Json, with_photos: bool = False) -> Json:
+        view = self.maps(state).view
+        if not with_photos:
+            view = replace(view, photos=(), probe=None if isinstance(view.probe, Photo) else view.probe)
+        return download("map.html", self.html(view).encode())
 
     def html(self, view: MapView) -> str:
         maps = Maps(self.workspace, view)
@@ -194,16 +246,23 @@ class MapController(CollectionController[MapView]):
             "colour": view.colour,
             "thumbnails": view.thumbnails,
             "selection": workspace.ids[list(view.selection)].tolist(),
+            "named": [[name, workspace.ids[list(indices)].tolist()] for name, indices in view.named],
+            "probe": self.stored_subject(view.probe, view.placed_photos),
         }
         return SavedView("map", settings, workspace.sources(models), workspace.source, view.placed_photos)
 
     def restored(self, saved: SavedView, models: list[int]) -> MapView:
         with saved.reading_settings() as settings:
+            photos, stored = list(saved.photos), settings.get("probe") or {}
+            clicked = self.workspace.indices([stored["id"]] if "id" in stored else []).tolist()
+            named = settings.get("named", [])
             fields = {
+                "probe": photos.pop(stored["photo"]) if "photo" in stored else next(iter(clicked), None),
+                "named": [(name, self.workspace.indices(ids).tolist()) for name, ids in named],
                 "sides": [each | {"model": models[each["model"]]} for each in settings["sides"][:2]],
                 "settings": MapSettings.among(settings),
                 "selection": self.workspace.indices(settings["selection"]).tolist(),
-                "photos": saved.photos,
+                "photos": photos,
             }
             return self.view_of(settings | fields)
 

@@ -15,7 +15,7 @@ from studio.explore.projection import Projection
 from studio.pages.map.controller import MapController
 from studio.pages.map.maps import Maps
 from studio.pages.map.view import MapView
-from studio.printing.captions import counted, in_words, shortened, training_note
+from studio.printing.captions import counted, in_words, shortened, shortened_apart, training_note
 from studio.printing.figure import FAINT, GREY, SMALL, PrintFigure, inches, new_figure
 from studio.progress import Progress, silent
 
@@ -42,14 +42,14 @@ def draw_maps(maps: Maps, colours: list[str], width: float, progress: Progress =
     heights[0] += 0.16
     figure, numbers = new_figure(width, sum(heights)), []
     several = len({side.model for side in view.sides}) > 1
+    titles = [f"{maps.workspace.names[side.model]}: " * several + str(side.code) for side in view.sides]
     parts = figure.subfigures(len(colours), 1, squeeze=False, height_ratios=heights)[:, 0]
     for row, (part, name, colouring) in enumerate(zip(parts, colours, colourings, strict=True)):
         panels = part.subplots(1, len(projections), squeeze=False)[0]
         for side, (axes, projection) in enumerate(zip(panels, projections, strict=True)):
             _draw_panel(axes, maps, side, projection, colouring, panel)
             if row == 0:
-                model, code = maps.encoded(side).encoder.name, maps.code(side)
-                axes.set_title(shortened(f"{model}: {code}" if several else code, int(panel * 16)), pad=3)
+                axes.set_title(shortened_apart(titles, int(panel * 16))[side], pad=3)
                 numbers.append(_numbers(maps, side, projection))
         if name:
             draw_key(part, panels, name, keys[row], width)
@@ -162,10 +162,7 @@ def key_of(colouring: Colouring, selection: tuple[int, ...]) -> Colouring:
 
 def _entries(colouring: Colouring) -> list[tuple[str, str]]:
     count = colouring.classes + colouring.any_missing
-    return [
-        (shortened(text, 28), colour)
-        for text, colour in zip(colouring.texts[:count], colouring.colours, strict=False)
-    ]
+    return list(zip(shortened_apart(colouring.texts[:count], 28), colouring.colours, strict=False))
 
 
 def _columns(colouring: Colouring, width: float, name: str = "") -> int:

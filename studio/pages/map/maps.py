@@ -15,11 +15,14 @@ from studio.explore.layouts import METHOD_NAMES
 from studio.explore.projection import Projection, is_cached
 from studio.explore.references import LANDMARKS, SHAPE_MEASURES
 from studio.markup import packed
+from studio.pages.map.labels import with_named
 from studio.pages.map.view import NO_COLOUR, MapView, Side
+from studio.printing.captions import shortened_apart
 from studio.progress import Progress, silent
 from studio.workspace.workspace import Workspace
 
 MAX_DRAWN = 200_000  # more points would only slow the browser
+_KEY_LETTERS = 20
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,11 @@ class Maps:
             shown[self.encoded(side).indices] = True
         return np.flatnonzero(shown)
 
+    @cached_property
+    def labelled(self) -> pd.DataFrame:
+        """The collection's table, with the named selections."""
+        return with_named(self.workspace.collection.table, self.view.named)
+
     def projection(self, side: int, progress: Progress = silent) -> Projection:
         return self.encoded(side).project(self.code(side), self.view.settings, progress)
 
@@ -80,7 +88,7 @@ class Maps:
         if not name:
             return Colouring(np.zeros(len(collection), int), ["", ""], [CATEGORICAL[0]] * 2)
         if name in self._labels:  # People are categories even if they are numbered.
-            column, continuous = collection.table[name], False if name == default_target(collection) else None
+            column, continuous = self.labelled[name], False if name == default_target(collection) else None
         else:
             column, continuous = self._measure(name), True
         return Colouring.of(column.iloc[self.mapped], continuous).expanded(self.mapped, len(collection))
@@ -88,7 +96,7 @@ class Maps:
     def table(self) -> pd.DataFrame:
         """The labels and the derived measures, with a row for each index of the collection."""
         measures = pd.DataFrame({name: self._measure(name) for name in self._measures})
-        return self.workspace.collection.table.reset_index(drop=True).join(measures.round(4))
+        return self.labelled.reset_index(drop=True).join(measures.round(4))
 
     def points_payload(self, side: int, projection: Projection) -> dict[str, Any]:
         """One map in the form that the script draws."""
@@ -118,6 +126,7 @@ class Maps:
         return {
             "values": packed(colouring.values),
             "texts": colouring.texts,
+            "captions": [] if colouring.limits else shortened_apart(colouring.texts, _KEY_LETTERS),
             "shades": packed(shades),
             "palette": palette.tolist(),
             "limits": colouring.limits,
@@ -128,7 +137,7 @@ class Maps:
 
     @property
     def _labels(self) -> list[str]:
-        return [name for name in self.workspace.collection.table if name not in ("id", "path")]
+        return [name for name in self.labelled if name not in ("id", "path")]
 
     @cached_property
     def _measures(self) -> dict[str, str]:
@@ -145,7 +154,7 @@ class Maps:
 
     def _default_colour(self) -> str:
         """The classes if there are few, or else the label that divides the images most evenly."""
-        table, target = self.workspace.collection.table, default_target(self.workspace.collection)
+        table, target = self.labelled, default_target(self.workspace.collection)
         counts = {name: table[name].value_counts() for name in self._labels if not name.endswith("split")}
         few = {name: n.sum() - n.max() for name, n in counts.items() if 1 < len(n) <= len(CATEGORICAL)}
         return str(target) if target in few else max(few, key=few.__getitem__, default=target or NO_COLOUR)

@@ -21,6 +21,8 @@ function mount(root, host) {
 
   // A selection can be large, and the points and the colours do not depend on it.
   const unselected = () => ({ ...session.state, selection: [] });
+  // What the places of one map's points depend on.
+  const layoutOf = (at) => JSON.stringify([session.state.sides[at].model, session.state.sides[at].code, session.state.settings]);
   const plotly = () => host.plotly ?? loadPlotly(session);
 
   async function cardsAt(indices, at) {
@@ -37,9 +39,16 @@ function mount(root, host) {
   const addPhotos = (files) => session.addFiles(files, ["add_photo"]);
   const removePhotos = button("Remove photos", () => session.act("set_photos", []));
   const summary = el("p.st-summary"), legend = el(".st-legend"), tooltip = el(".st-tooltip", { popover: "manual" });
-  const listHead = el(".st-line"), list = el(".st-cards.st-list");
+  const finder = el("input", { type: "search", placeholder: "Find by name or label", ariaLabel: "Find by name or label", title: QUERY_HELP });
+  finder.onkeydown = ({ key }) => void (key === "Enter" && session.act("select_matching", finder.value));
+  const namer = el("input", { type: "text", placeholder: "glasses, or hair = red", ariaLabel: "Name of the selection" });
+  const nameSelection = () => session.act("name_selection", namer.value);
+  namer.onkeydown = ({ key }) => void (key === "Enter" && nameSelection());
+  const naming = el(".st-line", { hidden: true }, namer, button("Name it", nameSelection, { title: "Make the selection a label" }));
+  const about = el(".st-line"), names = el(".st-actions");
+  const listHead = el(".st-line", {}, live && finder, about, live && [naming, names]), list = el(".st-cards.st-list");
   const sides = [0, 1].map(sideAt);
-  const saves = el(".st-actions", {}, session.downloadButton("Export HTML", "export"), session.saveButtons());
+  const saves = el(".st-actions", {}, button("Export HTML", exportHtml), session.saveButtons());
   const photoButtons = [fileButton("Place my photo…", addPhotos, { multiple: true }), removePhotos];
   const body = el(
     ".st-map",
@@ -53,6 +62,26 @@ function mount(root, host) {
   fill(root, el(".st", {}, session.messages.element, body, tooltip));
   if (live) acceptFiles(body, addPhotos);
   plotly(); // It loads while Python prepares the first reply.
+
+  // The file is made to be passed on, so the user's own photos go into it only if they say so.
+  async function exportHtml({ currentTarget: anchor }) {
+    await session.settled();
+    if (!photos.length) return session.download("export");
+    const choice = (text, with_photos) => button(text, () => (dialog.hidePopover(), session.download("export", { with_photos })));
+    const choices = [choice("Leave them out", false), choice("Include them", true)];
+    const question = `Should the file show the photos that you placed, with their names? They are ${photos.map(({ name }) => name).join(", ")}.`;
+    const dialog = popUp(anchor, el(".st-dialog", { role: "dialog" }, el("p", {}, question), el(".st-line", {}, choices)));
+    choices[0].focus();
+  }
+
+  function showNames() {
+    const chip = ([name, indices]) => {
+      const forget = button("×", () => session.act("forget_name", name), { ariaLabel: `Remove the label ${name}` });
+      return el(".st-named", {}, button(`${name} (${indices.length.toLocaleString("en")})`, () => select(indices, false, false)), forget);
+    };
+    const { named } = session.state;
+    fill(names, named.map(chip), named.length > 0 && session.downloadButton("Save labels", "labels_csv"));
+  }
 
   function sideAt(at) {
     const side = { plot: el(".st-plot"), ring: el(".st-ring", { hidden: true }), status: el("span.st-status"), note: el(".st-note", { role: "status" }) };
@@ -94,9 +123,10 @@ function mount(root, host) {
 
   async function showList() {
     const version = ++listVersion, { selection } = session.state, some = selection.slice(0, MOST_LISTED);
-    const hint = "Lasso or click images in one map to find them in the other. Shift adds to a selection; scroll to zoom.";
+    const hint = "Lasso or click images to find them in the other map. Shift adds; scroll to zoom.";
+    naming.hidden = !selection.length;
     fill(
-      listHead,
+      about,
       selection.length
         ? [
             el("h3", {}, `${selection.length.toLocaleString("en")} selected`),
@@ -126,21 +156,22 @@ function mount(root, host) {
 
   // Loads one map's points, unless it has them. PCA is shown while a slower map is fitted.
   async function loadPoints(at) {
-    const side = sides[at], state = unselected(), { model, code, window } = state.sides[at], { method } = state.settings;
-    const key = JSON.stringify([model, code, state.settings, state.photos, state.probe?.photo]);
+    const side = sides[at], state = { ...unselected(), named: [] }, { window } = state.sides[at], { method } = state.settings;
+    const layout = layoutOf(at), key = JSON.stringify([layout, state.photos, state.probe?.photo]);
     if (side.key === key && same(window, side.window)) return;
     const request = (side.request = {}), wanted = () => side.request === request, started = Date.now();
     Object.assign(side, { key, window });
     side.element.dataset.state = "fitting";
-    const compiling = () => Date.now() - started > 12_000 && method === "umap";
+    const compiling = () => Date.now() - started > 5000 && method === "umap";
     const options = {
       wanted,
-      waiting: (...content) => fill(side.note, el("span", {}, ...content), compiling() && el("span.st-quiet", {}, "The first UMAP also compiles, which can take over a minute.")),
+      waiting: (...content) => fill(side.note, el("span", {}, ...content), compiling() && el("span.st-quiet", {}, "The first UMAP after installing also compiles.")),
       refused: (text) => wanted() && ((side.key = null), fill(side.note, el("span.st-problem", {}, text))),
     };
     async function show(details, final) {
       const reply = wanted() && (await session.ask("points", { state, side: at, ...details }, options));
       if (!reply?.x || !wanted()) return false;
+      side.layout = final && layout;
       side.scatter.setPoints(reply, final ? session.state.sides[at].window : null);
       const score = reply.trustworthiness !== null && el("span", { title: TRUST_HELP }, ` · trustworthiness ${reply.trustworthiness.toFixed(3)}`);
       fill(side.status, el("b", {}, reply.method), !final && " for now", score);
@@ -157,7 +188,7 @@ function mount(root, host) {
   }
 
   async function loadColours() {
-    const wanted = JSON.stringify([session.state.colour, session.state.sides[0].model]);
+    const wanted = JSON.stringify([session.state.colour, session.state.sides[0].model, session.state.named]);
     const reply = wanted !== colouredBy && (await session.ask("colouring", { state: unselected() }));
     if (!reply) return;
     colouredBy = wanted;
@@ -174,7 +205,11 @@ function mount(root, host) {
         cards: (indices) => cardsAt(indices, at),
         onhover: (index, event) => hover(index, event, at),
         onselect: select,
-        onwindow(window) {
+        // A zoom is kept only with the points that it was made on: not a preview, nor a map that is about to go.
+        async onwindow(window) {
+          const zoomed = side.layout;
+          await session.settled();
+          if (zoomed !== layoutOf(at)) return;
           side.window = window;
           session.patch({ sides: session.state.sides.with(at, { ...session.state.sides[at], window }) });
         },
@@ -190,6 +225,7 @@ function mount(root, host) {
     body.hidden = false;
     removePhotos.hidden = !reply.state.photos.length;
     fill(summary, summaryOf(session, { ...reply.summary, ...(!live && { skipped: 0 }) }));
+    showNames();
     drawMaps();
   }
 

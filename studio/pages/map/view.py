@@ -32,6 +32,7 @@ class MapView:
     selection: tuple[int, ...] = ()
     photos: tuple[InstanceOf[Photo], ...] = ()
     probe: int | InstanceOf[Photo] | None = None  # the image that was last clicked, or a linked page's probe
+    named: tuple[tuple[str, tuple[int, ...]], ...] = ()  # selections that have become labels; see labels.py
 
     @property
     def placed_photos(self) -> tuple[Photo, ...]:

@@ -1,15 +1,21 @@
 """The actions of the neighbours page."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from studio.data.collection import default_target
+from studio.data.spreadsheet import csv_text
 from studio.errors import StudioError
+from studio.evaluation.held_out import splits_of
+from studio.explore.copies import copies_across
 from studio.explore.encoded import similarity_texts
+from studio.explore.query import matching
 from studio.pages.collection_controller import CollectionController
-from studio.pages.controller import Json, Upload, action, request
+from studio.pages.controller import Json, Upload, action, download, request
 from studio.pages.controls import Control, among, as_choices, with_values
 from studio.pages.neighbours.search import Search
 from studio.pages.neighbours.view import MAX_K, SETTINGS, SUBJECTS, NeighboursView
@@ -17,7 +23,7 @@ from studio.workspace.photo import Photo
 from studio.workspace.saved_view import SavedView
 from studio.workspace.workspace import Subject
 
-_MAX_MATCHES = 9
+_MATCHES_AT_ONCE, _PAIRS_SHOWN = 24, 100
 
 
 class NeighboursController(CollectionController[NeighboursView]):
@@ -47,6 +53,7 @@ class NeighboursController(CollectionController[NeighboursView]):
             "model": Control("select", "Model", dict(enumerate(self.workspace.names))),
             "k": Control("number", "Neighbours", limits=(1, MAX_K, 1)),
             "label": Control("select", "Label", as_choices(encoded.collection.table)),
+            "among": Control("search", "Only among", info="any label"),
             "other_people": Control("checkbox", "Other people only", info=people, enabled=named),
             "references": Control("checkbox", "References", info=references),
             "blend": Control("slider", "Blend", limits=(0, 1, 0.05)),
@@ -64,20 +71,24 @@ class NeighboursController(CollectionController[NeighboursView]):
             cards = self.cards(search.encoded.indices[row.nearest.rows].tolist(), view.model, view.label)[
                 "cards"
             ]
-            for card, text in zip(cards, similarity_texts(row.nearest.similarities), strict=True):
-                card["similarity"] = text
+            texts = similarity_texts(row.nearest.similarities)
+            for card, text, mark in zip(cards, texts, search.copy_marks(row), strict=True):
+                card |= {"similarity": text, "copy": mark}
             rows.append({"kind": row.kind, "title": row.title, "cards": cards})
         return {
             "summary": self.summary_of(view.model),
             "probe": self.card(search.subject, view.model, view.label),
             "second": None if view.second is None else self.card(view.second, view.model, view.label),
             "rows": rows,
+            "nobody_left_out": view.other_people and not search.leaves_person_out,
         }
 
     @action
     def set(self, view: NeighboursView, name: str, value: Any) -> NeighboursView:
         if name == "other_people" and value:
             self.encoded(view.model).require_people()
+        if name == "among":  # A query that cannot be read is refused here.
+            matching(self.workspace.collection.table, value)
         return super().set(view, name, value)
 
     @action
@@ -111,33 +122,40 @@ class NeighboursController(CollectionController[NeighboursView]):
         return replace(view, blended=pair)
 
     @request
-    def find(self, text: str, model: int) -> Json:
-        """The first images whose id or person contains the text."""
+    def find(self, text: str, model: int, start: int = 0) -> Json:
+        """How many images match a query on the labels, and the cards of some, from number `start` on."""
         encoded = self.encoded(model)
-        table, columns = encoded.collection.table, filter(None, ["id", default_target(encoded.collection)])
-        hits = sum(
-            table[name].astype("string").str.contains(text, case=False, regex=False, na=False).to_numpy(bool)
-            for name in columns
-        )
-        return self.cards(encoded.indices[hits > 0][:_MAX_MATCHES].tolist(), model)
+        indices = encoded.indices[matching(encoded.collection.table, text)]
+        return self.cards(indices[start:][:_MATCHES_AT_ONCE].tolist(), model) | {"count": len(indices)}
+
+    @request
+    def copies(self, model: int) -> Json:
+        """The first pairs of copies that lie in two splits, as cards."""
+        table, pairs = self.copies_table(model), []
+        for one, split, other, other_split, kind in table.head(_PAIRS_SHOWN).to_numpy():
+            first, second = self.cards(self.workspace.indices([one, other]).tolist(), model, "id")["cards"]
+            pairs.append({"cards": [first, second], "text": f"{split} and {other_split}: {kind}"})
+        return {"pairs": pairs, "count": len(table)}
+
+    @request
+    def copies_csv(self, model: int) -> Json:
+        return download("copies.csv", csv_text(self.copies_table(model)).encode())
+
+    def copies_table(self, model: int) -> pd.DataFrame:
+        encoded = self.encoded(model)
+        if (splits := splits_of(encoded.whole, [encoded.encoder])) is None:
+            raise StudioError(
+                f"{encoded.whole.name} has no splits: give it a split column, or choose a run that was "
+                "trained on it."
+            )
+        return self.slow(("copies", model), partial(copies_across, encoded, splits))
 
     def saved(self, view: NeighboursView) -> SavedView:
-        """An image of the collection is stored by its id, which survives a change of the collection."""
-        workspace, photos = (
-            self.workspace,
-            [each for each in (view.probe, view.second) if isinstance(each, Photo)],
-        )
-
-        def stored(subject: Subject | None) -> Json | None:
-            if isinstance(subject, Photo):
-                return {"photo": photos.index(subject)}
-            return None if subject is None else {"id": workspace.ids[subject]}
-
+        workspace = self.workspace
+        photos = tuple(each for each in (view.probe, view.second) if isinstance(each, Photo))
         settings = {name: getattr(view, name) for name in SETTINGS}
-        settings |= {name: stored(getattr(view, name)) for name in SUBJECTS}
-        return SavedView(
-            "neighbours", settings, workspace.sources([view.model]), workspace.source, tuple(photos)
-        )
+        settings |= {name: self.stored_subject(getattr(view, name), photos) for name in SUBJECTS}
+        return SavedView("neighbours", settings, workspace.sources([view.model]), workspace.source, photos)
 
     def restored(self, saved: SavedView, models: list[int]) -> NeighboursView:
         def subject(stored: Json) -> Subject:

@@ -24,7 +24,8 @@ def draw(controller: NeighboursController, view: NeighboursView, width: str | fl
     labels = [row.title.replace(" + ", " +\n") for row in found]
     return picture_grid(inches(width or "double"), rows, headings, labels, gaps={len(second)}).with_caption(
         f"The nearest of {counted(len(encoded.collection), 'image')} of {workspace.collection.name} to "
-        f"{workspace.name_of(search.subject)}{' among other people' if search.leaves_person_out else ''}, by "
+        f"{workspace.name_of(search.subject)}{' among other people' if search.leaves_person_out else ''}"
+        f"{f', of those that match {view.among!r}' * bool(view.among)}, by "
         f"{encoded.encoder.name}. {training_note([encoded])}",
         neighbours={row.title: by_id(encoded, row.nearest) for row in found},
     )

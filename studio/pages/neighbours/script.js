@@ -7,13 +7,9 @@ function mount(root, host) {
 
   const back = button("Back", () => probes.length > 1 && (probes.pop(), act("set_probe", probes.at(-1))), { disabled: true });
   const matches = el(".st-matches");
-  const search = el("input", { type: "search", placeholder: "Find by name or label", ariaLabel: "Find by name or label" });
-  search.oninput = oneAtATime(async () => {
-    const text = search.value.trim();
-    const cards = text && (await session.ask("find", { text, model: session.state.model }))?.cards;
-    const found = (cards || []).map(memberCard);
-    fill(matches, found.length ? found : text && el("p.st-quiet", {}, "Nothing matches."));
-  });
+  const search = el("input", { type: "search", placeholder: "Find by name or label", ariaLabel: "Find by name or label", title: QUERY_HELP });
+  search.oninput = oneAtATime(() => showMatches(search.value.trim(), []));
+  const nobodyLeftOut = el("p.st-message", { hidden: true, role: "status" }, "Nobody is left out, because the studio does not know who the probe is.");
 
   const summary = el("p.st-summary"), probe = el(".st-probe"), second = el(".st-second");
   const above = el(".st-rows"), below = el(".st-rows"), blendCards = el(".st-cards"), blendTitle = el("span.st-quiet");
@@ -28,15 +24,40 @@ function mount(root, host) {
       el("h3", {}, "Probe"),
       probe,
       el(".st-line", {}, fileButton("My photo…", uploader("set_probe")), button("Random", () => act("random_probe")), back),
+      nobodyLeftOut,
       search,
       matches,
+      el(".st-line", {}, button("Copies across splits", showCopies)),
     ),
     el("section", {}, above, el(".st-row.st-blend", {}, el(".st-line", {}, el("h3", {}, "blend"), blend, second, blendTitle), blendCards), below),
   );
-  const settings = ["model", "k", "label", "other_people"].map((name) => control(name));
+  const settings = ["model", "k", "label", "among", "other_people"].map((name) => control(name));
   const bar = el(".st-bar", { hidden: true }, summary, settings, references, el(".st-actions", {}, session.saveButtons()));
   fill(root, el(".st", {}, bar, session.messages.element, body));
   acceptFiles(body, uploader("set_probe"));
+
+  // `earlier` are the cards that are shown already.
+  async function showMatches(text, earlier) {
+    if (!text) return fill(matches);
+    const say = (words) => el("p.st-quiet", { role: "status" }, words);
+    const reply = await session.ask("find", { text, model: session.state.model, start: earlier.length }, { refused: (why) => fill(matches, say(why)) });
+    if (!reply || text !== search.value.trim()) return;
+    const cards = [...earlier, ...reply.cards.map(memberCard)], left = reply.count - cards.length;
+    const more = left > 0 && button(`Show more (${left.toLocaleString("en")} left)`, () => showMatches(text, cards));
+    fill(matches, say(reply.count ? `${counted(reply.count, "image")} found` : "Nothing matches."), cards, more);
+    if (earlier.length) cards[earlier.length].firstChild.focus();
+  }
+
+  async function showCopies({ currentTarget: anchor }) {
+    const { model } = session.state, reply = await session.ask("copies", { model });
+    if (!reply) return;
+    const pick = (card) => cardOf({ ...card, caption: card.name }, { onclick: () => (dialog.hidePopover(), act("set_probe", card.subject)) });
+    const pairs = reply.pairs.map(({ cards, text }) => el(".st-pair", {}, cards.map(pick), text));
+    const title = reply.count ? `${counted(reply.count, "held-out image")} with a copy in another split` : "No copy crosses a split.";
+    const save = reply.count > 0 && session.downloadButton("Download CSV", "copies_csv", { model }, { withState: false });
+    const dialog = popUp(anchor, el(".st-dialog", { role: "dialog", tabIndex: -1 }, el(".st-line", {}, el("h3", {}, title), save), pairs));
+    dialog.focus();
+  }
 
   function menuFor(card) {
     const take = [`Take ${session.state.blended[1]} from this image`, () => act("set_second", card.subject)];
@@ -68,9 +89,10 @@ function mount(root, host) {
     const rowsOf = (kind) => reply.rows.filter((row) => row.kind === kind), { name, label, subject } = reply.probe;
     if (!same(subject, probes.at(-1))) probes.push(subject);
     bar.hidden = body.hidden = false;
+    nobodyLeftOut.hidden = !reply.nobody_left_out;
     back.disabled = probes.length < 2;
     fill(summary, summaryOf(session, reply.summary));
-    fill(probe, cardOf({ ...reply.probe, label: name }, { menu: menuFor(reply.probe) }), label !== name && el("p.st-quiet", {}, label));
+    fill(probe, cardOf({ ...reply.probe, caption: name }, { menu: menuFor(reply.probe) }), label !== name && el("p.st-quiet", {}, label));
     fill(second, secondOf(reply.second));
     body.style.setProperty("--rows", reply.rows.length);
     body.style.setProperty("--k", reply.state.k);

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from studio.explore.copies import copy_marks
 from studio.explore.encoded import Nearest, Probe
+from studio.explore.query import matching
 from studio.pages.neighbours.view import NeighboursView
 from studio.workspace.workspace import Workspace
 
@@ -23,6 +25,7 @@ class Search:
         assert view.probe is not None
         self.workspace, self.view, self.encoded = workspace, view, workspace.encoded(view.model)
         self.subject, self.probe = view.probe, workspace.probe(view.probe, view.model)
+        self.among = matching(self.encoded.collection.table, view.among) if view.among else None
 
     @property
     def leaves_person_out(self) -> bool:
@@ -30,6 +33,9 @@ class Search:
         people, probe = self.encoded.people, self.probe
         known = people is not None and isinstance(probe, int) and bool(people[probe] >= 0)
         return self.view.other_people and known
+
+    def copy_marks(self, row: Row) -> list[str]:
+        return copy_marks(self.encoded, self.probe, row.nearest.rows)
 
     def by_code(self, code: str) -> Nearest:
         return self._nearest({code: self.probe}, {code: 1.0})
@@ -57,4 +63,4 @@ class Search:
         return table[["code", *table.columns.drop("code")]].reset_index(drop=True)
 
     def _nearest(self, probes: dict[str, Probe], weights: dict[str, float]) -> Nearest:
-        return self.encoded.search(probes, weights, self.view.k, self.view.other_people)
+        return self.encoded.search(probes, weights, self.view.k, self.view.other_people, self.among)

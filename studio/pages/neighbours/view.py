@@ -7,7 +7,7 @@ from pydantic import InstanceOf
 from studio.workspace.photo import Photo
 
 MAX_K = 50
-SETTINGS = ("blended", "blend", "k", "other_people", "references", "label")
+SETTINGS = ("blended", "blend", "k", "other_people", "references", "label", "among")
 SUBJECTS = ("probe", "second")
 
 
@@ -24,3 +24,4 @@ class NeighboursView:
     other_people: bool = False
     references: bool = False
     label: str | None = None  # the column to show; by default the person
+    among: str = ""  # a query on the labels, which the neighbours must meet

@@ -8,12 +8,6 @@ function sendItems(host, card, model, ownPage) {
   return targets.map((target) => [target.text, () => host.send(target, { subject: card.subject, model })]);
 }
 
-// Text that does not fit loses its middle, because names often differ only at their ends.
-function shortenable(text) {
-  const letters = [...text], end = letters.splice(Math.max(1, letters.length - 3));
-  return el("span", {}, el("span", {}, letters.join("")), el("span", {}, end.join("")));
-}
-
 function cardOf(card, { onclick, hint = "", menu = [] } = {}) {
   const title = [card.name, card.label !== card.name && card.label, hint].filter(Boolean).join("\n");
   const more = ({ currentTarget }) => openMenu(currentTarget, menu);
@@ -22,7 +16,8 @@ function cardOf(card, { onclick, hint = "", menu = [] } = {}) {
     {},
     el("button.st-picture", { type: "button", title, onclick: onclick ?? (menu.length ? more : null) }, pictureOf(card)),
     menu.length > 0 && el("button.st-more", { type: "button", ariaLabel: `More for ${card.name}`, onclick: more }, "⋯"),
-    el("figcaption", { title }, card.similarity && el("b", {}, card.similarity), shortenable(card.label || card.name.split("/").at(-1))),
+    el("figcaption", { title }, card.similarity && [el("b", {}, card.similarity), " "], card.caption || card.label || card.name),
+    card.copy && el("mark", {}, card.copy),
   );
   figure.dataset.name = card.name;
   return figure;

@@ -3,6 +3,16 @@
 
 const field = (label, ...content) => el("label.st-field", {}, el("span", {}, label), ...content);
 
+const QUERY_HELP = "A name or any label, such as: tom cruise. Or conditions, such as: smiling, age > 30, hair = blond";
+
+// Reports a box's new text on Enter, which a notebook may keep from the browser, and on leaving. It gives `show`.
+function onEntered(input, report) {
+  let reported = null;
+  input.onchange = () => input.value !== reported && (report(), (reported = input.value));
+  input.onkeydown = ({ key }) => void (key === "Enter" && input.onchange());
+  return ({ value }) => ((input.value = value), (reported = input.value));
+}
+
 const CONTROL_BUILDERS = {
   slider({ label, limits: [min, max, step], info, warns }, onchange) {
     const number = el("b"), input = el("input", { type: "range", min, max, step, ariaLabel: label });
@@ -15,11 +25,18 @@ const CONTROL_BUILDERS = {
 
   number({ label, limits: [min, max, step] }, onchange) {
     const input = el("input", { type: "number", min, max, step });
-    input.onchange = () => {
+    const show = onEntered(input, () => {
       const typed = Math.min(max, Math.max(min, input.valueAsNumber || 0));
       onchange((input.value = step === 1 ? Math.round(typed) : typed));
-    };
-    return [field(label, input), ({ value }) => (input.value = value)];
+    });
+    return [field(label, input), show];
+  },
+
+  search({ label, info }, onchange) {
+    const input = el("input", { type: "search", placeholder: info, title: QUERY_HELP });
+    const show = onEntered(input, () => onchange(input.value));
+    input.oninput = () => input.value || input.onchange();
+    return [field(label, input), show];
   },
 
   select({ label }, onchange) {

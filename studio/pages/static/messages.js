@@ -30,3 +30,20 @@ function progressOf([job, done, total]) {
   }
   return [known ? `${job}: ${done.toLocaleString("en")} of ${total.toLocaleString("en")}` : `${job}…`, bar];
 }
+
+// A progress bar with a Cancel button. Its `ask` is the session's, and promises `{reply, cancelled}`.
+function cancellableWork(session) {
+  const status = el("span", { role: "status" }), element = el(".st-line", { hidden: true });
+  let latest = null;
+  fill(element, status, button("Cancel", () => (latest.cancelled = true)));
+  async function ask(title, name, details, options = {}) {
+    const work = (latest = { cancelled: false });
+    const waiting = (...content) => work === latest && fill(status, `${title}. `, content);
+    fill(status, `${title}…`);
+    element.hidden = false;
+    const reply = await session.ask(name, details, { ...options, waiting, cancelled: () => work.cancelled });
+    if (work === latest) element.hidden = true;
+    return { reply, cancelled: work.cancelled };
+  }
+  return { element, ask };
+}

@@ -23,7 +23,6 @@ from studio.pages.swap.preview import export
 from studio.pages.swap.view import NEED_68_POINTS, SETTINGS, SLOTS, SwapView
 from studio.workspace.photo import Photo
 from studio.workspace.saved_view import SavedView
-from studio.workspace.sources import model_source
 
 
 class SwapController(SampleController[SwapView]):
@@ -157,9 +156,7 @@ class SwapController(SampleController[SwapView]):
     def saved(self, view: SwapView) -> SavedView:
         view = view.with_editor_closed()
         settings = {name: getattr(view, name) for name in SETTINGS}
-        return SavedView(
-            "swap", settings, (model_source(self.model),), photos=(view.appearance, view.geometry)
-        )
+        return self.saved_with(settings, (view.appearance, view.geometry))
 
     def restored(self, saved: SavedView, models: list[int]) -> SwapView:
         with saved.reading_settings() as settings:
