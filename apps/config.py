@@ -28,10 +28,10 @@ class AppConfig:
     memory: str = field(default_factory=lambda: secrets.token_hex(8))
 
     def on_started(self) -> None:
-        """Runs while the browser starts. A collection is encoded only if the first page shows it."""
+        """Runs while the browser starts. A user's collection is encoded only if the first page shows it."""
         shows_collection = not any(page.shipped_models for page in self.pages if page.name == self.first)
         for page in sorted(self.pages, key=lambda page: page.name != self.first):
-            if page.shipped_models or shows_collection:
+            if page.shipped_models or shows_collection or self.workspace.is_default:
                 page.warm_up()
         if not self.alone:
             compile_umap()

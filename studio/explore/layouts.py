@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from types import FunctionType
@@ -64,6 +65,19 @@ def compile_umap() -> None:
         graph = {"rows": ring, "cosines": np.full(ring.shape, 0.5, np.float32)}
         with suppress(StudioError):
             fit_layout("umap", silent, **graph, start=ring.astype(np.float32), seed=0, min_dist=0.1)
+
+
+def start_tsne() -> None:
+    """Has the worker import openTSNE meanwhile, which takes longer than a fit of a few hundred images."""
+    if "tsne" not in _workers and _one_fit["tsne"].acquire(blocking=False):
+        try:
+            worker("tsne").submit(_import_tsne)
+        finally:
+            _one_fit["tsne"].release()
+
+
+def _import_tsne() -> None:
+    import_module("openTSNE")
 
 
 def worker(method: str) -> Any:

@@ -20,6 +20,7 @@ from studio.models.encoder import Encoder
 from studio.progress import Progress, silent
 from studio.workspace.jobs import Jobs
 from studio.workspace.photo import Photo, PhotoStore
+from studio.workspace.samples import is_gallery
 from studio.workspace.saved_view import SavedView
 from studio.workspace.sources import (
     Source,
@@ -86,6 +87,11 @@ class Workspace:
                 f"No shipped model takes {self.collection.name} as it was prepared: name one with --model."
             )
         return [each.matched_to(self.collection) for each in _open(models, self.device)]
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it is the gallery under the default models, which is quick to encode."""
+        return not self.chosen and is_gallery(self.collection)
 
     @property
     def names(self) -> list[str]:

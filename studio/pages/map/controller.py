@@ -16,7 +16,7 @@ import pandas as pd
 from studio.data.collection import in_order_of
 from studio.data.spreadsheet import csv_text
 from studio.errors import StudioError
-from studio.explore.layouts import METHOD_NAMES
+from studio.explore.layouts import METHOD_NAMES, start_tsne
 from studio.explore.projection import MapSettings, Projection
 from studio.explore.query import matching
 from studio.pages import bundle
@@ -32,6 +32,7 @@ from studio.workspace.jobs import PendingError
 from studio.workspace.photo import Photo
 from studio.workspace.saved_view import SavedView
 
+_QUICK_TSNE = 2000  # images; for more, the fit outweighs the start of its worker
 _NUMBER_LABELS = {
     "n_neighbors": "Neighbours",
     "min_dist": "Min. distance",
@@ -62,7 +63,8 @@ class MapController(CollectionController[MapView]):
                     maps = self.maps({})
                     break
             for side in range(len(maps.view.sides)):
-                maps.is_cached(side)
+                if not maps.is_cached(side) and self.workspace.is_default:
+                    maps.projection(side)  # These ship ready fitted.
 
     def controls(self, view: MapView) -> dict[str, Control]:
         fitting = {"method": Control("select", "Method", METHOD_NAMES)}
@@ -191,11 +193,12 @@ class MapController(CollectionController[MapView]):
     def points(self, state: Json, side: int, if_cached: bool = False) -> Json:
         """With `if_cached`, the reply is empty if the map has still to be fitted."""
         maps = self.maps(state)
-        return (
-            maps.points_payload(side, self._fitted(maps, side))
-            if not if_cached or maps.is_cached(side)
-            else {}
-        )
+        if if_cached and not maps.is_cached(side):
+            return {}
+        projection = self._fitted(maps, side)
+        if projection.method == "umap" and len(projection.points) <= _QUICK_TSNE:
+            start_tsne()
+        return maps.points_payload(side, projection)
 
     @request
     def colouring(self, state: Json) -> Json:
