@@ -16,6 +16,7 @@ NAMES = [
     "moves",
     "training",
     "encoding",
+    "other_models",
     "scaling",
     "neighbours",
     "maps",
