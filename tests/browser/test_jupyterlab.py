@@ -55,14 +55,18 @@ def lab(browser, folder):
                 page.on("request", lambda request: requests.append(request.url))
                 page.goto(f"{address}/doc/tree/widgets.ipynb?token={token}")
                 expect(page.get_by_text("(ipykernel) | Idle")).to_be_visible()
-                page.get_by_role("menuitem", name="Run", exact=True).click()
-                page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
+                choose(page, "Run", "Run All Cells")
                 expect(page.locator(".st-row")).to_have_count(4, timeout=120_000)
                 expect(page.locator(".st-plot[data-thumbnails]")).to_have_count(2)
                 yield page
             assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
         finally:
             server.terminate()
+
+
+def choose(page, menu, item):
+    page.get_by_role("menuitem", name=menu, exact=True).click()
+    page.locator(".lm-Menu").get_by_text(item, exact=True).click()
 
 
 def run(lab, code, gives=None):
@@ -211,10 +215,13 @@ def test_the_widgets_work_in_notebook_7_and_say_when_the_kernel_has_gone(lab):
     save(lab)
     lab.on("dialog", lambda dialog: dialog.accept())
     lab.goto(lab.url.replace("/doc/tree/", "/notebooks/"))
+    expect(lab.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible(timeout=120_000)
+    choose(lab, "Edit", "Clear Outputs of All Cells")
+    expect(lab.locator(".jp-OutputArea-output")).to_have_count(0)
+    choose(lab, "Run", "Run All Cells")
     all_four_show(lab)
     widget(lab, 0).get_by_label("Shape amount").fill("0.75")
     expect(widget(lab, 0).locator(".results")).to_have_attribute("data-amount", "0.75")
-    lab.get_by_role("menuitem", name="Kernel", exact=True).click()
-    lab.locator(".lm-Menu").get_by_text("Restart Kernel…", exact=True).click()
+    choose(lab, "Kernel", "Restart Kernel…")
     lab.locator(".jp-Dialog .jp-mod-accept").click()
     expect(widget(lab, 0).get_by_role("alert")).to_contain_text("run its cell again")
