@@ -7,11 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from studio.data.arrays import ARRAY_SUFFIXES
 from studio.data.collection import default_target
+from studio.data.delimited import TABLE_SUFFIXES
 from studio.data.spreadsheet import csv_text
 from studio.errors import StudioError
 from studio.faces.photo import SUFFIXES
-from studio.models.catalogue import runs_in, shipped_models
+from studio.models.catalogue import CODE_SUFFIXES, runs_in, shipped_models
 from studio.pages.collection_controller import CollectionController
 from studio.pages.controller import OUT_OF_DATE, Json, download, request
 from studio.pages.controls import Control
@@ -22,6 +24,7 @@ from .. import access
 from .recent import recent, remember
 
 _MAX_ENTRIES, _MAX_SKIPPED = 500, 200  # that the page lists
+_OPENABLE = {*TABLE_SUFFIXES, *ARRAY_SUFFIXES, *CODE_SUFFIXES, ".py"}
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class OpenController(CollectionController[OpenView]):
 
     @request
     def browse(self, token: str, path: str = "") -> Json:
-        """What a folder holds, apart from its photos; and the sources that need no browsing."""
+        """What can be opened in a folder; and the sources that need no browsing."""
         access.require(token)
         folder = _typed(path).absolute()
         try:
@@ -85,7 +88,7 @@ class OpenController(CollectionController[OpenView]):
         shown = [
             (name, is_file)
             for is_file, _, name in entries
-            if not is_file or Path(name).suffix.lower() not in SUFFIXES
+            if not is_file or Path(name).suffix.lower() in _OPENABLE
         ]
         return {
             "folder": _printable(folder),
@@ -94,7 +97,7 @@ class OpenController(CollectionController[OpenView]):
                 [_printable(name), _printable(folder / name), is_file]
                 for name, is_file in shown[:_MAX_ENTRIES]
             ],
-            "photos": len(entries) - len(shown),
+            "photos": sum(is_file and Path(name).suffix.lower() in SUFFIXES for is_file, _, name in entries),
             "more": max(0, len(shown) - _MAX_ENTRIES),
             "data": list(dict.fromkeys([*recent("data"), "gallery"])),
             "models": list(dict.fromkeys([*recent("models"), *shipped_models()])),

@@ -11,7 +11,7 @@ from studio.cli.terminal import print_table, progress_bar, say
 
 _MEASURES_HELP = (
     "Of verification, identification, swap, neighbours (DAG's default); probes, classifier, open-set, "
-    "reconstruction, edits (FLF's default); attributes, attributes-tuned; sensitivity; "
+    "reconstruction, edits (FLF's default); own-shape-swap; attributes, attributes-tuned; sensitivity; "
     "mig, dci, sap, factor-vae."
 )
 

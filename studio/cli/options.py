@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 DATA_HELP = (
-    "A folder of photos, a table of paths and labels, a public data set, a prepared folder, or 'gallery'."
+    "A folder of photos, a table of paths and labels, a public data set, a prepared folder, "
+    "'gallery' or 'sprites'."
 )
 MODEL_HELP = "A shipped name, a checkpoint or run folder, hf:NAME, FILE.py:NAME, or a file of codes."
 

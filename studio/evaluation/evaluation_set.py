@@ -36,8 +36,8 @@ class EvaluationSet:
                 encoder.codes_of(table)  # refuses, and names an image that the file lacks
             else:
                 usable, lacking = usable & held, lacking or not held.all()
-        for aligned in self._aligned.values():
-            notify(aligned.summary())
+        for summary in dict.fromkeys(aligned.summary() for aligned in self._aligned.values()):
+            notify(summary)
         if not usable.any():
             raise StudioError(f"No image of {collection.name} suits every model: evaluate them one by one.")
         if lacking:

@@ -103,6 +103,10 @@ def _side_by_side(scores: list[Score], with_chance: bool) -> list[list[str]]:
 
 
 def _cell(measure: Measure, value: float, spread: float = math.nan) -> str:
-    return " \u00b1 ".join(
-        f"{number:{measure.format}}" for number in (value, spread) if not math.isnan(number)
-    )
+    return with_spread(value, spread, measure.format)
+
+
+def with_spread(value: float, spread: float, form: str) -> str:
+    """Either may be NaN. A spread has no sign, even if its value has one."""
+    numbers = ((value, form), (spread, form.removeprefix("+")))
+    return " \u00b1 ".join(format(number, form) for number, form in numbers if not math.isnan(number))

@@ -21,11 +21,13 @@ from studio.faces.photo import PhotoSource, load_photo, name_of, save_photo
 from studio.faces.pts import LANDMARK_SUFFIXES, read_landmarks, read_text, write_landmarks
 from studio.faces.resample import rescale
 from studio.faces.shape import LANDMARK_COUNT, outline_area, transform
+from studio.faces.shape_model import shape_model
 from studio.markup import cell_output, picture
 
 SUPPLIED = "supplied"
 MIN_POINTS, MAX_POINTS = 10, 1000
 _DARK = 16  # 12-bit data in a 16-bit file stays below this level.
+_LEAST_TRUST = 0.25  # Fits to everyday photos stay above this.
 _SHOWN = 360  # pixels, in a notebook
 
 
@@ -74,7 +76,18 @@ class Face:
                 f"The landmarks of {self.name} are doubtful, as when a face is covered or turned far aside: "
                 "check them, and mend them in the swap page's editor."
             )
+        elif self._has_stray_points():
+            warnings.append(
+                f"The landmarks of {self.name} lie far outside the range of real faces, so little of its "
+                "own shape is believed: look for a stray point."
+            )
         return warnings
+
+    def _has_stray_points(self) -> bool:
+        supplied = self.landmark_model == SUPPLIED and not self._settings
+        if not (supplied and len(self.landmarks) == LANDMARK_COUNT):
+            return False
+        return bool(shape_model().trust(self.landmarks[None])[0] < _LEAST_TRUST)
 
     def with_landmarks(self, landmarks: np.ndarray) -> "Face":
         """The same photo, with these landmarks in place of its own."""

@@ -104,6 +104,10 @@ class ShapeModel:
         own = np.tensordot(self._swapped_components(self.pose.fit(landmarks)), self.own_basis, 1)
         return self.mean_face_with(np.zeros((1, len(EXPRESSION_NAMES)))) + own[..., :2]
 
+    def trust(self, landmarks: np.ndarray) -> np.ndarray:
+        """`(N,)`: the share of each face's own shape that is believed; 1 inside the range of real faces."""
+        return _trust(self.pose.fit(landmarks).frontal @ self.own_weights)[:, 0]
+
     def mean_face_with(self, expression: np.ndarray) -> np.ndarray:
         """`(N, 68, 2)`: the mean face from the front, with each of the `(N, 2)` expressions."""
         change = np.tensordot(expression - self.mean_expression, self.expression_basis, 1)
@@ -130,10 +134,7 @@ class ShapeModel:
     def _own_components(self, fit: PoseFit) -> np.ndarray:
         """Held inside the range of real faces, which poor landmarks and grimaces leave."""
         components = fit.frontal @ self.own_weights
-        overall = np.sqrt(np.square(components).mean(axis=1, keepdims=True))
-        # The further outside the range a face lies, the less its landmarks are believed.
-        trust = np.square(_MAX_OVERALL / overall.clip(min=_MAX_OVERALL))
-        return (trust * components).clip(-_MAX_COMPONENT, _MAX_COMPONENT)
+        return (_trust(components) * components).clip(-_MAX_COMPONENT, _MAX_COMPONENT)
 
     def _swapped_components(self, fit: PoseFit) -> np.ndarray:
         return self._own_components(fit) * (self.reliability / _RELIABLE).clip(max=1)
@@ -161,6 +162,12 @@ def shape_model() -> ShapeModel:
 
 def flat(shapes: np.ndarray) -> np.ndarray:
     return shapes.reshape(len(shapes), 2 * LANDMARK_COUNT)
+
+
+def _trust(components: np.ndarray) -> np.ndarray:
+    """The further outside the range of real faces one lies, the less its landmarks are believed."""
+    overall = np.sqrt(np.square(components).mean(axis=1, keepdims=True))
+    return np.square(_MAX_OVERALL / overall.clip(min=_MAX_OVERALL))
 
 
 def _with_apparent_pitch(angles: np.ndarray, donor_angles: np.ndarray) -> np.ndarray:

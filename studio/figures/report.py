@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from studio.errors import StudioError
+from studio.evaluation.results import with_spread
 from studio.figures.build import Builder
 from studio.figures.context import FigureContext
 from studio.figures.scoring import Scores, scores_for
@@ -16,6 +17,7 @@ from studio.workspace.workspace import Workspace
 
 _OWN_TABLES = {"probes": "probes", "sensitivity": "sensitivity-table"}  # by measure, from the catalogue
 _FIGURES = {"verification": ["roc"], "probes": ["leaks"], "sensitivity": ["sensitivity"], "mig": ["factors"]}
+_TITLES = {"mig": "MIG", "dci": "DCI", "sap": "SAP", "factor-vae": "FactorVAE score"}
 
 
 def report(
@@ -45,12 +47,9 @@ def _table(scores: Scores, measure: str) -> PrintTable:
     cells = pd.concat(
         [cells, chances.assign(model="Chance", value=chances["chance"], spread=np.nan, best=False)]
     )
-    texts = [
-        " \u00b1 ".join(f"{number:{form}}" for number in numbers if pd.notna(number))
-        for form, *numbers in cells[["format", "value", "spread"]].to_numpy()
-    ]
+    texts = [with_spread(*cell) for cell in cells[["value", "spread", "format"]].to_numpy()]
     notes = [
-        f"{measure.capitalize()}.",
+        f"{_TITLES.get(measure, measure.capitalize())}.",
         "\u00b1 is the standard deviation over folds."
         * bool(not over_seeds and rows["spread"].notna().any()),
         "For distances and errors, lower is better." * bool(lower.any()),

@@ -59,8 +59,11 @@ class CustomModel(Encoder):
         try:
             result = self._encoded(squares)
         except Exception as error:
+            remedy = "mend its `encode`"
+            if isinstance(error, AttributeError) and isinstance(error.obj, np.ndarray):
+                remedy += ", which is given plain arrays where the images are not aligned faces"
             raise ModelError(
-                f"{self.name} raised {described(error)}", "mend its `encode`", self._culprit(squares)
+                f"{self.name} raised {described(error)}", remedy, self._culprit(squares)
             ) from error
         codes = code_tables(result, len(squares.images), self.name)
         sizes = {name: code.shape[1] for name, code in codes.items()}

@@ -88,7 +88,10 @@ def maps_show(page, method):
 
 
 def test_a_days_work_needs_no_terminal(page, photos, tmp_path):
+    (photos.parent / "server.log").touch()
     go_to(page, "Open")
+    expect(button(page, "photos/")).to_be_visible()
+    expect(button(page, "server.log")).to_have_count(0)
     button(page, "photos/").click()
     expect(button(page, "train/")).to_be_visible()
     button(page, "Open images").click()

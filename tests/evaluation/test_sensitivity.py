@@ -87,3 +87,7 @@ def test_the_table_has_the_measures_numbers(scores, people):
 def test_images_without_faces_are_refused():
     with pytest.raises(studio.StudioError, match="needs faces"):
         studio.evaluate("flf-digits", "sprites", measures="sensitivity")
+
+
+def test_a_signed_index_has_an_unsigned_spread(scores):
+    assert "+1.00 ± 0.00" in scores._repr_html_()

@@ -126,3 +126,10 @@ def test_the_card_states_the_recipes_scores():
     card = shape_model_path().with_name("README.md").read_text()
     scores = json.loads(shape_model_path().with_name("scores.json").read_text())["test"]
     assert all(f"{value:.3f}" in card for value in scores.values() if value < 1)
+
+
+def test_a_stray_point_that_would_cancel_a_swap_gets_a_warning(face):
+    assert face.with_landmarks(face.landmarks).warnings == []
+    points = face.landmarks.copy()
+    points[48, 0] -= 0.5 * eye_span(points)
+    assert "look for a stray point" in face.with_landmarks(points).warnings[0]

@@ -216,3 +216,12 @@ def test_a_model_that_states_no_input_is_told_how_to_take_other_images(plain):
             studio.StudioError, match=r'give the class of Faulty the line preprocessing = {"align"'
         ):
             use(model, plain)
+
+
+def test_a_model_that_expects_faces_is_told_that_it_gets_arrays():
+    class OfFaces:
+        def encode(self, faces):
+            return np.stack([face.image.mean(axis=(0, 1)) for face in faces])
+
+    with pytest.raises(studio.StudioError, match="given plain arrays"):
+        studio.evaluate(OfFaces(), "sprites", measures="mig")

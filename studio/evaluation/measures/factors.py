@@ -138,7 +138,9 @@ def _halves(count: int) -> tuple[slice, slice]:
 def _samples(context: Context) -> Iterator[tuple[str, str, np.ndarray, np.ndarray]]:
     """Each model's codes of a seeded sample, with its factors. A decoder's codes are also scored joined."""
     if not context.factors:
-        raise UnmeasurableError("it needs factors, whose columns --attributes names")
+        raise UnmeasurableError(
+            "it needs known factors, as sprites have, or as `studio evaluate --attributes` names"
+        )
     table = context.tested.table[context.factors]
     rows = np.random.default_rng(0).permutation(np.flatnonzero(table.notna().all(axis=1)))[: TRAIN + TEST]
     if len(rows) < _FEWEST_IMAGES:

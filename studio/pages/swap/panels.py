@@ -134,4 +134,4 @@ def _similarities(preview: Preview, own: str, donor: str, model_name: str) -> st
 
 
 def _bar(value: float, letter: str) -> str:
-    return f'<td><span class="bar bar-{letter}" style="--fill:{max(0, value):.0%}">{value:.2f}</span></td>'
+    return f'<td><span class="bar bar-{letter}" style="--fill:{max(0, value):.0%}">{value:z.2f}</span></td>'
