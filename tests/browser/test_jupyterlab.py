@@ -4,8 +4,10 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import nbformat
+import psutil
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -61,7 +63,10 @@ def lab(browser, folder):
                 yield page
             assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
         finally:
-            server.terminate()
+            # Asked to stop while a kernel restarts, Jupyter can wait for ever.
+            for process in [server, *psutil.Process(server.pid).children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
 
 
 def choose(page, menu, item):
