@@ -20,6 +20,7 @@ NAMES = [
     "scaling",
     "neighbours",
     "maps",
+    "first_maps",
     "million",
     "large_collection",
 ]

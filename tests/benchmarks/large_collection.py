@@ -68,7 +68,7 @@ def measure(data):
     reopening = seconds(lambda: subprocess.run([sys.executable, "-c", code, data], check=True))
     yield within(f"Reopening {name} and its UMAP in a new Python, imports included", reopening, 10)
     yield within("Reopening its map page, to both UMAPs", reloading, 10)
-    yield within("The same, from `studio launch`", launching, 10)
+    yield within("The same, from `studio launch`", launching, 8)
     yield row(
         f"Hover, to the face; a lasso, to the list of {selected}", f"{span(hovering)}; {span(lassoing)}"
     )
