@@ -189,6 +189,6 @@ def test_a_run_that_finished_meanwhile_in_the_same_folder_is_left_alone(tmp_path
             studio.train("dag", None, tmp_path, settings=tiny, steps=1)
             other_run.weights = (tmp_path / "state.safetensors").read_bytes()
 
-    with pytest.raises(studio.StudioError, match="Another run was started"):
+    with pytest.raises(studio.StudioError, match="Another process changed"):
         studio.train("dag", None, tmp_path, settings=tiny, steps=3, notify=other_run)
     assert (tmp_path / "state.safetensors").read_bytes() == other_run.weights
