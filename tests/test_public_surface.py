@@ -104,6 +104,7 @@ COMMANDS = {
     "prepare": "data -o --out --size --align --workers",
     "train": "method --data -o --out --preset --set --steps --seed --resume --init --target --attributes "
     "--align --device --log",
+    "edit": "photo -o --out --set --d-from --s-from --model --format --overwrite --device",
     "preset": "name",
     "evaluate": "models --data --pairs --measures --split --target --attributes --flip --ensemble "
     "--distractors --epochs --json --device",

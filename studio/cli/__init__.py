@@ -11,6 +11,7 @@ from studio import __version__
 from studio.cli import (
     average,
     doctor,
+    edit,
     encode,
     evaluate,
     figure,
@@ -39,6 +40,7 @@ for command in (
     swap.swap,
     morph.morph,
     average.average,
+    edit.edit,
     prepare.prepare,
     train.train,
     sweep.sweep,

@@ -8,8 +8,9 @@ import numpy as np
 
 from studio.data.aligned_set import Squares
 from studio.editing import texture_change
-from studio.editing.colours import Hair, log_gain, with_gain
+from studio.editing.colours import Hair, aimed_hair_colour, log_gain, with_gain
 from studio.editing.mattes import HeadMap, Mattes, to_square
+from studio.editing.things import Overlay
 from studio.errors import StudioError
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
@@ -26,6 +27,7 @@ from studio.models.network import Layers
 
 _FACE_REACH = 2.6  # in spreads of the landmarks: no change of the texture lies further from their middle
 _AMBIENT = 0.25  # as a share of the light on the bright side of a face
+_GREY = 4  # levels between its channels, up to which a photo has no colour, and so gets none
 _LEAST_HAIR = 0.03  # a decoded image with less hair than this says nothing of the hair's colour
 
 
@@ -65,21 +67,55 @@ class PhotoEditor:
         if after.landmarks is None:
             pixels = self._with_decoded_change(pixels, before.image, after.image)
         else:
-            self.hair.recolour(pixels, before.hair_colour, after.hair_colour)
+            self.hair.recolour(pixels, before.hair_colour, aimed_hair_colour(before, after))
             if np.abs(gain := log_gain(before.skin_colour, after.skin_colour)).max() > 1e-3:
                 pixels = with_gain(pixels, self.mattes.skin[..., None] * gain)
         image = self.face.image.copy()
         image[window.slices] = pixels.round().clip(0, 255)
-        landmarks = self.face.landmarks if after.landmarks is None else self._reshape(image, before, after)
+        landmarks = self.face.landmarks
+        if after.landmarks is not None:
+            own_d, d = (np.ravel(each["d"]) for each in (self.codes, codes))
+            moved = float(np.linalg.norm(d - own_d) / np.linalg.norm(own_d))
+            landmarks = self._reshape(image, codes, after, other=min(1.0, moved))
+        for number, (old, new) in enumerate(zip(before.things, after.things, strict=True)):
+            # One that the photo shows stays, since the decoder does not know just where it lies.
+            if (share := (new.amount - old.amount) / (1.001 - old.amount)) > 0.01 and old.amount < 0.5:
+                self._put_on(image, landmarks, self.overlays[number], share)
+        if self.is_grey:
+            changed = (image != self.face.image).any(axis=2)
+            image[changed] = image[changed].mean(axis=1, keepdims=True).round()
         return replace(self.face, image=image, landmarks=landmarks)
+
+    @cached_property
+    def is_grey(self) -> bool:
+        return bool(np.ptp(self.mattes.pixels[::4, ::4], axis=2).max() <= _GREY)
 
     @cached_property
     def hair(self) -> Hair:
         return Hair(self.mattes)
 
-    def _reshape(self, image: np.ndarray, before: Layers, after: Layers) -> np.ndarray:
-        """Bends `image` in place, changes its face's texture, and returns its new landmarks."""
-        own, to_photo = self.face.landmarks, invert(self.to_decoded)
+    @cached_property
+    def overlays(self) -> list[Overlay]:
+        return list(map(Overlay, self.before.things))
+
+    def _put_on(self, image: np.ndarray, landmarks: np.ndarray, overlay: Overlay, share: float) -> None:
+        margin = 0.5 * spread(landmarks)
+        window = Window.around(landmarks.min(axis=0) - margin, landmarks.max(axis=0) + margin, image)
+        allowed = share * (1 - 0.85 * self._hair_everywhere()[window.slices])
+        pixels = overlay.put_on(image[window.slices].astype(np.float32), landmarks - window[:2], allowed)
+        image[window.slices] = pixels.round().clip(0, 255)
+
+    def _hair_everywhere(self) -> np.ndarray:
+        hair = np.zeros(self.face.image.shape[:2], np.float32)
+        hair[self.mattes.window.slices] = self.mattes.hair
+        return hair
+
+    def _reshape(self, image: np.ndarray, codes: Codes, after: Layers, other: float) -> np.ndarray:
+        """Bends `image` in place, changes its face's texture, and returns its new landmarks.
+
+        `other` is from 0 to 1: how far the face becomes someone else's.
+        """
+        before, own, to_photo = self.before, self.face.landmarks, invert(self.to_decoded)
         target = target_shape(
             own, own + (after.landmarks - before.landmarks) @ to_photo[:, :2].T, 1, real_goal=False
         )
@@ -90,9 +126,7 @@ class PhotoEditor:
             return own
         warp, reach = FaceWarp(own, target), _FACE_REACH * spread(own)
         window = Window.around(own.mean(axis=0) - reach, own.mean(axis=0) + reach, image)
-        hair = np.zeros(image.shape[:2], np.float32)
-        hair[self.mattes.window.slices] = self.mattes.hair
-        allowed = 1 - sample(hair, warp.offsets(window), window.left, window.top)
+        allowed = 1 - sample(self._hair_everywhere(), warp.offsets(window), window.left, window.top)
         image[:] = warp.apply(image)
 
         side = len(before.texture)
@@ -108,11 +142,12 @@ class PhotoEditor:
             places,
             allowed * (1 - mouth),
             self.zoom,
+            other,
         )
-        # The photo's own teeth serve if the mouth opens about as far as it did. Otherwise they are drawn.
-        gaps = [max(0, texture_change.mouth_gap(each)) + 0.03 for each in (own, target)]
-        if (share := smoothstep(np.abs(np.log(gaps[1] / gaps[0])), 0.3, 0.6)) > 0 and mouth.any():
-            pixels = texture_change.drawn(pixels, after.texture, places, mouth * np.float32(share), self.zoom)
+        if (inside := mouth * np.float32(texture_change.drawn_share(own, target))).max() > 0.05:
+            # The d of closed lips says nothing of the teeth, and dims them. The average d does not.
+            typical = self.model.layers({**codes, "d": np.zeros_like(codes["d"])}).texture
+            pixels = texture_change.drawn(pixels, typical, places, inside, self.zoom)
         image[window.slices] = pixels.round().clip(0, 255)
         return target
 

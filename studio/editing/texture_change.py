@@ -1,17 +1,22 @@
 """Carrying the change between two decoded textures onto the photo that they came from."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from studio.editing.colours import log_gain, with_gain
 from studio.editing.mattes import spread_out
-from studio.faces.masks import smoothstep
+from studio.faces.masks import blurred, polygon, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
+from studio.faces.texture import reference_shape
 
 _UPPER_LIP, _LOWER_LIP = [60, 61, 62, 63, 64], [60, 67, 66, 65, 64]
 _MAX_ZOOM = 8
+_TEETH = 0.8  # their least brightness, as a share of the brightest parts around the face
+_USUAL_DIFFERENCE = 0.13  # between two people's textures, as the root mean square of their log ratio
 _EDGE_FROM, _EDGE_TO = 0.14, 0.38  # steps in log brightness between neighbouring pixels that count as an edge
 
 
@@ -44,9 +49,14 @@ def change_texture(
     places: np.ndarray,
     allowed: np.ndarray,
     zoom: float,
+    other: float,
 ) -> np.ndarray:
     """`places` is each pixel's place in the textures, and `zoom` the photo's pixels to one of theirs."""
     gain, side = log_gain(before, after), len(before)
+    if other:
+        gain = gain + other * (_tamed(gain) - gain)
+        share = other * 0.7 * carried(_inner_face(side), places, side) * allowed
+        pixels = _without_own_marks(pixels, carried(before, places, side), share, zoom)
     # Where the decoder takes a detail away, the photo's sharper copy must go too, or it stays as a ghost.
     old, new = (
         cv2.Laplacian(cv2.GaussianBlur(np.log(each.mean(axis=2).clip(0) + 25), (0, 0), 0.7), -1)
@@ -57,10 +67,56 @@ def change_texture(
     if gone.max() > 0.1 and zoom > 1.5:
         smooth = cv2.GaussianBlur(pixels, (0, 0), 0.5 * zoom)
         pixels = pixels + (carried(gone, places, side) * allowed)[..., None] * (smooth - pixels)
-    return with_gain(pixels, carried(sharpened(gain, zoom), places, side) * allowed[..., None])
+    changed = with_gain(pixels, carried(sharpened(gain, zoom), places, side) * allowed[..., None])
+    # A brown brow that greys loses red. A black one has none to lose, and would turn blue.
+    blue, was_blue = (np.maximum(each[..., 2] - each[..., 0], 0) for each in (changed, pixels))
+    return changed + np.maximum(blue - was_blue, 0)[..., None] * np.array([0.5, 0, -0.5], np.float32)
 
 
-def mouth_gap(landmarks: np.ndarray) -> float:
+@cache
+def _eyes(side: int) -> np.ndarray:
+    shape = reference_shape(side)
+    eyes = polygon(shape[36:42], (side, side)) | polygon(shape[42:48], (side, side))
+    return (2 * cv2.GaussianBlur(eyes.astype(np.float32), (0, 0), side / 128)).clip(0, 1)
+
+
+@cache
+def _inner_face(side: int) -> np.ndarray:
+    """From the brows to the chin, without the eyes, whose gaze is the photo's."""
+    shape = reference_shape(side)
+    face = polygon(
+        cv2.convexHull(np.vstack([shape[2:15], shape[17:27] - (0, side / 20)]).astype(np.int32))[:, 0],
+        (side, side),
+    )
+    return smoothstep(cv2.GaussianBlur(face.astype(np.float32), (0, 0), side / 40), 0.5, 1) * (
+        1 - _eyes(side)
+    )
+
+
+def _tamed(gain: np.ndarray) -> np.ndarray:
+    """A harsh light gets into d. So the change between two people is held to what faces really differ by."""
+    side = len(gain)
+    size = np.sqrt(np.average(np.square(gain).mean(axis=2), weights=_inner_face(side)))
+    limit = 3.5 * _USUAL_DIFFERENCE
+    held = limit * np.tanh(gain * min(1.0, _USUAL_DIFFERENCE / float(size + 1e-6)) / limit)
+    return held * (1 - 0.8 * _eyes(side))[..., None]
+
+
+def _without_own_marks(pixels: np.ndarray, decoded: np.ndarray, share: np.ndarray, zoom: float) -> np.ndarray:
+    """The photo keeps its light and its grain. Between those, it loses `share` of what the decoder missed."""
+    missed = log_gain(decoded, pixels)
+    marks = blurred(missed, 0.7 * zoom) - blurred(missed, 4 * zoom)
+    return with_gain(pixels, -share[..., None] * marks)
+
+
+def drawn_share(own: np.ndarray, target: np.ndarray) -> float:
+    """The photo's own teeth serve, unless the mouth opens much further, or closes on them."""
+    before, after = (np.maximum(0, _mouth_gap(each)) + 0.03 for each in (own, target))
+    closed = 1 - smoothstep(after, 0.05, 0.075) if after < before else 1
+    return float(smoothstep(np.abs(np.log(after / before)), 0.3, 0.6) * closed)
+
+
+def _mouth_gap(landmarks: np.ndarray) -> float:
     """In eye spans. It is negative where the lips cross."""
     across = (landmarks[45] - landmarks[36]) / eye_span(landmarks) ** 2
     return float(
@@ -92,9 +148,25 @@ def drawn(
     decoded = np.exp(carried(sharpened(np.log(after.clip(0) + 25), zoom), places[box], len(after))) - 25
     around = (mask[box] < 0.01).astype(np.float32)
     light = np.average(log_gain(decoded, pixels[box]), axis=(0, 1), weights=around + 1e-6)
+    light = light.mean() + 0.6 * (light - light.mean())  # the rest of the tint is the lips' own
+    inside = _with_clear_teeth(with_gain(decoded, light.astype(np.float32)), mask[box], pixels, zoom)
     result = pixels.copy()
-    result[box] += mask[box][..., None] * (with_gain(decoded, light.astype(np.float32)) - pixels[box])
+    result[box] += mask[box][..., None] * (inside - pixels[box])
     return result
+
+
+def _with_clear_teeth(mouth: np.ndarray, mask: np.ndarray, photo: np.ndarray, zoom: float) -> np.ndarray:
+    """Decoded teeth are two or three pixels high, so the lips tint and dim them, and their gaps fade.
+
+    They are lit as the `photo` is, whatever the colour of the skin, and keep a share of its warmth.
+    """
+    grey, (red, _, blue) = mouth.mean(axis=2, keepdims=True), mouth.mean(axis=(0, 1))
+    brightest = float(np.quantile(grey[mask > 0.5 * mask.max()], 0.95)) + 1
+    teeth = smoothstep(grey / brightest, 0.65, 0.92) * smoothstep(mask / mask.max(), 0.5, 1)[..., None]
+    lift = float(np.clip(_TEETH * np.quantile(photo[::4, ::4].mean(axis=2), 0.97) / brightest, 1, 1.8))
+    enamel = lift * grey * (1 + 0.5 * (red - blue) / (red + blue + 1) * np.array([1, 0, -1], np.float32))
+    gaps = (grey - cv2.GaussianBlur(grey, (0, 1), sigmaX=1.2 * zoom)[..., None]).clip(max=0)
+    return mouth + teeth * (0.75 * (enamel - mouth) + 2.2 * gaps)
 
 
 def extended(gain: np.ndarray, known: np.ndarray, margin: int) -> np.ndarray:

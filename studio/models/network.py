@@ -9,6 +9,14 @@ from torch import Tensor, nn
 from studio.data.labels import Labels
 
 
+class Thing(NamedTuple):
+    """Something stiff that a face wears, such as glasses."""
+
+    amount: float  # from 0 to 1
+    worn: np.ndarray  # the texture of the average face with it
+    bare: np.ndarray  # and without it
+
+
 class Layers(NamedTuple):
     """One decoded image, and the parts from which a decoder that has them joined it. Pixels are 0 to 255."""
 
@@ -17,7 +25,9 @@ class Layers(NamedTuple):
     texture: Any = None  # shape-free, with the hair and the skin in fixed colours
     landmarks: Any = None
     hair_colour: Any = None
+    typical_hair_colour: Any = None  # from s alone
     skin_colour: Any = None
+    things: tuple[Thing, ...] = ()  # `texture` is without them
 
 
 class Network(nn.Module):

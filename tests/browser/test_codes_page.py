@@ -18,6 +18,11 @@ def address(browser, launch):
         yield url
 
 
+@pytest.fixture(scope="module")
+def flf():
+    return studio.load_model("flf-portraits", "cpu")
+
+
 @pytest.fixture
 def page(visit, address):
     with visit(address) as page:
@@ -66,10 +71,10 @@ def test_the_page_offers_the_flf_models_only_and_fits_a_laptop(page, address, sc
     page.goto(f"{address}?__theme={scheme}")
     expect(page.locator(".card:visible")).to_have_count(4)
     assert page.get_by_role("tab").all_inner_texts()[:4] == [
+        "flf-portraits",
         "flf-faces",
         "flf-digits",
         "flf-lighting",
-        "Mix",
     ]
     expect(page.locator(".meanings:visible")).to_be_in_viewport(ratio=1)
     size = page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
@@ -120,7 +125,7 @@ def test_an_upload_is_changed_at_its_full_size_and_a_bad_one_is_explained(page, 
     expect(page.locator(".on-photo:visible")).to_contain_text("Eyeglasses = 1")
     saved, photo = np.array(download(page, "Download photo"), int), np.array(Image.open(tmp_path / "me.jpg"))
     assert np.array_equal(saved[:10], photo[:10]) and np.abs(saved - photo).max() > 30
-    assert download(page, "Download mix").info["Model"] == "flf-faces"
+    assert download(page, "Download mix").info["Model"] == "flf-portraits"
     assert download(page, "Download reconstructions").size == (5 * 132 + 4, 2 * 132 + 4)
 
 

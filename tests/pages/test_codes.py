@@ -16,6 +16,7 @@ from studio.pages.codes.figure import draw
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.view import CodesView
 from studio.pages.controller import Notice
+from studio.pages.table import controllers_for
 from studio.workspace.photo import Photo
 from studio.workspace.samples import samples_for
 from studio.workspace.workspace import Workspace
@@ -118,6 +119,17 @@ def test_the_models_are_small():
         for name, folder in shipped_models().items()
     }
     assert sizes["flf-faces"] + sizes["flf-digits"] + sizes["flf-lighting"] < 30e6
+    assert sizes["flf-portraits"] < 20e6
+
+
+def test_whatever_names_no_model_keeps_the_first_ones_but_the_app_starts_with_portraits():
+    def names(**newer):
+        return [each.model.name for each in controllers_for("codes", Workspace(), strict=True, **newer)]
+
+    assert names() == ["flf-faces", "flf-digits", "flf-lighting"]
+    assert names(newer=True) == ["flf-portraits", *names()]
+    assert studio.load_model().name == "dag-faces" and "bangs" in studio.widgets.Codes().attributes
+    assert "flf-faces" in studio.figures.draw("swap-grid", count=2).caption
 
 
 def test_the_lighting_page_opens_on_faces_that_are_lit_from_different_sides():

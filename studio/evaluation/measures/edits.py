@@ -81,6 +81,8 @@ class _EditTest:
         self.y = [name for name in y.columns if name in readable]  # none, if the people are unseen
         self.s = [name for name in s.columns if name in readable and len(s.values[name]) <= MAX_EDITED_VALUES]
         self.others = self._of_another_class(Labels.found(self.table, y.columns))
+        # The judge matches whole heads by their hair and background, which a swap of d rightly keeps.
+        self.matches_faces = model.preprocessing.align != "head"
 
     def scores(self) -> Iterator[Score]:
         each = {name: balanced_accuracy(self.real[name], self.true[name]) for name in (*self.y, *self.s)}
@@ -110,7 +112,7 @@ class _EditTest:
                 kept["the rest of s"] += self._unchanged(read, rows, [n for n in self.s if n != name])
                 if self.y:
                     kept["y"] += self._unchanged(read, rows, self.y)
-                elif self.others is not None:
+                elif self.others is not None and self.matches_faces:
                     kept["y"].append(self._nearer(features, rows, self.others[rows]))
                 count += len(rows)
         # Every value of a column counts alike, however many images could be edited to it.
@@ -138,7 +140,8 @@ class _EditTest:
             follows, unswapped = (self._reads_donor(labels, donors) for labels in (read, self.rebuilt[0]))
         else:
             follows, unswapped = (self._nearer(each, donors, rows) for each in (features, self.rebuilt[1]))
-        yield Score(name, "d", Measure("swap of d brings y"), follows, len(rows), chance=unswapped)
+        if self.y or self.matches_faces:
+            yield Score(name, "d", Measure("swap of d brings y"), follows, len(rows), chance=unswapped)
         if shares := self._unchanged(read, rows, self.s):
             yield Score(name, "d", Measure("swap of d keeps s"), float(np.mean(shares)), len(rows))
 

@@ -32,6 +32,7 @@ class CodesController(SampleController[CodesView]):
     name, view_type = "codes", CodesView
     receives: ClassVar = {"Send to Codes": ("edit_photo",)}
     shipped_models, tab_per_model = ("flf-faces", "flf-digits", "flf-lighting"), True
+    newer_models = ("flf-portraits",)
     needs = "it has no decoder. Give an FLF model, such as flf-portraits, or your own with `decode`."
 
     @staticmethod

@@ -15,7 +15,7 @@ from studio.methods.flf.portrait.measuring import Heads, measured, raw_heads, sm
 from studio.methods.flf.settings import FlfSettings
 from studio.progress import Progress
 
-_CHUNK, _MOST_REPEATS = 32, 6
+_CHUNK, _MOST_REPEATS = 32, 4
 
 
 class PortraitBatches(FlfBatches):
@@ -33,7 +33,7 @@ class PortraitBatches(FlfBatches):
             parts.append(small_parts(batch.images, device))
             progress("Finding hair and skin", min(_CHUNK * len(parts), len(data)), len(data))
         self.parts = np.concatenate(parts)
-        # The decoder would hardly ever see a rare attribute, such as glasses, so those photos are repeated.
+        # The predictor would hardly ever see a rare attribute, such as glasses, so those photos are repeated.
         rarity = self.weights[1][np.unique(self.pool, return_index=True)[1]][
             :, np.equal(network.s.class_counts(), 2)
         ]

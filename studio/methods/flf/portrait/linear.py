@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from studio.data.labels import Labels
 from studio.faces.shape import LANDMARK_COUNT
 from studio.faces.shape_model import shape_model
+from studio.methods.flf.portrait.clear_form import clear_form
 from studio.methods.flf.portrait.measuring import Heads, face_light, face_mask, face_window
 
 _SHAPE, _COLOURS = 2 * LANDMARK_COUNT, 6
@@ -25,6 +26,8 @@ _RIDGE = 0.02
 # The share of the variance of the hair's or the skin's colour that an attribute must explain, to change it.
 _COLOUR_SHARES = (0.15, 0.08)
 _VARIES = 0.35  # the share of an attribute's variance that must lie within people, for the network to see it
+_EMPHASIS = 1.6  # of an effect that only the average face shows, such as age's, which averaging makes faint
+_RARE = 0.15  # a yes-or-no attribute that fewer images have may be a thing, such as glasses
 
 
 class Encoded(NamedTuple):
@@ -35,8 +38,10 @@ class Encoded(NamedTuple):
 
 class Decoded(NamedTuple):
     face: Tensor  # what d and s add to the face's window
+    hint: Tensor  # the same, without the attributes that the network does not see and so cannot undo
     shape: Tensor
     colours: Tensor
+    typical_colours: Tensor  # from s alone
 
 
 class LinearHeads(nn.Module):
@@ -45,6 +50,8 @@ class LinearHeads(nn.Module):
     colour_effects: Tensor
     own_effects: Tensor
     varies: Tensor
+    is_thing: Tensor
+    bare_face: Tensor
     s_mean: Tensor
     face_mean: Tensor
     colour_mean: Tensor
@@ -65,6 +72,8 @@ class LinearHeads(nn.Module):
             "colour_effects": (attributes, _COLOURS),
             "own_effects": (attributes, own),
             "varies": (attributes,),
+            "is_thing": (attributes,),
+            "bare_face": (3 * height * width // 2,),
             "s_mean": (attributes,),
             "face_mean": (3 * height * width // 8,),
             "colour_mean": (_COLOURS,),
@@ -91,13 +100,17 @@ class LinearHeads(nn.Module):
 
     def decode(self, d: Tensor, s: Tensor, l: Tensor) -> Decoded:
         """`d` and `l` are the linear parts of the codes."""
-        s = s - self.s_mean
+        # Beyond 0 and 1, an attribute goes on at half the rate. A thing has no opposite, nor a double.
+        s = s.clamp(0, 1).lerp(s, (1 - self.is_thing) / 2) - self.s_mean
         face, own, skin = d[:, : self.directions], d[:, self.directions : -3], d[:, -3:]
-        colours = (l[:, _SHAPE:] + F.pad(skin, (3, 0))) * _COLOUR_UNIT + s @ self.colour_effects
+        typical = self.colour_mean + s @ self.colour_effects
+        face = face @ self.synthesis
         return Decoded(
-            self._mirrored(face @ self.synthesis + s @ self.texture_effects),
+            self._mirrored(face + s @ self.texture_effects),
+            self._mirrored(face + (s * self.varies) @ self.texture_effects),
             l[:, :_SHAPE] * _SHAPE_UNIT + own @ self.own_to_shape + s @ self.shape_effects,
-            (colours + self.colour_mean).view(-1, 2, 3),
+            (typical + (l[:, _SHAPE:] + F.pad(skin, (3, 0))) * _COLOUR_UNIT).view(-1, 2, 3),
+            typical.view(-1, 2, 3),
         )
 
     def fit_effects(
@@ -108,9 +121,14 @@ class LinearHeads(nn.Module):
         given = torch.cat([s, others], dim=1)
         given = (given - given.nanmean(dim=0)).nan_to_num()
         texture, rows, small = given.new_zeros(given.shape[1], self.texture_effects.shape[1]), 0, []
+        rare = [span.start for span in labels.spans() if span.stop - span.start == 1]
+        rare = [column for column in rare if self.s_mean[column] < _RARE]
+        has_rare, examples, mean = (s[:, rare] == 1).any(dim=1), [], torch.zeros_like(texture[0])
         for heads in batches:
-            faces = self._halved(heads.plain_texture[..., *self.window])
-            texture += given[rows : (rows := rows + len(faces))].T @ faces
+            faces, some = heads.plain_texture[..., *self.window], slice(rows, rows := rows + len(heads.shape))
+            texture += given[some].T @ (halves := self._halved(faces))
+            mean += halves.sum(dim=0) / len(s)
+            examples.append(faces[has_rare[some]])
             small.append((heads.shape, heads.colours.flatten(1), heads.own_shape))
         shape, colours, own = map(torch.cat, zip(*small, strict=True))
         count, of_face = s.shape[1], torch.ones_like(given[0])
@@ -121,13 +139,39 @@ class LinearHeads(nn.Module):
             self.colour_effects[span] *= torch.stack([hair] * 3 + [skin & ~hair] * 3)
             of_face[span] = 1 - hair.float()
         # An attribute of the hair changes nothing else. If it stayed in, grey would take age's effect.
-        given, solver = given * of_face, (_inverse_gram(given * of_face) * of_face)[:count]
+        given, solver = given * of_face, _inverse_gram(given * of_face) * of_face
         within = (given - _means_by(people, given)).var(dim=0) / (given.var(dim=0) + 1e-9)
-        self.varies.copy_(within[:count] > _VARIES)
-        mask = self._halved(face_mask(self.size, s.device).expand(1, 3, -1, -1)[..., *self.window])
-        self.texture_effects.copy_(solver @ texture * mask)
+        effects, solver = solver @ texture, solver[:count]
+        mask = F.max_pool2d(face_mask(self.size, s.device)[None], 9, 1, 4).expand(1, 3, -1, -1)
+        self.texture_effects.copy_(effects[:count] * self._halved(mask[..., *self.window]))
+        self.bare_face.copy_(mean)
+        self.is_thing.zero_()
+        for column in rare:
+            self._fit_thing(column, torch.cat(examples)[s[has_rare, column] == 1])
+        self.varies.copy_((within[:count] > _VARIES) * (1 - self.is_thing))
+        emphasis = (1 + (_EMPHASIS - 1) * (1 - self.varies - self.is_thing))[:, None]
+        self.texture_effects *= emphasis
+        # A thing lies on the face. Any shift of the landmarks beneath it is the detector's error.
+        solver = solver * emphasis * (1 - self.is_thing[:, None])
         self.shape_effects.copy_(solver @ given.T @ shape)
         self.own_effects.copy_(solver @ given.T @ own)
+
+    def _fit_thing(self, column: int, faces: Tensor) -> None:
+        """If these faces share sharp lines, those become the attribute's effect."""
+        halves = torch.cat([faces, faces.flip(3)])[..., : faces.shape[3] // 2]
+        examples, bare = (
+            each.movedim(-3, -1).contiguous().cpu().numpy()
+            for each in (halves, self.bare_face.view(halves.shape[1:]))
+        )
+        if (form := clear_form(examples, bare)) is not None:
+            self.texture_effects[column] = torch.from_numpy(form).movedim(-1, 0).flatten()
+            self.is_thing[column] = 1
+
+    def average_face(self, column: int | None = None) -> Tensor:
+        """`(1, 3, H, W)`, in the face's window: bare, or with this attribute."""
+        return self._mirrored(
+            (self.bare_face + (0 if column is None else self.texture_effects[column]))[None]
+        )
 
     def fit_identity(self, batches: Callable[[], Iterable[tuple[Heads, Tensor]]], people: Tensor) -> None:
         """`batches` gives heads with their s. It is called twice, since whole faces would fill the memory."""

@@ -25,7 +25,7 @@ from studio.methods.flf.portrait.measuring import (
 )
 from studio.methods.flf.settings import PORTRAIT_MAP_SIDE as MAP_SIDE
 from studio.models import heads as classifiers
-from studio.models.network import Layers, Network, to_pixels
+from studio.models.network import Layers, Network, Thing, to_pixels
 from studio.models.trunks import residual_trunk
 
 _SEED = (6, 5)  # the cells from which the face is decoded
@@ -74,7 +74,7 @@ class PortraitDecoder(nn.Module):
         self.face_end = _pixels(face[-1], 3)
 
     def forward(
-        self, d: Tensor, s: Tensor, l_map: Tensor, shape: Tensor, linear_face: Tensor
+        self, d: Tensor, s: Tensor, l_map: Tensor, shape: Tensor, linear_face: Tensor, hint: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The texture in the plain colours, and the logits of its hair and skin."""
         around = self.around_start(l_map.unflatten(1, (MAP_SIDE, MAP_SIDE, -1)).permute(0, 3, 1, 2))
@@ -87,15 +87,23 @@ class PortraitDecoder(nn.Module):
         stages = zip(self.face, self.of_linear, self.of_s, self.of_place, self.refine, strict=True)
         for narrow, of_linear, of_s, of_place, refine in stages:
             face = narrow(F.interpolate(face, scale_factor=2))
-            hint = F.pixel_unshuffle(
-                F.adaptive_avg_pool2d(4 * linear_face, (2 * face.shape[2], 2 * face.shape[3])), 2
+            seen = F.pixel_unshuffle(
+                F.adaptive_avg_pool2d(4 * hint, (2 * face.shape[2], 2 * face.shape[3])), 2
             )
-            face = refine(face + of_linear(hint) + (of_s(s)[..., None, None] + of_place).to(face.dtype))
+            face = refine(face + of_linear(seen) + (of_s(s)[..., None, None] + of_place).to(face.dtype))
         rows, columns = face_window(self.size)
         added = self.face_end(face).float() * _feathering(rows, columns, face.device)
         added = added + linear_face * parts[:, 1:, rows, columns].detach().sigmoid()
-        margins = (columns.start, self.size - columns.stop, rows.start, self.size - rows.stop)
-        return texture + F.pad(added, margins), parts
+        return texture + _whole_square(added, self.size), parts
+
+
+def _whole_square(face: Tensor, size: int) -> Tensor:
+    rows, columns = face_window(size)
+    return F.pad(face, (columns.start, size - columns.stop, rows.start, size - rows.stop))
+
+
+def _levels(textures: Tensor) -> np.ndarray:
+    return ((textures + 1) * 127.5).movedim(1, -1).cpu().numpy()
 
 
 def _feathering(rows: slice, columns: slice, device: torch.device) -> Tensor:
@@ -179,7 +187,8 @@ class PortraitNetwork(FlfNetwork):
     def decoder_inputs(self, d: Tensor, s: Tensor, l: Tensor) -> tuple[linear.Decoded, tuple[Tensor, ...]]:
         """What the linear model decodes, and the arguments of the decoder. Only the first exaggerates s."""
         fixed = self.linear.decode(d[:, : self.linear.d_size], s, l[:, : linear.L_SIZE])
-        return fixed, (d, s.clamp(0, 1) * self.linear.varies, l[:, linear.L_SIZE :], fixed.shape, fixed.face)
+        seen = s.clamp(0, 1) * self.linear.varies
+        return fixed, (d, seen, l[:, linear.L_SIZE :], fixed.shape, fixed.face, fixed.hint)
 
     def layers(self, codes: dict[str, Tensor]) -> list[Layers]:
         fixed, inputs = self.decoder_inputs(codes["d"], codes["s"], codes["l"])
@@ -188,10 +197,22 @@ class PortraitNetwork(FlfNetwork):
         shapes = (
             reference_shape(self.size) + fixed.shape.view(len(plain), -1, 2).cpu().numpy() * self.size / 128
         )
-        plain, colours = ((each + 1) * 127.5 for each in (plain.permute(0, 2, 3, 1), fixed.colours))
-        rows = zip(to_pixels(textures), plain.cpu().numpy(), shapes, colours.cpu().numpy(), strict=True)
+        things: list[list[Thing]] = [[] for _ in plain]
+        bare = _whole_square(self.linear.average_face(), self.size)
+        for column in self.linear.is_thing.nonzero()[:, 0].tolist():
+            worn, amounts = (
+                _whole_square(self.linear.average_face(column), self.size),
+                codes["s"][:, column].clamp(0, 1),
+            )
+            plain = plain - amounts.view(-1, 1, 1, 1) * (worn - bare) * parts[:, 1:].sigmoid()
+            pictures = _levels(torch.cat([worn, bare]))
+            for each, amount in zip(things, amounts.tolist(), strict=True):
+                each.append(Thing(amount, *pictures))
+        colours = ((torch.cat([fixed.colours, fixed.typical_colours], dim=1) + 1) * 127.5).cpu().numpy()
+        rows = zip(to_pixels(textures), _levels(plain), shapes, colours, things, strict=True)
         return [
-            Layers(shaped(texture, shape), plain, shape, *colours) for texture, plain, shape, colours in rows
+            Layers(shaped(texture, shape), plain, shape, hair, typical, skin, tuple(worn))
+            for texture, plain, shape, (hair, skin, typical, _), worn in rows
         ]
 
     def decode(self, codes: dict[str, Tensor]) -> np.ndarray:

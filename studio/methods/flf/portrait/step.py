@@ -87,11 +87,11 @@ class PortraitStep(FlfStep):
     def rebuild(self, batch: Batch, d: Tensor, s: Tensor, l: Tensor) -> Tensor:
         """Some faces are drawn from the d of another photo of the person, which may have another s.
 
-        That is how the decoder learns to take a smile or glasses from s alone.
+        That is how the decoder learns to take a smile from s alone.
         """
         other = torch.rand(len(d), 1, device=d.device) < self.settings.other_photo_share
-        _, (d, s, l_map, _, face) = self.network.decoder_inputs(d.roll(len(d) // 2, 0).where(other, d), s, l)
-        plain, self.decoded_parts = self.networks["decoder"](d, s, l_map, batch.heads.shape, face)
+        _, (d, s, l_map, _, *face) = self.network.decoder_inputs(d.roll(len(d) // 2, 0).where(other, d), s, l)
+        plain, self.decoded_parts = self.networks["decoder"](d, s, l_map, batch.heads.shape, *face)
         return coloured(plain, batch.heads.parts, batch.heads.colours)
 
     def reconstruction_loss(self, batch: Batch, rebuilt: Tensor) -> Tensor:

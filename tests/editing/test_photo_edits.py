@@ -1,0 +1,121 @@
+"""Edits of whole photos, judged by landmarks that are found anew and by colours at fixed places."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from skimage.color import rgb2lab
+from typer.testing import CliRunner
+
+import studio
+from studio.cli import app
+from studio.data.gallery import GALLERY_DIR
+from studio.editing.photo_editor import PhotoEditor
+from studio.faces.shape import eye_span
+
+
+@pytest.fixture(scope="module")
+def portraits():
+    return studio.load_model("flf-portraits", "cpu")
+
+
+@pytest.fixture(scope="module")
+def me():
+    return studio.load_face(GALLERY_DIR / "30-neutral.jpg")
+
+
+def colour(image, face, right, down):
+    """L*a*b* at a place that is given in eye spans from between the brows."""
+    x, y = (
+        face.landmarks[[21, 22]].mean(axis=0) + eye_span(face.landmarks) * np.array([right, down])
+    ).astype(int)
+    return rgb2lab(image[y - 6 : y + 6, x - 6 : x + 6]).mean(axis=(0, 1))
+
+
+def mouth_width(image):
+    points = studio.load_face(image).landmarks
+    return np.linalg.norm(points[54] - points[48])
+
+
+def test_no_change_gives_the_photo_back(portraits, me):
+    assert np.array_equal(portraits.edit(me).image, me.image)
+
+
+def test_a_smile_widens_the_mouth_and_leaves_the_wall(portraits, me):
+    edited = portraits.edit(me, {"smiling": 1}).image
+    assert mouth_width(edited) > 1.05 * mouth_width(me.image)
+    assert np.abs(edited[:20] / 1 - me.image[:20]).max() <= 2
+
+
+def test_blond_changes_the_hair_and_nothing_else(portraits, me):
+    edited = portraits.edit(me, {"hair_colour": "blond"}).image
+    hair, *rest = (
+        colour(edited, me, *place) - colour(me.image, me, *place)
+        for place in ((0, -0.95), (-0.4, 0.55), (0.4, 0.55), (-1.4, -1.0))
+    )
+    assert hair[0] > 15 and np.linalg.norm(rest, axis=1).max() < 3
+
+
+def test_glasses_have_a_dark_frame_and_clear_lenses(portraits, me):
+    change = portraits.edit(me, {"eyeglasses": 1}).image.mean(axis=2) - me.image.mean(axis=2)
+    (x, y), span = me.landmarks[36:42].mean(axis=0).astype(int), eye_span(me.landmarks)
+    below = change[y + round(0.08 * span) : y + round(0.45 * span), x]
+    assert below.min() < -30 and np.median(below) > -20
+
+
+def test_glasses_have_no_negative(portraits, me):
+    assert np.abs(portraits.edit(me, {"eyeglasses": -1}).image / 1 - me.image).max() <= 3
+
+
+def test_another_d_changes_who_it_is(portraits, me, donor, dag):
+    edited = portraits.edit(me, d_from=donor)
+    mine, theirs, new = (code / np.linalg.norm(code) for code in dag.encode([me, donor, edited])["identity"])
+    assert new @ theirs > new @ mine
+    assert np.abs(edited.image[:10] / 1 - me.image[:10]).mean() < 1
+
+
+def test_flf_lighting_relights_the_whole_photo_in_colour(me):
+    model = studio.load_model("flf-lighting", "cpu")
+    edited = model.edit(me, {"lighting": "upper left"}).image
+    left, right = (colour(edited, me, side, 0.55) for side in (-0.45, 0.45))
+    assert left[0] > right[0] + 15 and left[1] > 5 and edited.shape == me.image.shape
+
+
+@pytest.mark.parametrize("name", ["dag-faces", "flf-digits"])
+def test_a_model_that_cannot_edit_says_which_can(name, me):
+    with pytest.raises(studio.StudioError, match="such as flf-portraits"):
+        studio.load_model(name, "cpu").edit(me)
+
+
+def test_the_command_edits_one_photo_or_a_folder_and_spares_its_inputs(portraits, album, monkeypatch):
+    def run(*arguments):
+        return CliRunner().invoke(app, ["edit", *arguments, "--set", "smiling=1"], catch_exceptions=False)
+
+    monkeypatch.chdir(album)
+    Image.new("RGB", (80, 80)).save("ben/wall.png")
+    run("ben/1.jpg", "-o", "../one.png")
+    assert np.array_equal(Image.open("../one.png"), portraits.edit("ben/1.jpg", {"smiling": 1}).image)
+    assert "Wrote 2 pictures, and skipped 1" in run("ben", "-o", "../many").stderr
+    table = pd.read_csv("../many/edits.csv").set_index("photo")
+    assert "No face" in table.loc["wall.png", "note"]
+    assert np.array_equal(Image.open(f"../many/{table.loc['1.jpg', 'file']}"), Image.open("../one.png"))
+    with pytest.raises(studio.StudioError, match="one of the inputs"):
+        run("ben/1.jpg", "-o", "ben/1.jpg")
+    with pytest.raises(studio.StudioError, match="exists already"):
+        run("ben", "-o", "../many")
+
+
+def test_a_grey_photo_stays_grey(portraits, me):
+    grey = studio.Face(np.array(Image.fromarray(me.image).convert("L").convert("RGB")), me.landmarks)
+    edited = portraits.edit(grey, {"smiling": 1, "open_mouth": 1, "eyeglasses": 1, "makeup": 1}).image
+    assert not np.array_equal(edited, grey.image) and np.ptp(edited, axis=2).max() == 0
+
+
+def test_the_mouth_opens_by_degrees(portraits, me):
+    editor, column = PhotoEditor(portraits.encoder, me), portraits.attributes.index("open_mouth")
+    s, mouths = editor.codes["s"].copy(), []
+    (left, top), (right, bottom) = (end(me.landmarks[48:], axis=0).astype(int) for end in (np.min, np.max))
+    for s[0, column] in np.linspace(0, 1, 41):
+        mouths.append(editor.edited(editor.codes | {"s": s}).image[top:bottom, left:right].astype(float))
+    steps = np.abs(np.diff(mouths, axis=0)).mean(axis=(1, 2, 3))
+    assert steps.max() < 0.2 * np.abs(mouths[-1] - mouths[0]).mean()
