@@ -42,8 +42,8 @@ def teaser() -> np.ndarray:
         Cell(swap_geometry(a, b, keep=KEEPABLE).image, "A, with B's own shape"),
         Cell(morph(b, a, keep=KEEPABLE).image, "B, halfway to A"),
     ]
-    faces = _pixels(picture_grid(5.2, [swaps, edited_row("58-neutral.jpg", list(_EDITS)[:3])]))
-    maps = _pixels(draw("map", width="single", codes=["appearance"], colour="none"))
+    faces = _pixels(picture_grid(5.2, [swaps, edited_row("06-neutral.jpg", list(_EDITS)[:3])]))
+    maps = _pixels(draw("map", width="single", codes=["appearance"], colour="none", method="pca"))
     maps = maps.resize((maps.width * faces.height // maps.height, faces.height))
     return np.hstack([faces, maps])
 
@@ -54,7 +54,7 @@ def _pixels(figure: PrintFigure) -> Image.Image:
 
 def main(out: Annotated[Path, typer.Option("-o", help="The folder to write into.")]) -> None:
     Image.fromarray(teaser()).save(out / "teaser.png", optimize=True)
-    rows = [edited_row(f"{number}-neutral.jpg", list(_EDITS)) for number in ("06", "19", "50")]
+    rows = [edited_row(f"{number}-neutral.jpg", list(_EDITS)) for number in ("58", "19", "50")]
     figures = {"edits": picture_grid(6.875, rows)} | {name: draw(name) for name in _DEFAULTS}
     figures |= {name: draw(name, _PORTRAITS) for name in ("swap-grid", "interpolation")}
     figures["attribute-strips"] = draw(
