@@ -42,7 +42,9 @@ def teaser() -> np.ndarray:
         Cell(swap_geometry(a, b, keep=KEEPABLE).image, "A, with B's own shape"),
         Cell(morph(b, a, keep=KEEPABLE).image, "B, halfway to A"),
     ]
-    faces = _pixels(picture_grid(5.2, [swaps, edited_row("06-neutral.jpg", list(_EDITS)[:3])]))
+    faces = _pixels(
+        picture_grid(5.2, [swaps, edited_row("50-neutral.jpg", ["Smile", "Glasses", "Older and grey"])])
+    )
     maps = _pixels(draw("map", width="single", codes=["appearance"], colour="none", method="pca"))
     maps = maps.resize((maps.width * faces.height // maps.height, faces.height))
     return np.hstack([faces, maps])
