@@ -60,9 +60,12 @@ class PhotoEditor:
         self.to_decoded[:, 2] -= network.config.crop[:2]
         self.zoom = 1 / float(np.hypot(*self.to_decoded[0, :2]))
 
-    def edited(self, codes: Codes) -> Face:
-        """The whole photo for these codes, of one row each. Its landmarks are where the edit moved them."""
-        before, after, window = self.before, self.model.layers(codes), self.mattes.window
+    def edited(self, codes: Codes, after: Layers | None = None) -> Face:
+        """The whole photo for these codes, of one row each. Its landmarks are where the edit moved them.
+
+        A caller that has decoded the codes already gives that as `after`.
+        """
+        before, after, window = self.before, after or self.model.layers(codes), self.mattes.window
         pixels = self.face.image[window.slices].astype(np.float32)
         if after.landmarks is None:
             pixels = self._with_decoded_change(pixels, before.image, after.image)

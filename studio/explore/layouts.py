@@ -26,6 +26,7 @@ from studio.progress import Progress, silent
 METHOD_NAMES = {"pca": "PCA", "umap": "UMAP", "tsne": "t-SNE"}
 _IDLE_SECONDS = 600  # after which the worker gives its memory back
 _POLL_SECONDS = 0.25
+_FEW_POINTS = 2000
 # Each method has its own worker, so that t-SNE need not wait while UMAP compiles.
 _one_fit = {"umap": threading.Lock(), "tsne": threading.Lock()}
 _workers: dict[str, Any] = {}
@@ -155,11 +156,12 @@ def tsne_layout(
 ) -> np.ndarray:
     from openTSNE import TSNE, affinity, initialization, nearest_neighbors
 
+    jobs = -1 if len(rows) > _FEW_POINTS else 1  # On a busy computer, threads mostly wait for each other.
     distances = np.sqrt((2 - 2 * cosines.astype(float)).clip(0))
     graph = nearest_neighbors.PrecomputedNeighbors(rows.astype(int), distances)
-    affinities = affinity.PerplexityBasedNN(knn_index=graph, perplexity=perplexity, n_jobs=-1)
+    affinities = affinity.PerplexityBasedNN(knn_index=graph, perplexity=perplexity, n_jobs=jobs)
     first = initialization.jitter(initialization.rescale(start.astype(float)), random_state=seed)
     # A coarser tree than the usual 0.5 takes a third less time, for 0.001 of trustworthiness.
     return np.asarray(
-        TSNE(theta=0.8, n_jobs=-1, random_state=seed).fit(affinities=affinities, initialization=first)
+        TSNE(theta=0.8, n_jobs=jobs, random_state=seed).fit(affinities=affinities, initialization=first)
     )

@@ -88,9 +88,11 @@ class Spaces:
             return self._units[code]
 
     def digest(self, code: str) -> str:
-        if code not in self._digests:
-            self._digests[code] = array_digest(self.members(code))
-        return self._digests[code]
+        members = self.members(code)
+        with self._lock:
+            if code not in self._digests:
+                self._digests[code] = array_digest(members)
+            return self._digests[code]
 
     def vector(self, probe: int | AlignedImage, code: str) -> np.ndarray:
         """The unit code of one image of the collection, which is given by its row, or of a new photo."""

@@ -41,14 +41,16 @@ class EncodedImage:
 
     def preview(self, codes: Codes | None = None) -> np.ndarray:
         """A small copy, edited for these codes if any are given. It costs the same for any size of photo."""
-        return self._small if codes is None else self._changed(self._small, codes)
+        return self._small if codes is None else self.decoded_and_preview(codes)[1]
+
+    def decoded_and_preview(self, codes: Codes) -> tuple[np.ndarray, np.ndarray]:
+        """Both from one decoding, for a slider."""
+        decoded = self.model.decode(codes)[0]
+        return decoded, with_change(self._small, self.reconstruction, decoded)
 
     def edited(self, codes: Codes) -> np.ndarray:
         """The photo at its full size, with only the difference that these codes make to its decoded image."""
-        return self._changed(self._part_seen, codes)
-
-    def _changed(self, image: np.ndarray, codes: Codes) -> np.ndarray:
-        return with_change(image, self.reconstruction, self.model.decode(codes)[0])
+        return with_change(self._part_seen, self.reconstruction, self.model.decode(codes)[0])
 
     @cached_property
     def _part_seen(self) -> np.ndarray:
@@ -67,11 +69,17 @@ class EncodedImage:
 
 
 class EncodedFace(EncodedImage):
-    def preview(self, codes: Codes | None = None) -> np.ndarray:
-        small = self.photo.portrait.small
-        size = spread(small.landmarks)
-        shown = square_around(small.landmarks.mean(axis=0) - (0, _RAISED * size), _SHOWN * size, small.image)
-        return (small if codes is None else self._small_editor.edited(codes)).image[shown]
+    def decoded_and_preview(self, codes: Codes) -> tuple[np.ndarray, np.ndarray]:
+        layers = self._small_editor.model.layers(codes)
+        return layers.image, self._shown(self._small_editor.edited(codes, layers).image)
+
+    @cached_property
+    def _small(self) -> np.ndarray:
+        return self._shown(self.photo.portrait.small.image)
+
+    def _shown(self, image: np.ndarray) -> np.ndarray:
+        size = spread(landmarks := self.photo.portrait.small.landmarks)
+        return image[square_around(landmarks.mean(axis=0) - (0, _RAISED * size), _SHOWN * size, image)]
 
     def edited(self, codes: Codes) -> np.ndarray:
         return self._editor(self.photo.portrait.whole).edited(codes).image

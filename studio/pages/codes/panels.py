@@ -78,16 +78,17 @@ def _input_and_reconstruction(image: EncodedImage) -> str:
 
 
 def mixed(mix: Mix) -> str:
-    decoded = mix.decoded()
+    with_photo = mix.view.with_photo and mix.has_dsl
+    decoded, edited = mix.donor("l").decoded_and_preview(mix.codes()) if with_photo else [mix.decoded()] * 2
     recipe = " ".join(f"<span>{_badges(mix)[code]} {words}</span>" for code, words in mix.recipe().items())
     panels = f"""<figure class="mix"><h2>Mix {recipe}</h2>{_image(decoded, "The mix")}
 <figcaption>Decoded at {len(decoded)} pixels.</figcaption></figure>"""
-    if not mix.view.with_photo:
+    if not with_photo:
         return f'<div class="mixes">{panels}</div>'
     before = mix.donor("l").photo.derived(("before", mix.model), partial(_before, mix))
     return f"""<div class="mixes with-photo"><figure class="on-photo">
 <h2>Photo {letter(mix.view.donors[2])}, edited <span>{escape(", ".join(mix.changes()))}</span></h2>
-{_image(mix.on_photo(), "The edited photo", lossless=False)}
+{_image(edited, "The edited photo", lossless=False)}
 <figcaption>The decoded change, carried onto the photo.</figcaption></figure>
 <figure class="before"><h2>Before</h2>{before}</figure>{panels}</div>"""
 

@@ -196,7 +196,7 @@ class MapController(CollectionController[MapView]):
         if if_cached and not maps.is_cached(side):
             return {}
         projection = self._fitted(maps, side)
-        if projection.method == "umap" and len(projection.points) <= _QUICK_TSNE:
+        if len(projection.points) <= _QUICK_TSNE:
             start_tsne()
         return maps.points_payload(side, projection)
 
