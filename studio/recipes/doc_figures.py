@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import typer
+from matplotlib.figure import Figure
 from PIL import Image
 
 from studio.data.gallery import GALLERY_DIR
@@ -47,17 +48,18 @@ def teaser() -> np.ndarray:
     )
     maps = _pixels(draw("map", width="single", codes=["appearance"], colour="none", method="pca"))
     maps = maps.resize((maps.width * faces.height // maps.height, faces.height))
-    return np.hstack([faces, maps])
+    return np.hstack([np.array(faces), np.array(maps)])
 
 
-def _pixels(figure: PrintFigure) -> Image.Image:
+def _pixels(figure: Figure) -> Image.Image:
+    assert isinstance(figure, PrintFigure)
     return Image.open(BytesIO(figure.file(".png", _DPI))).convert("RGB")
 
 
 def main(out: Annotated[Path, typer.Option("-o", help="The folder to write into.")]) -> None:
     Image.fromarray(teaser()).save(out / "teaser.png", optimize=True)
     rows = [edited_row(f"{number}-neutral.jpg", list(_EDITS)) for number in ("58", "19", "50")]
-    figures = {"edits": picture_grid(6.875, rows)} | {name: draw(name) for name in _DEFAULTS}
+    figures = {name: draw(name) for name in _DEFAULTS} | {"edits": picture_grid(6.875, rows)}
     figures |= {name: draw(name, _PORTRAITS) for name in ("swap-grid", "interpolation")}
     figures["attribute-strips"] = draw(
         "attribute-strips", _PORTRAITS, width="double", count=3, on_photo=True, across=True
