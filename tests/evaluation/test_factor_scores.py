@@ -58,5 +58,5 @@ def test_what_the_data_cannot_give_is_said(folder, tmp_path):
     np.save(tmp_path / "a.npy", np.ones((len(some), 2)))
     with pytest.raises(studio.StudioError, match="needs every combination"):
         studio.evaluate(tmp_path / "a.npy", some, measures="FactorVAE")
-    with pytest.raises(studio.StudioError, match="needs factors"):
+    with pytest.raises(studio.StudioError, match="needs known factors"):
         studio.evaluate("dag-faces", studio.open_collection().select([0, 1]), measures="mig")
