@@ -26,7 +26,7 @@ from studio.models.encoder import Codes, Encoder
 from studio.models.network import Layers
 
 _FACE_REACH = 2.6  # in spreads of the landmarks: no change of the texture lies further from their middle
-_AMBIENT = 0.25  # as a share of the light on the bright side of a face
+_AMBIENT = 0.45  # as a share of the light on the bright side of a face
 _GREY = 4  # levels between its channels, up to which a photo has no colour, and so gets none
 _LEAST_HAIR = 0.03  # a decoded image with less hair than this says nothing of the hair's colour
 
@@ -185,5 +185,5 @@ class PhotoEditor:
 
 def _in_a_lit_room(grey: np.ndarray) -> np.ndarray:
     """A grey model decodes shading alone. The photo keeps its exposure, and some ambient light."""
-    shading = cv2.GaussianBlur(grey, (0, 0), len(grey) / 32)  # finer detail belongs to the decoded face
+    shading = cv2.GaussianBlur(grey, (0, 0), len(grey) / 11)  # finer detail belongs to the decoded face
     return 100 * (shading / (np.quantile(shading, 0.85) + 10) + _AMBIENT)
