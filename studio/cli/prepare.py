@@ -18,7 +18,8 @@ def prepare(
     align: Annotated[
         str | None,
         typer.Option(
-            metavar="face|resize", help="resize is for images that are already cropped, or not faces."
+            metavar="face|head|resize",
+            help="head is for the portrait presets; resize for images that are cropped already, or not faces.",
         ),
     ] = None,
     workers: Annotated[int | None, typer.Option(min=1, help="By default, one per core.")] = None,

@@ -81,13 +81,12 @@ def train(
         progress, notify = silent, lambda message: None
     for note in hardware_notes(accelerator):
         notify(note)
+    tuned = start.name if start else None
+    if not (before or start) and trainer.pretrained:
+        start = _starting_model(trainer.pretrained)
     run = Run(method, trainer, folder, start, before, accelerator, progress, notify)
     source = Path(data).resolve().name if isinstance(data, str | os.PathLike) else collection.name
-    run.prepare(
-        collection,
-        command_for(method, source, folder.name, preset, changes, start.name if start else None),
-        values,
-    )
+    run.prepare(collection, command_for(method, source, folder.name, preset, changes, tuned), values)
     run.train(tensorboard)
     return load_model(folder, "cpu" if accelerator.device.type == "cpu" else accelerator.device)
 

@@ -31,6 +31,7 @@ class Trainer(ABC):
     target: list[str]  # the columns of y, which say who or what each image shows
     parts: dict[str, AlignedSet]  # train, validation and test
     network: Network
+    pretrained = ""  # a model to start from, whose settings and framing are not inherited
     resumes = False  # whether a saved state will replace the weights that `build` sets
     terms: Sequence[str] = ()  # those of any pretrained network that the run learns from
     progress: Progress = staticmethod(silent)

@@ -216,6 +216,9 @@ def test_a_map_of_thousands_is_drawn_and_lassoed(page, lasso, tmp_path):
     go_to(page, "Map")
     box(page, "Method").select_option("PCA")
     box(page, "Left code").select_option("pixels")
+    # The earlier code's PCA stays up until the reply comes. By pixels, each tile lies at one of the two ends.
+    page.wait_for_function("""() => { const x = document.querySelector('.st-plot').data?.[0].x.map(Math.abs);
+      return x && Math.min(...x) > 0.9 * Math.max(...x); }""")
     maps_show(page, "PCA")
     assert page.locator(".st-plot").first.evaluate("plot => plot.data[0].type") == "scattergl"
     lasso(page, 0, 0.01, 0.01, 0.5, 0.99)

@@ -156,4 +156,4 @@ def test_with_own_shape_a_warped_donor_keeps_its_expression_and_takes_the_faces_
     assert np.abs(warped.own - faces.own).mean() < 0.5 * np.abs(warped.own - donors.own).mean()
     assert torch.equal(batch["own_shapes"][96:], batch["own_shapes"][:48])
     own = batch["own_shapes"]
-    assert losses.own_shape_loss(3 * own + 1, own) < 1e-9 < 0.01 < losses.own_shape_loss(own.roll(1, 0), own)
+    assert losses.similarity_loss(3 * own + 1, own) < 1e-9 < 0.01 < losses.similarity_loss(own.roll(1, 0), own)

@@ -28,16 +28,21 @@ class Batch(NamedTuple):
 
 class DagBatches:
     def __init__(
-        self, data: AlignedSet, people: np.ndarray, settings: DagSettings, device: torch.device
+        self,
+        data: AlignedSet,
+        people: np.ndarray,
+        settings: DagSettings,
+        device: torch.device,
+        teacher: np.ndarray | None = None,
     ) -> None:
         order = np.argsort(people, kind="stable")
         self.data, self.people = data.select(order), people[order]
         self.settings, self.device = settings, device
         self.shapes = torch.from_numpy(self.data.landmarks())
         self.warped_count = 0 if settings.baseline else round(settings.batch_size * settings.warped_share)
-        if (
-            settings.own_shape
-        ):  # one photo's landmarks are noisy, and the mean over a person's photos is less so
+        self.teacher = None if teacher is None else teacher[order]
+        if settings.own_shape:
+            # One photo's landmarks are noisy, and the mean over a person's photos is less so.
             own = pd.DataFrame(shape_model().split(self.shapes.numpy()).own)
             self.own_shapes = own.groupby(self.people).transform("mean").to_numpy(np.float32)
 
@@ -60,6 +65,8 @@ class DagBatches:
             for row in np.flatnonzero(flip):
                 cv2.flip(images[row], 1, images[row])
         loaded = {"images": images, "shapes": shapes, "labels": self.people[rows]}
+        if self.teacher is not None:
+            loaded["teacher"] = self.teacher[rows]
         if settings.own_shape:
             loaded["own_shapes"] = self.own_shapes[np.concatenate([rows, rows[faces]])]
         if warped:

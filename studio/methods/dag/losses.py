@@ -30,9 +30,9 @@ def shape_loss(codes: Tensor, shapes: Tensor) -> Tensor:
     return F.mse_loss(unit @ unit.T, shape_similarity(shapes))
 
 
-def own_shape_loss(codes: Tensor, own_shapes: Tensor) -> Tensor:
-    """As `shape_loss`, for the people's own shapes, which hold no pose and no expression."""
-    ours, theirs = F.normalize(codes - codes.mean(dim=0)), F.normalize(own_shapes - own_shapes.mean(dim=0))
+def similarity_loss(codes: Tensor, targets: Tensor) -> Tensor:
+    """As `shape_loss`, for targets that are compared by cosine too: own shapes, or a teacher's codes."""
+    ours, theirs = F.normalize(codes - codes.mean(dim=0)), F.normalize(targets - targets.mean(dim=0))
     return F.mse_loss(ours @ ours.T, theirs @ theirs.T)
 
 

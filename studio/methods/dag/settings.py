@@ -26,6 +26,7 @@ class DagSettings(Settings):
     align: Literal["face", "head"] = "face"
     max_people: Count
 
+    pretrained: str = ""
     widths: Widths
     units: Units
     batch_norm: bool
@@ -42,6 +43,8 @@ class DagSettings(Settings):
     alpha: Weight
     shape_weight: Weight
     own_shape: bool = False
+    teacher: str = ""
+    teacher_weight: Weight = 0.0
     baseline: bool
 
     warped_share: Share

@@ -60,11 +60,14 @@ class DagStep(Step):
             )
         if settings.shape_weight and not settings.baseline:
             loss = (
-                losses.own_shape_loss(g, loaded["own_shapes"])
+                losses.similarity_loss(g, loaded["own_shapes"])
                 if settings.own_shape
                 else losses.shape_loss(g, shapes)
             )
             terms["shape loss"] = settings.shape_weight, loss
+        if settings.teacher:
+            taught = losses.similarity_loss(out["identity"][: 2 * count].float(), loaded["teacher"])
+            terms["teacher loss"] = settings.teacher_weight, taught
         total = torch.stack([weight * loss for weight, loss in terms.values()]).sum()
         update("dag", total)
         return {"loss": total, **{name: loss for name, (_, loss) in terms.items()}}

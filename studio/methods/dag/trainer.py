@@ -16,8 +16,10 @@ from studio.methods.dag.batches import DagBatches
 from studio.methods.dag.network import DagNetwork
 from studio.methods.dag.settings import DagSettings
 from studio.methods.dag.step import DagStep
+from studio.methods.dag.teacher import teacher_codes
 from studio.methods.dag.validation import Validation, draw_sample_pairs
 from studio.models.checkpoint import Checkpoint
+from studio.models.network import Network
 from studio.progress import Progress
 from studio.training.trainer import Columns, Split, Trainer
 
@@ -41,6 +43,7 @@ class DagTrainer(Trainer):
 
     def __init__(self, collection: Collection, settings: DagSettings, target: Columns) -> None:
         self.settings, self.preprocessing = settings, Preprocessing(settings.align, settings.size)
+        self.pretrained = settings.pretrained
         if not (person := target or default_target(collection)):
             raise StudioError(
                 f"{collection.name} does not say who each photo shows: use a folder per person, "
@@ -57,6 +60,8 @@ class DagTrainer(Trainer):
                 f"crop = {settings.crop} shows only a part of the {settings.size}-pixel face: see pairs.png."
             )
         self.parts = split_for_training(data, person, settings)
+        training = self.parts["train"].collection
+        self.teacher = teacher_codes(settings.teacher, data.collection, training) if settings.teacher else None
         self.people = {name: len(set(self.labels(part))) for name, part in self.parts.items()}
         sizes = (
             f"{name}: {len(part):,} images of {self.people[name]:,} people"
@@ -80,9 +85,14 @@ class DagTrainer(Trainer):
     def build(self, start: Checkpoint | None, accelerator: Accelerator) -> DagStep:
         self.network = network = self.new_network(DagNetwork)
         if start:
+            if _shapes_of(start.network) != _shapes_of(network):
+                raise StudioError(
+                    f"The weights of {start.name} do not fit these widths, units, sizes or this crop: "
+                    'use its own, or give --set pretrained="" to start afresh.'
+                )
             network.load_state_dict(start.network.state_dict())
         self.validation = Validation(*self._with_people("validation"), self.settings.own_shape)
-        self.batches = DagBatches(*self._with_people("train"), self.settings, accelerator.device)
+        self.batches = DagBatches(*self._with_people("train"), self.settings, accelerator.device, self.teacher)
         return DagStep(network, self.batches, accelerator)
 
     def draw_first_batch(self, folder: Path) -> None:
@@ -93,6 +103,10 @@ class DagTrainer(Trainer):
 
     def _with_people(self, split: str) -> tuple[AlignedSet, np.ndarray]:
         return self.parts[split], class_numbers(self.parts[split].collection.table[self.target[0]])
+
+
+def _shapes_of(network: Network) -> dict[str, tuple[int, ...]]:
+    return {name: tuple(weights.shape) for name, weights in network.state_dict().items()}
 
 
 def split_for_training(prepared: AlignedSet, target: str, settings: DagSettings) -> dict[str, AlignedSet]:
