@@ -4,13 +4,15 @@ import cv2
 import numpy as np
 
 from studio.editing.mattes import Mattes
+from studio.editing.strands import shading_of
 from studio.faces.masks import blurred, smoothstep
 from studio.models.network import Layers
 
 _SOFTENING = 25.0  # levels; keeps ratios tame near black
 # In a mean over many heads, every colour of hair has this much chroma from skin and lamps, and is dulled.
-_CAST, _VIVID = 7.0, 1.55
-_STRANDS = 0.9  # how much of their contrast is added to the strands of hair whose lightness changes much
+_CAST, _VIVID = 7.0, 1.9
+_STRANDS = 8.0  # the usual contrast of the strands of fair hair, in L*
+_SKIN_TINT = np.array([15.0, 16.0])  # the usual a* and b* of skin in white light
 _BLACK_HAIR = 14.0  # its L*
 _WELL_LIT = 80.0  # the L* of the brightest parts of a photo in good light
 
@@ -25,45 +27,55 @@ class Hair:
 
     def __init__(self, mattes: Mattes) -> None:
         self.where = np.nonzero(mattes.hair > 0.01)
-        self.share, self.pixels = (
-            mattes.hair[self.where][:, None],
-            mattes.hair_pixels[self.where].clip(0, 255),
-        )
+        self.pixels = mattes.hair_pixels[self.where].clip(0, 255)
         # Hair is lit as the rest of the photo is: dimly in a dim one, and without colour in a grey one.
         around = lab(mattes.pixels[::4, ::4])
         self.light = float(np.clip(np.quantile(around[..., 0], 0.98) / _WELL_LIT, 0.4, 1))
         self.colourful = float(smoothstep(np.quantile(np.hypot(around[..., 1], around[..., 2]), 0.95), 2, 6))
-        if len(self.share):
-            self.lab, weights = lab(self.pixels), self.share[:, 0] ** 4
-            near = blurred(lab(mattes.pixels)[..., 0], len(mattes.pixels) / 200)
-            self.visible = 0.15 + 0.85 * smoothstep(near[self.where], 0.5, 6)
-            both = blurred(np.dstack([near * mattes.hair, mattes.hair]), len(mattes.pixels) / 70)[self.where]
-            self.strands = (self.lab[:, 0] - both[:, 0] / (both[:, 1] + 1e-6)).clip(-12, 12) * weights
-            self.mean = np.average(self.lab, axis=0, weights=weights).astype(np.float32)
-            self.spread = float(np.average(np.abs(self.lab[:, 0] - self.mean[0]), weights=weights)) + 1
+        if not len(self.pixels):
+            return
+        self.lab, own = lab(self.pixels), lab(mattes.hair_pixels)[..., 0]
+        usual = np.average(self.lab[:, 0], weights=mattes.hair[self.where] ** 4)
+        # A patch that is far lighter than the rest is skin or wall, which the matte took for hair.
+        hair = mattes.hair * smoothstep(blurred(own, mattes.head_size / 70) - np.float32(usual), 48, 32)
+        self.share, weights = hair[self.where][:, None], hair[self.where] ** 4 + 1e-9
+        self.mean = np.average(self.lab, axis=0, weights=weights).astype(np.float32)
+        light, gloss, strands = (each[self.where] for each in shading_of(own, hair, mattes.head_size))
+        self.strands = _STRANDS * strands * weights
+        # `fair` is the shading that this hair would have if it were fair, in L* from its mean. Light then
+        # passes from strand to strand, which softens the gloss and leaves only the deepest shadows.
+        depth = (light + gloss) / np.float32(np.sqrt(np.average((light + gloss) ** 2, weights=weights)) + 0.03)
+        beside = blurred(lab(mattes.pixels)[..., 0], mattes.head_size / 14)[self.where]
+        self.fair = 2 + 24 * np.tanh(light / 0.6) + 26 * np.tanh(gloss / 0.85) + self.strands
+        self.fair -= 21 * smoothstep(depth, -0.1, -1.7) + 22 * smoothstep(beside, 16, 0)
+        # What is light at the hair's edge is mostly skin or wall that shows through it, and not gloss.
+        inner = smoothstep(blurred(hair, mattes.head_size / 45)[self.where], 0.55, 0.95)
+        self.fair -= (1 - inner) * (0.85 * self.fair.clip(0) + 5)
+        # Fair hair shows the colour of the light, which the skin gives away.
+        skin = np.average(around[..., 1:], axis=(0, 1), weights=mattes.skin[::4, ::4] + 1e-9)
+        self.cast = 0.4 * (skin - _SKIN_TINT * self.colourful) * (0.4, 1) * mattes.skin.any()
 
     def recolour(self, image: np.ndarray, before: np.ndarray, after: np.ndarray) -> None:
         """In place, on the `float32` pixels of the mattes' window. `before` and `after` are RGB."""
         change = (lab(after) - lab(before)) * self.light * np.array([1, self.colourful, self.colourful])
-        if not len(self.share) or np.abs(change).max() < 0.3:
+        if not len(self.pixels) or np.abs(change).max() < 0.3:
             return
         lightness, old = (
             float(np.clip(self.mean[0] + change[0], min(self.mean[0], _BLACK_HAIR) + 0.1, 82)),
             self.lab[:, 0] - self.mean[0],
         )
         strength = float(smoothstep(np.sqrt(np.square(change).sum()), 0, 25))
-        # Light hair has more contrast than dark, but its highlights and shadows must not clip.
-        stretched = old * np.clip(
-            ((lightness + 5) / (self.mean[0] + 5)) ** 0.55, 0.3, max(1.0, 15 / self.spread)
-        )
-        stretched += _STRANDS * self.strands * min(1.0, abs(change[0]) / 35) * (1 if change[0] > 0 else 0.4)
+        lightened = float(smoothstep(change[0], 0, 30))
+        stretched = old * np.clip(((lightness + 5) / (self.mean[0] + 5)) ** 0.55, 0.3, 1)
+        stretched += 0.4 * self.strands * min(1.0, max(0, -change[0]) / 35)
+        stretched += lightened * (self.fair - stretched)
         room = np.where(stretched > 0, 0.8 * (100 - lightness), lightness).astype(np.float32)
         new = lightness + stretched + strength * (room * np.tanh(stretched / room) - stretched)
-        # Where the photo is quite black there is nothing to light up, and a new colour would be flat paint.
-        new = self.lab[:, 0] + (new - self.lab[:, 0]) * np.maximum(self.visible, change[0] < 0)
-        # Highlights and deep shadows are greyer than the middle tones.
-        vividness = (new * (100 - new) / (lightness * (100 - lightness))).clip(0, 1.3)[:, None]
-        tint = (self.mean[1:] + change[1:]) * vividness + 0.35 * (self.lab[:, 1:] - self.mean[1:])
+        # Highlights are paler than the middle tones. Shadows are as vivid, and redder, until they near black.
+        vividness = np.where(new > lightness, (100 - new) / (100 - lightness), (new / lightness).clip(0) ** 0.3)
+        aim = self.mean[1:] + change[1:] + lightened * self.cast
+        tint = aim * vividness[:, None] + 0.35 * (1 - 0.6 * lightened) * (self.lab[:, 1:] - self.mean[1:])
+        tint[:, 0] += lightened * max(0, aim[1]) * 0.3 * (1 - new / lightness)
         colours = np.column_stack([new, self.lab[:, 1:] + strength * (tint - self.lab[:, 1:])]).astype(
             np.float32
         )
@@ -81,7 +93,7 @@ def aimed_hair_colour(before: Layers, after: Layers) -> np.ndarray:
 
 
 def _purer(colour: np.ndarray) -> np.ndarray:
-    vividness = _VIVID * max(0.0, 1 - _CAST / (np.hypot(*colour[1:]) + 1e-6))
+    vividness = max(0.5, _VIVID * (1 - _CAST / (np.hypot(*colour[1:]) + 1e-6)))
     return colour * (1.05, vividness, vividness)
 
 

@@ -56,6 +56,7 @@ class Mattes:
     skin: np.ndarray
     pixels: np.ndarray
     hair_pixels: np.ndarray  # the colour of the hair alone, also where a pixel is only partly hair
+    head_size: float  # in pixels
 
     @classmethod
     def of(cls, face: Face, head: HeadMap) -> "Mattes":
@@ -88,6 +89,7 @@ class Mattes:
             np.minimum(smoothstep(skin, 0.2, 0.7), 1 - hair),
             pixels,
             inside + hair[..., None] * (pixels - mixed),
+            _HEAD / float(np.hypot(*matrix[0, :2])),
         )
 
 

@@ -65,7 +65,9 @@ class PhotoEditor:
 
         A caller that has decoded the codes already gives that as `after`.
         """
-        before, after, window = self.before, after or self.model.layers(codes), self.mattes.window
+        before, window, shown = self.before, self.mattes.window, self.model.for_photo(self.codes, codes)
+        if after is None or not all(np.allclose(shown[name], codes[name], atol=1e-4) for name in shown):
+            after = self.model.layers(shown)
         pixels = self.face.image[window.slices].astype(np.float32)
         if after.landmarks is None:
             pixels = self._with_decoded_change(pixels, before.image, after.image)

@@ -149,24 +149,31 @@ def drawn(
     around = (mask[box] < 0.01).astype(np.float32)
     light = np.average(log_gain(decoded, pixels[box]), axis=(0, 1), weights=around + 1e-6)
     light = light.mean() + 0.6 * (light - light.mean())  # the rest of the tint is the lips' own
-    inside = _with_clear_teeth(with_gain(decoded, light.astype(np.float32)), mask[box], pixels, zoom)
+    skin = float(np.quantile(pixels[box].mean(axis=2), 0.8))
+    inside = _with_clear_teeth(with_gain(decoded, light.astype(np.float32)), mask[box], pixels, skin, zoom)
     result = pixels.copy()
     result[box] += mask[box][..., None] * (inside - pixels[box])
     return result
 
 
-def _with_clear_teeth(mouth: np.ndarray, mask: np.ndarray, photo: np.ndarray, zoom: float) -> np.ndarray:
+def _with_clear_teeth(
+    mouth: np.ndarray, mask: np.ndarray, photo: np.ndarray, skin: float, zoom: float
+) -> np.ndarray:
     """Decoded teeth are two or three pixels high, so the lips tint and dim them, and their gaps fade.
 
-    They are lit as the `photo` is, whatever the colour of the skin, and keep a share of its warmth.
+    They are lit as the `photo` is, and keep a share of its warmth. They are never darker than the `skin`.
     """
     grey, (red, _, blue) = mouth.mean(axis=2, keepdims=True), mouth.mean(axis=(0, 1))
     brightest = float(np.quantile(grey[mask > 0.5 * mask.max()], 0.95)) + 1
-    teeth = smoothstep(grey / brightest, 0.65, 0.92) * smoothstep(mask / mask.max(), 0.5, 1)[..., None]
-    lift = float(np.clip(_TEETH * np.quantile(photo[::4, ::4].mean(axis=2), 0.97) / brightest, 1, 1.8))
+    # Smoothed along the row, so that its edge is even.
+    row = cv2.GaussianBlur(grey, (0, 1), sigmaX=1.6 * zoom)[..., None] / brightest
+    inside = smoothstep(mask / mask.max(), 0.5, 1)[..., None]
+    teeth, hollow = smoothstep(row, 0.6, 0.9) * inside, 0.4 * smoothstep(row, 0.62, 0.35) * inside
+    lit = max(_TEETH * np.quantile(photo[::4, ::4].mean(axis=2), 0.97), min(1.12 * skin, 240))
+    lift = float(np.clip(lit / brightest, 1, 2.4))
     enamel = lift * grey * (1 + 0.5 * (red - blue) / (red + blue + 1) * np.array([1, 0, -1], np.float32))
     gaps = (grey - cv2.GaussianBlur(grey, (0, 1), sigmaX=1.2 * zoom)[..., None]).clip(max=0)
-    return mouth + teeth * (0.75 * (enamel - mouth) + 2.2 * gaps)
+    return mouth * (1 - hollow) + teeth * (0.85 * (enamel - mouth) + 1.7 * gaps)
 
 
 def extended(gain: np.ndarray, known: np.ndarray, margin: int) -> np.ndarray:

@@ -81,6 +81,10 @@ class Checkpoint(Encoder):
         with exclusive(self.network.device):
             return self.network.layers(self.tensors(codes_to_decode(codes, self.code_sizes)))[0]
 
+    def for_photo(self, own: Codes, codes: Codes) -> Codes:
+        tensors = (self.tensors(codes_to_decode(each, self.code_sizes)) for each in (own, codes))
+        return {name: code.cpu().numpy() for name, code in self.network.for_photo(*tensors).items()}
+
     @torch.no_grad()
     def predict_y(self, codes: Codes) -> np.ndarray:
         """The label that the model's own classifier reads in each column of y."""

@@ -66,6 +66,10 @@ class Network(nn.Module):
     def layers(self, codes: dict[str, Tensor]) -> list[Layers]:
         return list(map(Layers, self.decode(codes)))
 
+    def for_photo(self, own: dict[str, Tensor], codes: dict[str, Tensor]) -> dict[str, Tensor]:
+        """What to decode for a photo whose `own` codes are changed to `codes`."""
+        return codes
+
     def predict_y(self, codes: dict[str, Tensor]) -> Tensor:
         """The probabilities of the outputs of `y`, if it has any."""
         raise NotImplementedError

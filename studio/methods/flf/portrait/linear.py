@@ -27,6 +27,7 @@ _RIDGE = 0.02
 _COLOUR_SHARES = (0.15, 0.08)
 _VARIES = 0.35  # the share of an attribute's variance that must lie within people, for the network to see it
 _EMPHASIS = 1.6  # of an effect that only the average face shows, such as age's, which averaging makes faint
+_LASTING = 0.43  # the share of the directions of d over which the change that reaches a photo fades out
 _RARE = 0.15  # a yes-or-no attribute that fewer images have may be a thing, such as glasses
 
 
@@ -112,6 +113,20 @@ class LinearHeads(nn.Module):
             (typical + (l[:, _SHAPE:] + F.pad(skin, (3, 0))) * _COLOUR_UNIT).view(-1, 2, 3),
             typical.view(-1, 2, 3),
         )
+
+    def lasting_d(self, own: Tensor, other: Tensor) -> Tensor:
+        """`other`, in the first directions. The later ones hold more of its light and pose than of the person."""
+        places = torch.arange(self.directions, device=own.device) / self.directions
+        kept = F.pad((1.1 - places / _LASTING).clamp(0, 1), (0, own.shape[1] - self.directions), value=1.0)
+        return own.lerp(other, kept)
+
+    def firmer_s(self, own: Tensor, wanted: Tensor) -> Tensor:
+        """An unsure reading of a trait such as makeup would halve its edit, so a small change is enlarged."""
+        trait = (1 - self.varies - self.is_thing) * self.texture_effects[:, ::64].any(dim=1)
+        change = wanted.clamp(0, 1) - own
+        firmer = wanted.clamp(0, 1) + change * (1 - change.abs()).clamp(min=0)
+        firmer = 2 * firmer - firmer.clamp(0, 1) + wanted - wanted.clamp(0, 1)  # `decode` halves what is beyond
+        return wanted.lerp(firmer, trait)
 
     def fit_effects(
         self, batches: Iterable[Heads], s: Tensor, others: Tensor, labels: Labels, people: Tensor

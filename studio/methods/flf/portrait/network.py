@@ -215,6 +215,12 @@ class PortraitNetwork(FlfNetwork):
             for texture, plain, shape, (hair, skin, typical, _), worn in rows
         ]
 
+    def for_photo(self, own: dict[str, Tensor], codes: dict[str, Tensor]) -> dict[str, Tensor]:
+        return codes | {
+            "d": self.linear.lasting_d(own["d"], codes["d"]),
+            "s": self.linear.firmer_s(own["s"], codes["s"]),
+        }
+
     def decode(self, codes: dict[str, Tensor]) -> np.ndarray:
         return np.stack([each.image for each in self.layers(codes)])
 
