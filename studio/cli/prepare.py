@@ -19,7 +19,7 @@ def prepare(
         str | None,
         typer.Option(
             metavar="face|head|resize",
-            help="head is for the portrait presets; resize for images that are cropped already, or not faces.",
+            help="head suits the portrait presets. resize is for cropped images, or other things.",
         ),
     ] = None,
     workers: Annotated[int | None, typer.Option(min=1, help="By default, one per core.")] = None,

@@ -44,7 +44,9 @@ class Hair:
         self.strands = _STRANDS * strands * weights
         # `fair` is the shading that this hair would have if it were fair, in L* from its mean. Light then
         # passes from strand to strand, which softens the gloss and leaves only the deepest shadows.
-        depth = (light + gloss) / np.float32(np.sqrt(np.average((light + gloss) ** 2, weights=weights)) + 0.03)
+        depth = (light + gloss) / np.float32(
+            np.sqrt(np.average((light + gloss) ** 2, weights=weights)) + 0.03
+        )
         beside = blurred(lab(mattes.pixels)[..., 0], mattes.head_size / 14)[self.where]
         self.fair = 2 + 24 * np.tanh(light / 0.6) + 26 * np.tanh(gloss / 0.85) + self.strands
         self.fair -= 21 * smoothstep(depth, -0.1, -1.7) + 22 * smoothstep(beside, 16, 0)
@@ -72,7 +74,9 @@ class Hair:
         room = np.where(stretched > 0, 0.8 * (100 - lightness), lightness).astype(np.float32)
         new = lightness + stretched + strength * (room * np.tanh(stretched / room) - stretched)
         # Highlights are paler than the middle tones. Shadows are as vivid, and redder, until they near black.
-        vividness = np.where(new > lightness, (100 - new) / (100 - lightness), (new / lightness).clip(0) ** 0.3)
+        vividness = np.where(
+            new > lightness, (100 - new) / (100 - lightness), (new / lightness).clip(0) ** 0.3
+        )
         aim = self.mean[1:] + change[1:] + lightened * self.cast
         tint = aim * vividness[:, None] + 0.35 * (1 - 0.6 * lightened) * (self.lab[:, 1:] - self.mean[1:])
         tint[:, 0] += lightened * max(0, aim[1]) * 0.3 * (1 - new / lightness)

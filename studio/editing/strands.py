@@ -38,7 +38,9 @@ def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float) -> Shading:
     # In dark hair much of the fine detail is the camera's noise, which smoothing along the strands removes.
     fine = 0.35 * fine + 0.65 * _along_strands(fine, level, head)
     contrast = np.sqrt(near(fine**2, 4 * _LOCK).clip(0) + _NOISE**2)
-    return Shading(light, 0.6 * locks + 0.4 * near(level, _LOCK / 3) - light, 2.5 * np.tanh(fine / contrast / 2.5))
+    return Shading(
+        light, 0.6 * locks + 0.4 * near(level, _LOCK / 3) - light, 2.5 * np.tanh(fine / contrast / 2.5)
+    )
 
 
 def _along_strands(values: np.ndarray, level: np.ndarray, head: float) -> np.ndarray:
@@ -53,6 +55,7 @@ def _along_strands(values: np.ndarray, level: np.ndarray, head: float) -> np.nda
     places = np.dstack(np.meshgrid(*(np.arange(n, dtype=np.float32) for n in values.shape[::-1])))
     turns = range(-_STEPS, _STEPS + 1)
     total = sum(
-        cv2.remap(values, places + turn * step, None, cv2.INTER_LINEAR) * (_STEPS + 1 - abs(turn)) for turn in turns
+        cv2.remap(values, places + turn * step, None, cv2.INTER_LINEAR) * (_STEPS + 1 - abs(turn))
+        for turn in turns
     )
     return np.asarray(total) / (_STEPS + 1) ** 2

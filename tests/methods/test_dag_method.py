@@ -5,6 +5,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics.pairwise import cosine_similarity
 
 import studio
 from studio.data.aligning import Preprocessing
@@ -154,6 +155,21 @@ def test_with_own_shape_a_warped_donor_keeps_its_expression_and_takes_the_faces_
     came_along = np.abs(warped.expression - donors.expression).mean(axis=0)
     assert (came_along < 0.15 * np.abs(faces.expression - donors.expression).mean(axis=0)).all()
     assert np.abs(warped.own - faces.own).mean() < 0.5 * np.abs(warped.own - donors.own).mean()
-    assert torch.equal(batch["own_shapes"][96:], batch["own_shapes"][:48])
-    own = batch["own_shapes"]
-    assert losses.similarity_loss(3 * own + 1, own) < 1e-9 < 0.01 < losses.similarity_loss(own.roll(1, 0), own)
+    assert np.allclose(batch["own_shapes"], warped.own, atol=1e-5)
+
+
+def test_the_ranking_loss_is_a_soft_hinge_on_the_lead():
+    face, donor, warped = torch.tensor([[[2.0, 0]], [[0.6, 0.8]], [[4, 3]]])
+    expected = 0.15 * np.log1p(np.exp((0.96 - 0.8 + 0.1) / 0.15))
+    assert losses.own_geometry_loss(face, donor, warped) == pytest.approx(expected, abs=1e-6)
+
+
+def test_codes_that_minimise_the_direction_loss_have_their_targets_cosines():
+    targets = torch.randn(6, 4, generator=torch.Generator().manual_seed(1))
+    codes = torch.ones(6, 16, requires_grad=True)
+    optimiser = torch.optim.SGD([codes], 30)
+    for _ in range(200):
+        optimiser.zero_grad()
+        losses.direction_loss(codes, targets).backward()
+        optimiser.step()
+    assert np.allclose(cosine_similarity(codes.detach()), cosine_similarity(targets), atol=0.01)

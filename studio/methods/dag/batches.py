@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor
 
@@ -41,10 +40,6 @@ class DagBatches:
         self.shapes = torch.from_numpy(self.data.landmarks())
         self.warped_count = 0 if settings.baseline else round(settings.batch_size * settings.warped_share)
         self.teacher = None if teacher is None else teacher[order]
-        if settings.own_shape:
-            # One photo's landmarks are noisy, and the mean over a person's photos is less so.
-            own = pd.DataFrame(shape_model().split(self.shapes.numpy()).own)
-            self.own_shapes = own.groupby(self.people).transform("mean").to_numpy(np.float32)
 
     def load(self, turn: int, rng: np.random.Generator) -> Arrays:
         settings, count, warped = self.settings, self.settings.batch_size, self.warped_count
@@ -67,13 +62,13 @@ class DagBatches:
         loaded = {"images": images, "shapes": shapes, "labels": self.people[rows]}
         if self.teacher is not None:
             loaded["teacher"] = self.teacher[rows]
-        if settings.own_shape:
-            loaded["own_shapes"] = self.own_shapes[np.concatenate([rows, rows[faces]])]
         if warped:
             keep = settings.own_shape
             shapes[-warped:] = (
                 shape_model().with_own_shape(shapes[donors], shapes[faces]) if keep else shapes[faces]
             )
+            if keep:
+                loaded["own_shapes"] = shape_model().split(shapes[-warped:]).own.astype(np.float32)
         return loaded
 
     def augmented(self, loaded: Tensors) -> Batch:

@@ -1,8 +1,12 @@
 """DAG's losses on the two codes. Shapes are `(N, 68, 2)`; codes have a row per face."""
 
+from functools import cache
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+_LEAD, _SOFTNESS = 0.1, 0.15  # in cosines: where the ranking loss bends, and how gently
 
 
 def landmark_disparity(shapes: Tensor, others: Tensor) -> Tensor:
@@ -14,6 +18,12 @@ def landmark_disparity(shapes: Tensor, others: Tensor) -> Tensor:
 def geometry_loss(face: Tensor, donor: Tensor, warped: Tensor, margin: Tensor) -> Tensor:
     """Equation 3, where `margin` is alpha times phi."""
     return (-F.cosine_similarity(face, warped) + F.relu(F.cosine_similarity(face, donor) - margin)).mean()
+
+
+def own_geometry_loss(face: Tensor, donor: Tensor, warped: Tensor) -> Tensor:
+    """Ours, for equation 3: a warp should be nearer to the face whose shape it took than to its own photo."""
+    behind = F.cosine_similarity(warped, donor) - F.cosine_similarity(warped, face)
+    return F.softplus(behind + _LEAD, beta=1 / _SOFTNESS).mean()
 
 
 def appearance_loss(donor: Tensor, warped: Tensor) -> Tensor:
@@ -30,10 +40,17 @@ def shape_loss(codes: Tensor, shapes: Tensor) -> Tensor:
     return F.mse_loss(unit @ unit.T, shape_similarity(shapes))
 
 
-def similarity_loss(codes: Tensor, targets: Tensor) -> Tensor:
-    """As `shape_loss`, for targets that are compared by cosine too: own shapes, or a teacher's codes."""
-    ours, theirs = F.normalize(codes - codes.mean(dim=0)), F.normalize(targets - targets.mean(dim=0))
-    return F.mse_loss(ours @ ours.T, theirs @ theirs.T)
+def direction_loss(codes: Tensor, targets: Tensor) -> Tensor:
+    """Ours: each code should point where its target does, which is an own shape or a teacher's code."""
+    axes = _spread_axes(targets.shape[1], codes.shape[1], codes.device)
+    return (1 - F.cosine_similarity(codes.float(), targets @ axes)).mean()
+
+
+@cache
+def _spread_axes(before: int, after: int, device: torch.device) -> Tensor:
+    """Keeps cosines, and gives each number of a code a like share of the variance, as its batch norm does."""
+    seeded = torch.Generator().manual_seed(0)
+    return torch.nn.init.orthogonal_(torch.empty(before, after), generator=seeded).to(device)
 
 
 def shape_similarity(shapes: Tensor) -> Tensor:

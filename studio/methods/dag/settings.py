@@ -44,7 +44,7 @@ class DagSettings(Settings):
     shape_weight: Weight
     own_shape: bool = False
     teacher: str = ""
-    teacher_weight: Weight = 0.0
+    teacher_weight: Weight = 50.0
     baseline: bool
 
     warped_share: Share

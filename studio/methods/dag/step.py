@@ -50,23 +50,25 @@ class DagStep(Step):
         out = self.networks["dag"](images, labels, step)
         terms = {"identity loss": (1.0, F.cross_entropy(out["logits"], labels))}
         a, g = out["appearance"], out["geometry"]
+        face, donor, warped = slice(warps), slice(count, count + warps), slice(2 * count, None)
         if warps:
-            face, donor, warped = slice(warps), slice(count, count + warps), slice(2 * count, None)
-            margin = settings.alpha * losses.landmark_disparity(shapes[face], shapes[donor])
             terms["appearance loss"] = settings.appearance_weight, losses.appearance_loss(a[donor], a[warped])
-            terms["geometry loss"] = (
-                settings.geometry_weight,
-                losses.geometry_loss(g[face], g[donor], g[warped], margin),
+        if warps and settings.own_shape:
+            loss = losses.own_geometry_loss(g[face], g[donor], g[warped])
+            terms["geometry loss"] = settings.geometry_weight, loss
+            # In a real face, its sex or colouring would hint at its shape. In a warped one they do not.
+            terms["shape loss"] = (
+                settings.shape_weight,
+                losses.direction_loss(g[warped], loaded["own_shapes"]),
             )
-        if settings.shape_weight and not settings.baseline:
-            loss = (
-                losses.similarity_loss(g, loaded["own_shapes"])
-                if settings.own_shape
-                else losses.shape_loss(g, shapes)
-            )
-            terms["shape loss"] = settings.shape_weight, loss
+        elif warps:
+            margin = settings.alpha * losses.landmark_disparity(shapes[face], shapes[donor])
+            loss = losses.geometry_loss(g[face], g[donor], g[warped], margin)
+            terms["geometry loss"] = settings.geometry_weight, loss
+        if settings.shape_weight and not (settings.baseline or settings.own_shape):
+            terms["shape loss"] = settings.shape_weight, losses.shape_loss(g, shapes)
         if settings.teacher:
-            taught = losses.similarity_loss(out["identity"][: 2 * count].float(), loaded["teacher"])
+            taught = losses.direction_loss(out["identity"][: 2 * count], loaded["teacher"])
             terms["teacher loss"] = settings.teacher_weight, taught
         total = torch.stack([weight * loss for weight, loss in terms.values()]).sum()
         update("dag", total)

@@ -18,4 +18,5 @@ def teacher_codes(path: str, everything: Collection, training: Collection) -> np
             "keep only one, or name one identity."
         )
     codes = file.matched_to(everything).codes_of(training.table)
-    return codes.get("identity", next(iter(codes.values())))
+    taught = codes.get("identity", next(iter(codes.values())))
+    return taught - taught.mean(axis=0)  # as our codes are centred

@@ -61,7 +61,9 @@ class DagTrainer(Trainer):
             )
         self.parts = split_for_training(data, person, settings)
         training = self.parts["train"].collection
-        self.teacher = teacher_codes(settings.teacher, data.collection, training) if settings.teacher else None
+        self.teacher = (
+            teacher_codes(settings.teacher, data.collection, training) if settings.teacher else None
+        )
         self.people = {name: len(set(self.labels(part))) for name, part in self.parts.items()}
         sizes = (
             f"{name}: {len(part):,} images of {self.people[name]:,} people"
@@ -92,7 +94,9 @@ class DagTrainer(Trainer):
                 )
             network.load_state_dict(start.network.state_dict())
         self.validation = Validation(*self._with_people("validation"), self.settings.own_shape)
-        self.batches = DagBatches(*self._with_people("train"), self.settings, accelerator.device, self.teacher)
+        self.batches = DagBatches(
+            *self._with_people("train"), self.settings, accelerator.device, self.teacher
+        )
         return DagStep(network, self.batches, accelerator)
 
     def draw_first_batch(self, folder: Path) -> None:

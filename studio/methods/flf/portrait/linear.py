@@ -115,7 +115,7 @@ class LinearHeads(nn.Module):
         )
 
     def lasting_d(self, own: Tensor, other: Tensor) -> Tensor:
-        """`other`, in the first directions. The later ones hold more of its light and pose than of the person."""
+        """`other`, in the first directions. The later ones hold mostly its light and pose."""
         places = torch.arange(self.directions, device=own.device) / self.directions
         kept = F.pad((1.1 - places / _LASTING).clamp(0, 1), (0, own.shape[1] - self.directions), value=1.0)
         return own.lerp(other, kept)
@@ -125,7 +125,9 @@ class LinearHeads(nn.Module):
         trait = (1 - self.varies - self.is_thing) * self.texture_effects[:, ::64].any(dim=1)
         change = wanted.clamp(0, 1) - own
         firmer = wanted.clamp(0, 1) + change * (1 - change.abs()).clamp(min=0)
-        firmer = 2 * firmer - firmer.clamp(0, 1) + wanted - wanted.clamp(0, 1)  # `decode` halves what is beyond
+        firmer = (
+            2 * firmer - firmer.clamp(0, 1) + wanted - wanted.clamp(0, 1)
+        )  # `decode` halves what is beyond
         return wanted.lerp(firmer, trait)
 
     def fit_effects(
