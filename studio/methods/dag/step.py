@@ -55,7 +55,9 @@ class DagStep(Step):
             terms["appearance loss"] = settings.appearance_weight, losses.appearance_loss(a[donor], a[warped])
         if warps and settings.own_shape:
             loss = losses.own_geometry_loss(g[face], g[donor], g[warped])
-            terms["geometry loss"] = settings.geometry_weight, loss
+            # The ranking learns from a few hard cases, whose noise would drown the other losses early on.
+            eased = 0.1 + 0.9 * (step / settings.steps) ** 2
+            terms["geometry loss"] = eased * settings.geometry_weight, loss
             # In a real face, its sex or colouring would hint at its shape. In a warped one they do not.
             terms["shape loss"] = (
                 settings.shape_weight,

@@ -27,7 +27,8 @@ _RIDGE = 0.02
 _COLOUR_SHARES = (0.15, 0.08)
 _VARIES = 0.35  # the share of an attribute's variance that must lie within people, for the network to see it
 _EMPHASIS = 1.6  # of an effect that only the average face shows, such as age's, which averaging makes faint
-_LASTING = 0.43  # the share of the directions of d over which the change that reaches a photo fades out
+_LASTING = 0.43  # past this share of the directions of d, they hold more of the photo than of the person
+_CLEAN, _HARSH = 0.38, 0.6  # their root mean square, in an even light and in a harsh one
 _RARE = 0.15  # a yes-or-no attribute that fewer images have may be a thing, such as glasses
 
 
@@ -115,10 +116,12 @@ class LinearHeads(nn.Module):
         )
 
     def lasting_d(self, own: Tensor, other: Tensor) -> Tensor:
-        """`other`, in the first directions. The later ones hold mostly its light and pose."""
+        """`other`, but without its later directions if a harsh light or a turned head has filled them."""
         places = torch.arange(self.directions, device=own.device) / self.directions
-        kept = F.pad((1.1 - places / _LASTING).clamp(0, 1), (0, own.shape[1] - self.directions), value=1.0)
-        return own.lerp(other, kept)
+        later = F.pad((places / _LASTING - 0.1).clamp(0, 1), (0, own.shape[1] - self.directions))
+        size = torch.maximum(*((each**2 @ later / later.sum()).sqrt() for each in (own, other)))
+        doubt = ((size - _CLEAN) / (_HARSH - _CLEAN)).clamp(0, 1)
+        return other.lerp(own, doubt[:, None] * later)
 
     def firmer_s(self, own: Tensor, wanted: Tensor) -> Tensor:
         """An unsure reading of a trait such as makeup would halve its edit, so a small change is enlarged."""
