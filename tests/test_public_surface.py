@@ -116,7 +116,7 @@ PRESET_KEYS = (
     "size crop max_people split_seed widths units batch_norm geometry_share code_size identity_size dropout "
     "head scale margin appearance_weight geometry_weight alpha shape_weight baseline batch_size warped_share "
     "candidates mirror jitter colour_jitter erase steps optimiser learning_rate weight_decay schedule "
-    "mixed_precision validate_every seed full_epochs align own_shape"
+    "mixed_precision validate_every seed full_epochs align own_shape pretrained teacher teacher_weight"
 )
 FLF_PRESET_KEYS = (
     "target attributes spared align size crop grey hold_out split_seed balance trunk widths units hidden "
