@@ -66,7 +66,7 @@ class Hair:
             float(np.clip(self.mean[0] + change[0], min(self.mean[0], _BLACK_HAIR) + 0.1, 82)),
             self.lab[:, 0] - self.mean[0],
         )
-        strength = float(smoothstep(np.sqrt(np.square(change).sum()), 0, 25))
+        strength = float(smoothstep(np.sqrt(np.square(change).sum()), 0, 16))
         lightened = float(smoothstep(change[0], 0, 30))
         stretched = old * np.clip(((lightness + 5) / (self.mean[0] + 5)) ** 0.55, 0.3, 1)
         stretched += 0.4 * self.strands * min(1.0, max(0, -change[0]) / 35)
@@ -80,9 +80,8 @@ class Hair:
         aim = self.mean[1:] + change[1:] + lightened * self.cast
         tint = aim * vividness[:, None] + 0.35 * (1 - 0.6 * lightened) * (self.lab[:, 1:] - self.mean[1:])
         tint[:, 0] += lightened * max(0, aim[1]) * 0.3 * (1 - new / lightness)
-        colours = np.column_stack([new, self.lab[:, 1:] + strength * (tint - self.lab[:, 1:])]).astype(
-            np.float32
-        )
+        shifted = self.lab[:, 1:] + change[1:]
+        colours = np.column_stack([new, shifted + strength * (tint - shifted)]).astype(np.float32)
         image[self.where] += self.share * (
             255 * cv2.cvtColor(colours[:, None], cv2.COLOR_Lab2RGB)[:, 0] - self.pixels
         )
@@ -91,7 +90,7 @@ class Hair:
 def aimed_hair_colour(before: Layers, after: Layers) -> np.ndarray:
     """The further s changes the colour, the less is kept of the hair's own tint."""
     usual, typical = (_purer(lab(each.typical_hair_colour)) for each in (before, after))
-    share = 0.85 * smoothstep(np.sqrt(np.square(typical - usual).sum()), 0, 12)
+    share = 0.85 * smoothstep(np.sqrt(np.square(typical - usual).sum()), 0, 8)
     aim = lab(after.hair_colour) * (1 - share) + share * typical
     return 255 * cv2.cvtColor(aim.astype(np.float32).reshape(1, 1, 3), cv2.COLOR_Lab2RGB)[0, 0]
 

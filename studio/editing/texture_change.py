@@ -169,11 +169,12 @@ def _with_clear_teeth(
     row = cv2.GaussianBlur(grey, (0, 1), sigmaX=1.6 * zoom)[..., None] / brightest
     inside = smoothstep(mask / mask.max(), 0.5, 1)[..., None]
     teeth, hollow = smoothstep(row, 0.6, 0.9) * inside, 0.4 * smoothstep(row, 0.62, 0.35) * inside
-    lit = max(_TEETH * np.quantile(photo[::4, ::4].mean(axis=2), 0.97), min(1.12 * skin, 240))
+    lit = max(_TEETH * np.quantile(photo[::4, ::4].mean(axis=2), 0.97), min(1.2 * skin, 242))
     lift = float(np.clip(lit / brightest, 1, 2.4))
-    enamel = lift * grey * (1 + 0.5 * (red - blue) / (red + blue + 1) * np.array([1, 0, -1], np.float32))
+    even = np.sqrt(grey.clip(0) * brightest)
+    enamel = lift * even * (1 + 0.42 * (red - blue) / (red + blue + 1) * np.array([1, 0, -1], np.float32))
     gaps = (grey - cv2.GaussianBlur(grey, (0, 1), sigmaX=1.2 * zoom)[..., None]).clip(max=0)
-    return mouth * (1 - hollow) + teeth * (0.85 * (enamel - mouth) + 1.7 * gaps)
+    return mouth * (1 - hollow) + teeth * (0.85 * (enamel - mouth) + 2 * gaps)
 
 
 def extended(gain: np.ndarray, known: np.ndarray, margin: int) -> np.ndarray:

@@ -56,6 +56,13 @@ def test_blond_changes_the_hair_and_nothing_else(portraits, me):
     assert hair[0] > 15 and np.linalg.norm(rest, axis=1).max() < 3
 
 
+def test_grey_takes_the_colour_out_of_fair_hair(portraits, me):
+    fair = portraits.edit(me, {"hair_colour": "blond"})
+    grey = portraits.edit(fair, {"hair_colour": "gray"})
+    before, after = (np.hypot(*colour(each.image, me, 0, -0.95)[1:]) for each in (fair, grey))
+    assert after < 0.5 * before
+
+
 def test_glasses_have_a_dark_frame_and_clear_lenses(portraits, me):
     change = portraits.edit(me, {"eyeglasses": 1}).image.mean(axis=2) - me.image.mean(axis=2)
     (x, y), span = me.landmarks[36:42].mean(axis=0).astype(int), eye_span(me.landmarks)
