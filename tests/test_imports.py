@@ -31,6 +31,15 @@ for models in ([], ["dag-faces"]):
     assert run_without(["torch", "matplotlib", "scipy"], code).count("<img") == 4
 
 
+def test_the_app_is_built_without_torch():
+    code = """import gradio
+from studio_apps.config import configure
+from studio_apps.shell import Shell
+with gradio.Blocks() as blocks:
+    print(*Shell(configure("map", [], None, None, print), blocks).pages)"""
+    assert "swap codes neighbours map" in run_without(["torch"], code)
+
+
 def test_prepared_data_trains_and_scores_on_a_bare_gpu_host(tmp_path):
     prepare(studio.open_collection(), Preprocessing("face", 64), tmp_path / "set")
     code = """import studio

@@ -129,10 +129,15 @@ def rows_of(folder):
 
 
 def test_a_released_view_keeps_its_collection_even_after_it_is_saved_again(downloads, caplog):
-    view, stored = downloads / "album.view", SavedView.read(downloads / "album.view").collection
-    said = []
+    view, said = downloads / "album.view", []
+    then = SavedView.read(view)
     for _ in range(2):
         figure = studio.figures.draw(view, downloads / "album-run", downloads / "album", notify=said.append)
-        assert figure.saved_view.collection.checksum == stored.checksum
+        assert figure.saved_view.collection.checksum == then.collection.checksum
         studio.figures.save(figure, view.with_suffix(".png"), dpi=30)
-    assert "the view keeps its images" in caplog.text and said == []
+    assert "the view keeps its images" in caplog.text
+    # Two neighbours of this barely trained run tie within 0.000002, so another processor may exchange them.
+    assert set(said) <= {"The numbers differ from those that the view holds."}
+    for old, new in zip(then.numbers["probes"], figure.saved_view.numbers["probes"], strict=True):
+        for code, cosines in old["neighbours"].items():
+            assert list(new["neighbours"][code].values()) == pytest.approx(list(cosines.values()), abs=2e-4)

@@ -9,11 +9,13 @@ import typer
 
 from studio.cli.terminal import print_table, progress_bar, say
 from studio.errors import StudioError
+from studio.locations import shipped_models_dir
 
 Row = tuple[str, str, str, str]
 
 app = typer.Typer(rich_markup_mode=None)
 _LANDMARK_TERMS = "Non-commercial research only: it rests on the 300-W landmarks."
+_CELEBA_TERMS = "Non-commercial research only: it rests on CelebA."
 
 
 @app.callback(invoke_without_command=True)
@@ -56,16 +58,18 @@ def _landmark_rows() -> Iterator[Row]:
 
 
 def _helper_rows() -> Iterator[Row]:
-    """The small models that work on landmarks."""
+    """The small models that serve the others."""
     from studio.faces.fit_check import fit_check_path
     from studio.faces.shape_model import shape_model_path
 
+    parts = shipped_models_dir() / "head-parts" / "model.safetensors"
+    yield parts.parent.name, _size(parts), "marks hair and skin for edits; no score", _CELEBA_TERMS
     check, shape = fit_check_path(), shape_model_path()
     rates = (f"doubtful, {kind}: {rate['doubtful']:.1%}" for kind, rate in _scores(check)["test"].items())
     yield check.parent.name, _size(check), "\n".join(rates), _LANDMARK_TERMS
     area = _scores(shape)["test"]["same person, by own shape"]
     about = f"same person, by own shape: {area:.3f} under the ROC curve"
-    yield shape.parent.name, _size(shape), about, "Non-commercial research only: it rests on CelebA."
+    yield shape.parent.name, _size(shape), about, _CELEBA_TERMS
 
 
 @app.command()
@@ -76,7 +80,6 @@ def get(
 ) -> None:
     """Download a model that does not ship with the studio."""
     from studio.faces import download, landmark_model
-    from studio.locations import shipped_models_dir
 
     if name.lower() in (path.parent.name for path in shipped_models_dir().glob("*/*.safetensors")):
         say(f"{name} ships with the studio, and is installed.")

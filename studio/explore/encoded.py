@@ -65,7 +65,8 @@ class EncodedCollection:
                 + f" {encoder.for_other_images}" * wanted.finds_faces
             )
         ids = whole.table["id"]
-        usable = ids.isin(aligned.collection.table["id"]).to_numpy()
+        # As objects, since Arrow's strings are compared far more slowly.
+        usable = ids.astype(object).isin(aligned.collection.table["id"].astype(object)).to_numpy()
         reasons = ids[~usable].map(aligned.skipped.set_index("id")["reason"]).astype(object)
         reasons = reasons.fillna(f"{encoder.name} has no code for it.")
         self.encoder, self.whole, self.aligned = encoder, whole, aligned

@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 
 from studio.data.collection import Collection
 from studio.data.preprocess import preprocess
-from studio.editing.edit import Edit
 from studio.errors import StudioError
 from studio.faces.face import Face, FaceSource
 from studio.markup import cell_output, html_table
@@ -70,6 +69,8 @@ class Model:
         `attributes` sets values of s by name, from -1 to 2: `{"smiling": 1, "hair_colour=blond": 1}`.
         `d_from` takes who it is from another photo, and `s_from` takes all the attributes from one.
         """
+        from studio.editing.edit import Edit  # late: it is slow to import, and most uses never edit
+
         return Edit(self.encoder, attributes, d_from, s_from)(photo)
 
     def __repr__(self) -> str:

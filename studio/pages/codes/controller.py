@@ -41,7 +41,8 @@ class CodesController(SampleController[CodesView]):
 
     @property
     def summary(self) -> str:  # type: ignore[override]
-        if not has_dsl(self.model):
+        shipped = isinstance(self.model_key, str)  # Loading it would hold up the start of every other page.
+        if not (shipped or has_dsl(self.model)):
             return "Mix and interpolate a model's codes, and traverse their most active dimensions."
         return """Split images into <i class="take-d">d</i> who or what, <i class="take-s">s</i> labelled
 attributes and <i class="take-l">l</i> the rest, and mix them."""
