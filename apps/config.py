@@ -10,7 +10,7 @@ from studio.pages.controller import Controller
 from studio.pages.table import PAGES, controllers_for, page_of
 from studio.progress import Progress
 from studio.workspace.saved_view import SavedView
-from studio.workspace.workspace import DEFAULT_MODELS, Workspace, models_taking
+from studio.workspace.workspace import APP_MODELS, Workspace, models_taking
 
 _APP_PAGES = ("scores", "open")  # which the shell adds, unless a page stands alone
 
@@ -26,6 +26,7 @@ class AppConfig:
     alone: bool = False
     # The name under which a browser's tab keeps the pages' states, to show them again after a reload.
     memory: str = field(default_factory=lambda: secrets.token_hex(8))
+    reports: dict = field(default_factory=dict)  # what the scores page has finished
 
     def on_started(self) -> None:
         """Runs while the browser starts. A user's collection is encoded only if the first page shows it."""
@@ -39,7 +40,7 @@ class AppConfig:
     def followed_by(self, workspace: Workspace, same_numbers: bool) -> "AppConfig":
         """For what the user opens next. States are kept if the images and models keep their numbers."""
         config = AppConfig("open", workspace, _controllers(list(PAGES), workspace, alone=False))
-        return replace(config, memory=self.memory) if same_numbers else config
+        return replace(config, memory=self.memory, reports=self.reports) if same_numbers else config
 
 
 def configure(
@@ -57,9 +58,9 @@ def configure(
         first = (page or ("neighbours" if data else "swap")).lower().replace("neighbors", "neighbours")
         if first not in (names := [*PAGES, *_APP_PAGES]):
             raise StudioError(f"There is no page {page!r}: choose {', '.join(names)}, or give a .view file.")
-        workspace = Workspace(models, data, device)
+        workspace = Workspace(models, data, device, APP_MODELS)
         alone = bool(page and first in PAGES and PAGES[first].shipped_models)
-    if not alone and (workspace.chosen or device or not models_taking(workspace.collection, DEFAULT_MODELS)):
+    if not alone and (workspace.chosen or device or not models_taking(workspace.collection, APP_MODELS)):
         workspace.encoders  # noqa: B018 (a model that cannot be opened is refused before the page is served)
     pages = _controllers([first] if alone else list(PAGES), workspace, alone)
     # Only the page that shows first is prepared now. Any other is when its tab is first opened.

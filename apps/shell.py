@@ -34,7 +34,7 @@ class Shell:
             []
             if config.alone
             else [
-                ScoresController(config.workspace),
+                ScoresController(config.workspace, config.reports),
                 OpenController(config.workspace, partial(_serve_next, config)),
             ]
         )

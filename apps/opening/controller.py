@@ -18,7 +18,7 @@ from studio.pages.collection_controller import CollectionController
 from studio.pages.controller import OUT_OF_DATE, Json, download, request
 from studio.pages.controls import Control
 from studio.progress import Progress
-from studio.workspace.workspace import Workspace
+from studio.workspace.workspace import APP_MODELS, Workspace
 
 from .. import access
 from .recent import recent, remember
@@ -61,7 +61,8 @@ class OpenController(CollectionController[OpenView]):
     @request
     def skipped(self) -> Json:
         skipped = self._skipped_table()
-        return {"count": len(skipped), "first": skipped.head(_MAX_SKIPPED).to_numpy().tolist()}
+        first = skipped.head(_MAX_SKIPPED).to_numpy().tolist()
+        return {"count": len(skipped), "usable": len(self.encoded(0).collection), "first": first}
 
     @request
     def skipped_list(self) -> Json:
@@ -120,7 +121,7 @@ class OpenController(CollectionController[OpenView]):
         progress(f"Reading {source}", 0, 1)
         # The models are opened anew, because a file of codes is matched to its collection as it opens.
         models = {each.name: each.source for each in old.encoders} if old.chosen else None
-        workspace = Workspace(models, source, old.device)
+        workspace = Workspace(models, source, old.device, APP_MODELS)
         for number, encoder in enumerate(encoders := workspace.encoders):
             try:
                 workspace.encoded(number, progress)

@@ -51,7 +51,7 @@ function mount(root, host) {
     const save = session.downloadButton("Download the list", "skipped_list", {}, { withState: false });
     const rows = reply.first.map((cells) => el("tr", {}, cells.map((text) => el("td", {}, text))));
     const some = rows.length < reply.count && el("span.st-quiet", {}, `the first ${rows.length} are shown`);
-    fill(skipped, el(".st-line", {}, el("h3", {}, `${number(reply.count)} skipped`), some, save), el(".st-skipped", {}, el("table", {}, rows)));
+    fill(skipped, el(".st-line", {}, el("h3", {}, `${number(reply.count)} skipped`), el("span.st-quiet", {}, `${model} uses ${number(reply.usable)} images.`), some, save), el(".st-skipped", {}, el("table", {}, rows)));
   }
 
   function draw({ collection, layout, images, people, labels, splits, models: names }) {

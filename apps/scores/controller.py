@@ -33,9 +33,10 @@ class ScoresController(Controller[ScoresView]):
     name, view_type = "scores", ScoresView
     summary = "The open models side by side, on held-out images."
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, reports: dict[tuple, dict[str, Any]]) -> None:
+        """Finished scores are kept in `reports`, which outlives the page when a model is added."""
         super().__init__(workspace)
-        self._reports: dict[tuple, dict[str, Any]] = {}
+        self._reports = reports
 
     def first_view(self) -> ScoresView:
         return self.slow((self.name, "first"), self._first_view)

@@ -38,7 +38,7 @@ function mount(root, host) {
     for (const measure of ran.measures) {
       const section = el("section", {}, el("h3", {}, measure));
       const refused = (why) => section.append(el("p.st-message.st-problem", { role: "status" }, why));
-      const { reply, cancelled } = await progress.ask(`Scoring ${measure}`, "results", { state, measure }, { wanted: () => drawn === ran, refused });
+      const { reply, cancelled } = await progress.ask(`Scoring ${measure} (${finished.length + 1} of ${ran.measures.length})`, "results", { state, measure }, { wanted: () => drawn === ran, refused });
       if (drawn !== ran) return;
       if (cancelled) return (drawn = { ...ran, measures: finished }), session.act("stop", finished);
       section.append(...(reply?.parts ?? []).map((part) => partOf(part, measure)));

@@ -49,7 +49,7 @@ def unused_files(tree: Tree, collection: Collection | None = None) -> Iterator[t
         elif _holds_labels(name):
             yield name, _UNUSED_LABELS
         else:
-            yield name, "not named as a photo is"
+            yield name, "its name has no photo's ending"
 
 
 def _holds_labels(name: str) -> bool:

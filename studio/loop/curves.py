@@ -1,5 +1,6 @@
 """A picture of the metrics log, kept in the run folder."""
 
+import textwrap
 from pathlib import Path
 
 import pandas as pd
@@ -22,7 +23,7 @@ def draw_curves(folder: Path) -> None:
         colour = "#d55e00" if name.startswith("validation") else "#0072b2"
         marker = "o" if len(values) < 25 else None
         axes.plot(values, color=colour, linewidth=1.2, marker=marker, markersize=3, clip_on=False)
-        axes.set_title(name, fontsize=10, loc="left")
+        axes.set_title(textwrap.fill(name, 34), fontsize=10, loc="left")
         axes.set_xlim(0, max(1, log.index.max()))
         axes.locator_params(axis="x", nbins=4, integer=True)
         if name.startswith("validation"):

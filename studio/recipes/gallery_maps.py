@@ -6,11 +6,11 @@ from studio.explore.gallery_maps import GALLERY_MAPS
 from studio.explore.nearest import neighbour_graph
 from studio.explore.projection import MapSettings, fit_projection
 from studio.progress import silent
-from studio.workspace.workspace import Workspace
+from studio.workspace.workspace import APP_MODELS, Workspace
 
 
 def main() -> None:
-    workspace, settings = Workspace(), MapSettings()
+    workspace, settings = Workspace(shipped=APP_MODELS), MapSettings()
     encoded = map(workspace.encoded, range(len(workspace.encoders)))
     spaces = {each.spaces.digest(c): each.spaces.members(c) for each in encoded for c in each.code_names}
     np.savez_compressed(

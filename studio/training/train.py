@@ -63,6 +63,8 @@ def train(
     for name, record in ((folder, before), (start and start.name, start and start.config)):
         if record and record["method"] != method:
             raise StudioError(f"{name} is of the method {record['method']}: train that, or start afresh.")
+    if start and not preset and (preset := trainer_type.preset_for_tuning(start)):
+        notify(f"The {preset} preset is used, as it suits {start.name}.")
     if before:
         before["settings"] = settings_type.completed(before["settings"])
 

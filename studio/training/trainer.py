@@ -42,6 +42,11 @@ class Trainer(ABC):
         """Those of `train`'s arguments that are settings of this method. It refuses unusable ones."""
         return {}
 
+    @staticmethod
+    def preset_for_tuning(start: Checkpoint) -> str | None:
+        """The preset that keeps what `start` has learnt, where the usual one would undo it."""
+        return None
+
     @abstractmethod
     def __init__(self, collection: Collection, settings: Any, target: Columns) -> None:
         """Sets `settings`, `preprocessing` and `target`. Wrong labels are refused here, before slow work."""

@@ -35,13 +35,20 @@ from studio.workspace.sources import (
 Subject = int | Photo  # an image of the collection by its index, or a new photo
 # These are released, and in this order. A model that ships later is used only where it is named.
 DEFAULT_MODELS = ("dag-faces", "flf-digits", "flf-faces", "flf-lighting")
+APP_MODELS = ("dag-portraits", *DEFAULT_MODELS)  # The app's pages start with the newer one.
 
 
 class Workspace:
     """Models are loaded when first used, so a page that needs none can start without torch."""
 
-    def __init__(self, models: Any = None, data: CollectionSource = None, device: Any = None) -> None:
-        """`models` are as for `evaluate`, or explorers. By default, the shipped ones that suit the data."""
+    def __init__(
+        self,
+        models: Any = None,
+        data: CollectionSource = None,
+        device: Any = None,
+        shipped: tuple[str, ...] = DEFAULT_MODELS,
+    ) -> None:
+        """`models` are as for `evaluate`, or explorers. By default, those of `shipped` that suit the data."""
         listed = list(models) if isinstance(models, list | tuple) else [models]
         ready: dict[int, EncodedCollection] = {}
         for number, each in enumerate(listed):
@@ -49,7 +56,7 @@ class Workspace:
                 ready[number], listed[number] = encoded, encoded.encoder
                 data = encoded.whole if data is None else data
         self.collection, self.device, self.chosen = open_collection(data), device, bool(models)
-        self.photos, self.jobs = PhotoStore(), Jobs()
+        self.photos, self.jobs, self.shipped = PhotoStore(), Jobs(), shipped
         self._models = models if isinstance(models, Mapping) else listed
         self._encoded = {number: each for number, each in ready.items() if each.whole is self.collection}
         self._locks: dict[int, threading.Lock] = defaultdict(threading.Lock)
@@ -82,7 +89,7 @@ class Workspace:
 
     @cached_property
     def encoders(self) -> list[Encoder]:
-        if not (models := self._models if self.chosen else models_taking(self.collection, DEFAULT_MODELS)):
+        if not (models := self._models if self.chosen else models_taking(self.collection, self.shipped)):
             raise StudioError(
                 f"No shipped model takes {self.collection.name} as it was prepared: name one with --model."
             )

@@ -20,6 +20,12 @@ def tabs(browser, launch):
         yield url
 
 
+@pytest.fixture(scope="module")
+def explorer():
+    """With the model that the pages start with."""
+    return studio.Explorer("dag-portraits")
+
+
 @pytest.fixture
 def page(visit, tabs):
     with visit(tabs) as page:

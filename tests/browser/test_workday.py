@@ -121,11 +121,12 @@ def test_a_days_work_needs_no_terminal(page, photos, tmp_path):
     expect(page.locator(".st-probe")).to_contain_text("Tom_Cruise")  # The work goes along.
 
     go_to(page, "Scores")
-    for unticked in ("flf-faces", "flf-lighting", "identification", "swap", "neighbours", *FLF_MEASURES):
+    others = ("dag-faces", "flf-faces", "flf-lighting")
+    for unticked in (*others, "identification", "swap", "own-shape-swap", "neighbours", *FLF_MEASURES):
         box(page, unticked).uncheck()
     box(page, "Whole LaTeX tables").check()
     button(page, "Run").click()
-    scores = studio.evaluate(["dag-faces", tmp_path / "noise.npz"], photos, measures="verification")
+    scores = studio.evaluate(["dag-portraits", tmp_path / "noise.npz"], photos, measures="verification")
     for value in scores["value"]:
         expect(page.locator(".st-results table")).to_contain_text(f"{value:.2%}")
     assert pd.read_csv(download(page, "Download verification.csv", tmp_path))[
@@ -144,7 +145,12 @@ def test_a_days_work_needs_no_terminal(page, photos, tmp_path):
     expect(box(page, "Colour")).to_have_value("famous")
     table = studio.open_collection(download(page, "Save labels", tmp_path)).table
     assert table["person"][table["famous"] == 1].tolist() == ["Tom_Cruise"] * 2
+    assert table["id"][table["famous"].isna()].str.endswith("notes.jpg").tolist() == [True]
     assert "map.pdf" in zipfile.ZipFile(download(page, "Save as figure", tmp_path)).namelist()
+
+    change(page, "Add model", "flf-portraits")
+    go_to(page, "Scores")
+    expect(page.locator(".st-results table")).to_contain_text(f"{scores['value'][0]:.2%}")
 
 
 def test_only_a_browser_with_the_token_sees_the_disk(visit, studio_app, photos):

@@ -79,10 +79,11 @@ def test_encode_names_the_input_that_it_cannot_use(tiny_run, face):
         studio.load_model(tiny_run).encode([face, np.zeros((50, 50, 3), np.uint8)])
 
 
-def test_the_shipped_model_is_small_and_fully_trained():
-    folder = shipped_models()["dag-faces"]
+@pytest.mark.parametrize("name", ["dag-faces", "dag-portraits"])
+def test_the_shipped_model_is_small_and_fully_trained(name):
+    folder = shipped_models()[name]
     training = json.loads((folder / "config.json").read_text())["training"]
-    assert sum(path.stat().st_size for path in folder.iterdir()) <= 15e6
+    assert sum(path.stat().st_size for path in folder.iterdir()) <= 12e6
     assert training["data"].startswith("CelebA")
     assert training["steps_done"] == training["settings"]["steps"]
 

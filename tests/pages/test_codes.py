@@ -128,6 +128,7 @@ def test_whatever_names_no_model_keeps_the_first_ones_but_the_app_starts_with_po
 
     assert names() == ["flf-faces", "flf-digits", "flf-lighting"]
     assert names(newer=True) == ["flf-portraits", *names()]
+    assert Workspace().names == ["dag-faces", "flf-faces", "flf-lighting"]
     assert studio.load_model().name == "dag-faces" and "bangs" in studio.widgets.Codes().attributes
     assert "flf-faces" in studio.figures.draw("swap-grid", count=2).caption
 

@@ -44,3 +44,10 @@ def test_a_teacher_that_lacks_an_image_is_refused(tmp_path, tiny):
             "dag", None, tmp_path / "run", settings=tiny | {"teacher": str(tmp_path / "teacher.npz")}
         )
     assert not (tmp_path / "run").exists()
+
+
+def test_fine_tuning_dag_portraits_keeps_its_kind_of_geometry(tmp_path):
+    model = studio.train(
+        "dag", None, tmp_path / "run", init="dag-portraits", settings={"batch_size": 4}, steps=1
+    )
+    assert model.encoder.training["settings"]["own_shape"]

@@ -57,6 +57,7 @@ def default_measures(encoders: list[Encoder], with_pairs: bool, with_attributes:
     plain = [encoder for encoder in encoders if not encoder.s.values]
     names = ["verification", "identification"] * bool(plain)
     names += ["swap", "neighbours"] * any(encoder.takes_images for encoder in plain)
+    names += ["own-shape-swap"] * any(each.training.get("settings", {}).get("own_shape") for each in plain)
     names += ["sensitivity"] * any(encoder.foreign and bool(encoder.source) for encoder in plain)
     if len(plain) == len(encoders):
         return names + ["probes"] * with_attributes

@@ -41,6 +41,10 @@ class DagTrainer(Trainer):
             )
         return {"align": align}
 
+    @staticmethod
+    def preset_for_tuning(start: Checkpoint) -> str | None:
+        return "portraits" if start.training["settings"].get("own_shape") else None
+
     def __init__(self, collection: Collection, settings: DagSettings, target: Columns) -> None:
         self.settings, self.preprocessing = settings, Preprocessing(settings.align, settings.size)
         self.pretrained = settings.pretrained

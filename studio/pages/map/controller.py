@@ -228,7 +228,11 @@ class MapController(CollectionController[MapView]):
                 f"{collection.name} does not keep its images as files, which a table of labels must name: "
                 "use Download CSV for the selection's ids."
             )
-        return csv_text(Maps(self.workspace, view).labelled)
+        maps = Maps(self.workspace, view)
+        table, shown = maps.labelled, np.isin(np.arange(len(collection)), maps.mapped)
+        # An image that was skipped could not be selected, so it is neither a yes nor a no.
+        marks = {name: table[name].astype("Int64").where(shown) for name, _ in view.named if "=" not in name}
+        return csv_text(table.assign(**marks))
 
     @request
     def export(self, state: Json, with_photos: bool = False) -> Json:

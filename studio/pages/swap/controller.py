@@ -32,6 +32,7 @@ class SwapController(SampleController[SwapView]):
         f"Send to Swap, as face {letter}": ("set_photo", slot) for slot, letter in SLOTS.items()
     }
     shipped_models, needs = ("dag-faces",), "it has no geometry code. Give a DAG model."
+    newer_models = ("dag-portraits",)
     model_is_loaded = False  # The pictures are shown before the model, which needs torch, can score them.
 
     @staticmethod
