@@ -19,6 +19,7 @@ from studio.validation import between, field_types, validated
 MAX_FITTED = 100_000
 TRUST_NEIGHBOURS, _TRUST_PROBES = 10, 1000
 _FEWEST = 5  # distinct codes that UMAP or t-SNE needs
+_SMALL_TABLE = 500
 _ANCHORS = 8  # a new code is placed among this many of its nearest
 _USED = {"pca": (), "umap": ("seed", "n_neighbors", "min_dist"), "tsne": ("seed", "perplexity")}
 
@@ -153,14 +154,24 @@ def trustworthiness(codes: np.ndarray, points: np.ndarray, probes: int = _TRUST_
 
 
 def _principal_axes(codes: np.ndarray, distinct: int) -> np.ndarray:
-    from sklearn.decomposition import PCA
-
     axes = np.zeros((3, codes.shape[1]), np.float32)
     axes[0] = codes.mean(axis=0, dtype=float) if distinct > 1 else codes[0]
     if count := min(2, distinct - 1, codes.shape[1]):
         # Centred first, or float32 would lose the small differences between raw landmarks.
-        axes[1 : 1 + count] = PCA(count, copy=False, random_state=0).fit(codes - axes[0]).components_
+        axes[1 : 1 + count] = _components(codes - axes[0], count)
     return axes
+
+
+def _components(table: np.ndarray, count: int) -> np.ndarray:
+    if max(table.shape) > _SMALL_TABLE or len(table) >= 10 * table.shape[1]:
+        from sklearn.decomposition import PCA
+
+        return PCA(count, copy=False, random_state=0).fit(table).components_
+    # This is what scikit-learn does with such a table, and importing it would hold up a first map by seconds.
+    from scipy.linalg import svd
+
+    rows = svd(table - table.mean(axis=0), full_matrices=False)[2][:count]
+    return rows * np.sign(rows[range(count), np.abs(rows).argmax(axis=1)])[:, None]
 
 
 def _on_axes(codes: np.ndarray, axes: np.ndarray) -> np.ndarray:

@@ -40,5 +40,7 @@ def align(
     # is turned at a multiple of the size, and its codes hardly depend on its resolution.
     multiple = int(np.clip(1 / np.hypot(*matrix[0, :2]), 1, 4))
     finer = alignment_matrix(landmarks, multiple * size, frame)
-    larger = cut(image, finer, multiple * size, cv2.INTER_LINEAR if frame == "face" else cv2.INTER_LANCZOS4)
+    # Lanczos keeps a small head sharp. It takes ten times as long, and a larger one has no need of it.
+    sharp = frame == "head" and multiple < 3
+    larger = cut(image, finer, multiple * size, cv2.INTER_LANCZOS4 if sharp else cv2.INTER_LINEAR)
     return resize(larger, size, size)[0], transform(landmarks, matrix)

@@ -1,5 +1,6 @@
 """Numbers that describe faces' own shape, pose and expression apart, for readouts and for colouring maps."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,15 +25,25 @@ class ShapeDifference(NamedTuple):
 
 
 def shape_difference(face: Face, other: Face) -> ShapeDifference:
-    for each in (face, other):
+    return shape_differences([(face, other)])[0]
+
+
+def shape_differences(pairs: Sequence[tuple[Face, Face]]) -> list[ShapeDifference]:
+    """Several pairs take hardly longer than one."""
+    faces = [face for pair in pairs for face in pair]
+    for each in faces:
         require_68_points(each.landmarks, "Telling own shape from pose and expression", each.name)
-    model, landmarks = shape_model(), np.stack([face.landmarks, other.landmarks])
+    model, landmarks = shape_model(), np.stack([each.landmarks for each in faces])
     _, pose, expression = model.split(landmarks)
-    return ShapeDifference(
-        phi(*model.own_shape(landmarks)),
-        float(np.linalg.norm(pose[0, :2] - pose[1, :2])),
-        phi(*model.mean_face_with(expression)),
-    )
+    own, expressive = model.own_shape(landmarks), model.mean_face_with(expression)
+    return [
+        ShapeDifference(
+            phi(own[row], own[row + 1]),
+            float(np.linalg.norm(pose[row, :2] - pose[row + 1, :2])),
+            phi(expressive[row], expressive[row + 1]),
+        )
+        for row in range(0, len(faces), 2)
+    ]
 
 
 def poses_differ(face: Face, other: Face) -> bool:

@@ -10,7 +10,7 @@ from PIL import Image
 
 from studio.atomic import replacing
 from studio.faces.face import Face
-from studio.faces.measures import ShapeDifference, shape_difference
+from studio.faces.measures import ShapeDifference, shape_differences
 from studio.faces.morph import morph
 from studio.faces.overlays import with_grid, with_landmarks
 from studio.faces.swap import shape_distance, swap_geometry
@@ -70,17 +70,20 @@ def _previews(views: list[SwapView], model: Encoder | None, reduced: bool) -> li
     photos, in_parts = (views[0].appearance, views[0].geometry), views[0].has_68_points
     portraits = [photo.portrait.reduced if reduced else photo.portrait for photo in photos]
     directions = list(zip(views, portraits, portraits[::-1], strict=False))
-    results = [swapped(view, own.small, donor.small) for view, own, donor in directions]
+    owns, donors = [own.small for _, own, _ in directions], [donor.small for *_, donor in directions]
+    results = list(map(swapped, views, owns, donors))
+    pairs = [*zip(owns, donors, strict=True), *zip(results, donors, strict=True)]
+    parts = shape_differences(pairs) if in_parts else []
     similarities = _similarities(model, results, photos) if model and in_parts else [{}, {}]
     return [
         Preview(
             _with_overlays(view, own.small, result).image[own.window],
             shape_distance(own.small, donor.small),
             shape_distance(result, donor.small),
-            tuple(shape_difference(each, donor.small) for each in (own.small, result) if in_parts),
-            similarity,
+            tuple(parts[number :: len(views)]),
+            similarities[number],
         )
-        for (view, own, donor), result, similarity in zip(directions, results, similarities, strict=False)
+        for number, ((view, own, donor), result) in enumerate(zip(directions, results, strict=True))
     ]
 
 
