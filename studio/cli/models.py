@@ -62,8 +62,11 @@ def _helper_rows() -> Iterator[Row]:
     from studio.faces.fit_check import fit_check_path
     from studio.faces.shape_model import shape_model_path
 
-    parts = shipped_models_dir() / "head-parts" / "model.safetensors"
-    yield parts.parent.name, _size(parts), "marks hair and skin for edits; no score", _CELEBA_TERMS
+    for name, job, terms in (
+        ("head-parts", "marks hair and skin for edits; no score", _CELEBA_TERMS),
+        ("mouth-points", "checks the lips' landmarks for edits", _LANDMARK_TERMS),
+    ):
+        yield name, _size(shipped_models_dir() / name / "model.safetensors"), job, terms
     check, shape = fit_check_path(), shape_model_path()
     rates = (f"doubtful, {kind}: {rate['doubtful']:.1%}" for kind, rate in _scores(check)["test"].items())
     yield check.parent.name, _size(check), "\n".join(rates), _LANDMARK_TERMS

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from studio.editing.mattes import Mattes
+from studio.editing.scalp import scalp_in
 from studio.editing.strands import shading_of
 from studio.faces.masks import blurred, smoothstep
 from studio.models.network import Layers
@@ -12,6 +13,7 @@ _SOFTENING = 25.0  # levels; keeps ratios tame near black
 # In a mean over many heads, every colour of hair has this much chroma from skin and lamps, and is dulled.
 _CAST, _VIVID = 7.0, 1.9
 _STRANDS = 8.0  # the usual contrast of the strands of fair hair, in L*
+_STREAKS = 12.0  # how far the a* and b* of natural hair stray from their mean
 _SKIN_TINT = np.array([15.0, 16.0])  # the usual a* and b* of skin in white light
 _BLACK_HAIR = 14.0  # its L*
 _WELL_LIT = 80.0  # the L* of the brightest parts of a photo in good light
@@ -38,10 +40,13 @@ class Hair:
         usual = np.average(self.lab[:, 0], weights=mattes.hair[self.where] ** 4)
         # A patch that is far lighter than the rest is skin or wall, which the matte took for hair.
         hair = mattes.hair * smoothstep(blurred(own, mattes.head_size / 70) - np.float32(usual), 48, 32)
+        hair *= 1 - scalp_in(mattes)
         self.share, weights = hair[self.where][:, None], hair[self.where] ** 4 + 1e-9
         self.mean = np.average(self.lab, axis=0, weights=weights).astype(np.float32)
         light, gloss, strands = (each[self.where] for each in shading_of(own, hair, mattes.head_size))
-        self.strands = _STRANDS * strands * weights
+        self.strands = _STRANDS * strands * np.sqrt(self.share[:, 0])
+        # Where hair thins out, it does so strand by strand.
+        self.share = (self.share * (1 + 0.7 * (1 - self.share) * strands[:, None])).clip(0, 1)
         # `fair` is the shading that this hair would have if it were fair, in L* from its mean. Light then
         # passes from strand to strand, which softens the gloss and leaves only the deepest shadows.
         depth = (light + gloss) / np.float32(
@@ -53,9 +58,18 @@ class Hair:
         # What is light at the hair's edge is mostly skin or wall that shows through it, and not gloss.
         inner = smoothstep(blurred(hair, mattes.head_size / 45)[self.where], 0.55, 0.95)
         self.fair -= (1 - inner) * (0.85 * self.fair.clip(0) + 5)
+        # Where the photo is black beside hair that is not, it has no strands to lighten, and stays a shadow.
+        crushed = smoothstep(blurred(own, mattes.head_size / 40)[self.where], 6, 1.5)
+        self.unlit = (0.85 * crushed * smoothstep(np.quantile(self.lab[:, 0], 0.85), 12, 25))[:, None]
+        # `dark` is the shading that it would have if it were black, as a factor: deep, with a narrow gloss.
+        shine = gloss / np.float32(np.sqrt(np.average(gloss**2, weights=weights)) + 0.02)
+        self.dark = np.exp(0.5 * np.tanh(depth) + inner * np.tanh(shine / 2) + 0.035 * self.strands - 0.3)
+        # Between fair hair and skin no edge can be found. A dark one must fade in, strand by strand.
+        by_skin = smoothstep(blurred(mattes.skin, mattes.head_size / 55)[self.where], 0, 0.55)
+        self.hairline = (0.85 * by_skin * (1 - 0.5 * (1 - by_skin) * strands)).clip(0, 1)[:, None]
         # Fair hair shows the colour of the light, which the skin gives away.
         skin = np.average(around[..., 1:], axis=(0, 1), weights=mattes.skin[::4, ::4] + 1e-9)
-        self.cast = 0.4 * (skin - _SKIN_TINT * self.colourful) * (0.4, 1) * mattes.skin.any()
+        self.cast = 0.55 * (skin - _SKIN_TINT * self.colourful) * (0.4, 1) * mattes.skin.any()
 
     def recolour(self, image: np.ndarray, before: np.ndarray, after: np.ndarray) -> None:
         """In place, on the `float32` pixels of the mattes' window. `before` and `after` are RGB."""
@@ -69,7 +83,8 @@ class Hair:
         strength = float(smoothstep(np.sqrt(np.square(change).sum()), 0, 16))
         lightened = float(smoothstep(change[0], 0, 30))
         stretched = old * np.clip(((lightness + 5) / (self.mean[0] + 5)) ** 0.55, 0.3, 1)
-        stretched += 0.4 * self.strands * min(1.0, max(0, -change[0]) / 35)
+        darkened = float(smoothstep(-change[0], 5, 35) * smoothstep(np.array(lightness), 60, 25))
+        stretched += darkened * (min(lightness, 24) * (self.dark - 1) - stretched)
         stretched += lightened * (self.fair - stretched)
         room = np.where(stretched > 0, 0.8 * (100 - lightness), lightness).astype(np.float32)
         new = lightness + stretched + strength * (room * np.tanh(stretched / room) - stretched)
@@ -78,11 +93,13 @@ class Hair:
             new > lightness, (100 - new) / (100 - lightness), (new / lightness).clip(0) ** 0.3
         )
         aim = self.mean[1:] + change[1:] + lightened * self.cast
-        tint = aim * vividness[:, None] + 0.35 * (1 - 0.6 * lightened) * (self.lab[:, 1:] - self.mean[1:])
+        streaks = _STREAKS * np.tanh((self.lab[:, 1:] - self.mean[1:]) / _STREAKS)
+        tint = aim * vividness[:, None] + 0.35 * (1 - 0.6 * lightened) * streaks
         tint[:, 0] += lightened * max(0, aim[1]) * 0.3 * (1 - new / lightness)
         shifted = self.lab[:, 1:] + change[1:]
         colours = np.column_stack([new, shifted + strength * (tint - shifted)]).astype(np.float32)
-        image[self.where] += self.share * (
+        share = self.share * (1 - lightened * self.unlit) * (1 - darkened * self.hairline)
+        image[self.where] += share * (
             255 * cv2.cvtColor(colours[:, None], cv2.COLOR_Lab2RGB)[:, 0] - self.pixels
         )
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from studio.editing.attributes import values_by_column, with_values
-from studio.editing.photo_editor import PhotoEditor, checked_editor
+from studio.editing.photo_editor import PhotoEditor, checked_editor, to_be_edited
 from studio.errors import StudioError
 from studio.faces.face import Face, FaceSource, load_face
 from studio.models.encoder import Encoder
@@ -28,9 +28,11 @@ class Edit:
             )
         self.model = checked_editor(model)
         self.values = values_by_column(model, attributes or {})
-        donors = {"d": d_from, "s": s_from}
+        donors, fast = {"d": d_from, "s": s_from}, self.model.preprocessing.fast
         self.taken = {
-            code: model.encode_photos([donor])[code] for code, donor in donors.items() if donor is not None
+            code: model.encode_photos([to_be_edited(model, load_face(donor, fast=fast))])[code]
+            for code, donor in donors.items()
+            if donor is not None
         }
 
     def __call__(self, photo: FaceSource) -> Face:

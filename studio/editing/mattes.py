@@ -9,14 +9,16 @@ import torch
 from studio.devices import exclusive
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
-from studio.faces.masks import smoothstep
+from studio.faces.masks import fading_out, hull, smoothstep, with_forehead
 from studio.faces.resample import Window, cut
-from studio.faces.shape import invert, transform
+from studio.faces.shape import invert, spread, transform
 from studio.models.head_parts import HAIR, SKIN, head_parts
 
 # The network sees a square of this side, in which the head has the size and the corner given here.
 _SIDE, _HEAD, _CORNER = 288, 160, (64, 40)
 _EDGE = 12  # pixels of that square, over which the mattes fade out at its edge
+_LEAST_FACE = 150  # pixels of that square
+_CROWN = 1.6  # in spreads of the landmarks, above the brows
 _CLEAR_CONTRAST = 45.0  # levels between the hair and what lies beside it, from which colour alone decides
 
 
@@ -35,15 +37,20 @@ class HeadMap:
         with exclusive(device):
             plain, mirrored = head_parts(np.stack([square, square[:, ::-1]]), device).cpu().numpy()
         hair, skin = (plain + mirrored[..., ::-1])[[HAIR, SKIN]] / 2
-        outline = np.zeros((_SIDE, _SIDE), np.uint8)
-        cv2.fillConvexPoly(outline, cv2.convexHull(transform(face.landmarks, matrix).astype(np.int32)), 1)
+        points = transform(face.landmarks, matrix)
+        outline, crown = (hull(each, skin.shape) for each in (points, with_forehead(points, _CROWN)))
         edge = (np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]) / _EDGE).clip(max=1).astype(np.float32)
-        skin *= (own_skin := _touching(skin, outline)) * np.outer(edge, edge)
-        hair *= _touching(
-            hair, cv2.dilate(((own_skin > 0.5) & (skin > 0.5)).astype(np.uint8), np.ones((5, 5)))
-        ) * np.outer(edge, edge)
+        own_skin = _touching(skin, outline)
+        hair *= 1 - _by_another_face(skin * (1 - own_skin), crown)
+        skin *= own_skin * np.outer(edge, edge)
+        # A lock may hang over the face, but an eye beside one is no hair.
+        features = fading_out(hull(points[17:], skin.shape), 0.2 * spread(points))
+        hair *= 1 - features * smoothstep(hair, 0.97, 0.75)
+        # A band or a pair of glasses may cut the hair on the crown off from the face.
+        own = cv2.dilate(((own_skin > 0.5) & (skin > 0.5)).astype(np.uint8), np.ones((5, 5)))
+        hair *= _touching(hair, own | crown) * np.outer(edge, edge)
+        hair *= 1 - _baldness(pixels := square.astype(np.float32), hair, skin)
         inside, outside = (cv2.erode(each, np.ones((3, 3))) ** 6 for each in (hair, 1 - hair))
-        pixels = square.astype(np.float32)
         return cls(hair, skin, spread_out(pixels, inside), spread_out(pixels, outside))
 
 
@@ -103,6 +110,23 @@ def spread_out(values: np.ndarray, weights: np.ndarray, finest: float = 1.5) -> 
     total = sum(cv2.GaussianBlur(both, (0, 0), finest * 3**level) * 0.02**level for level in range(3))
     total = total + both.mean(axis=(0, 1)) * 1e-6 + 1e-12
     return total[..., :3] / total[..., 3:]
+
+
+def _baldness(pixels: np.ndarray, hair: np.ndarray, skin: np.ndarray) -> float:
+    """From 0 to 1. A thin rim of hair in the colour of the skin is mostly scalp."""
+    ours, theirs = (np.average(pixels, axis=(0, 1), weights=each**2 + 1e-9) for each in (hair, skin))
+    alike = smoothstep(np.linalg.norm(ours - theirs, axis=0), 70, 45)
+    return float(alike * smoothstep(cv2.erode(hair, np.ones((7, 7))).sum(), 450, 250))
+
+
+def _by_another_face(other_skin: np.ndarray, head: np.ndarray) -> np.ndarray:
+    """What lies nearer to a neighbour's face than to this `head`. Skin below the chin is a shoulder."""
+    other = cv2.erode((other_skin > 0.5).astype(np.uint8), np.ones((7, 7)))
+    other[np.flatnonzero(head.any(axis=1))[-1] - _HEAD // 8 :] = 0
+    if other.sum() < _LEAST_FACE:
+        return np.zeros(head.shape, np.float32)
+    theirs, ours = (cv2.distanceTransform(1 - each, cv2.DIST_L2, 5) for each in (other, head))
+    return smoothstep(ours - 0.5 * theirs, -2, 2) * (ours > 2)
 
 
 def _touching(mask: np.ndarray, anchor: np.ndarray) -> np.ndarray:

@@ -7,14 +7,15 @@ import cv2
 import numpy as np
 
 from studio.data.aligned_set import Squares
-from studio.editing import texture_change
+from studio.data.gallery import GALLERY_DIR
+from studio.editing import mouth, texture_change
 from studio.editing.colours import Hair, aimed_hair_colour, log_gain, with_gain
 from studio.editing.mattes import HeadMap, Mattes, to_square
 from studio.editing.things import Overlay
 from studio.errors import StudioError
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
-from studio.faces.masks import smoothstep
+from studio.faces.masks import cheeks_shown, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import invert, spread, transform
 from studio.faces.spline import ThinPlateSpline, offset_field, sample
@@ -23,10 +24,12 @@ from studio.faces.texture import reference_shape, with_border
 from studio.faces.warp import FaceWarp
 from studio.models.checkpoint import Checkpoint
 from studio.models.encoder import Codes, Encoder
+from studio.models.mouth_points import with_checked_mouth
 from studio.models.network import Layers
 
-_FACE_REACH = 2.6  # in spreads of the landmarks: no change of the texture lies further from their middle
+_STRETCHED = (1.3, 1.6)  # a cheek's width over a frontal one's, across which its texture stops changing
 _AMBIENT = 0.45  # as a share of the light on the bright side of a face
+_CLOSED_AND_SMILING = ("01-neutral.jpg", "01-smiling.jpg")
 _GREY = 4  # levels between its channels, up to which a photo has no colour, and so gets none
 _LEAST_HAIR = 0.03  # a decoded image with less hair than this says nothing of the hair's colour
 
@@ -43,14 +46,22 @@ def checked_editor(model: Encoder) -> Checkpoint:
     )
 
 
+def to_be_edited(model: Encoder, face: Face) -> Face:
+    """The face as an edit takes it. A model that moves the lips must know just where they are."""
+    if isinstance(model, Checkpoint) and model.preprocessing.align == "head":
+        return with_checked_mouth(face, model.network.device)
+    return face
+
+
 class PhotoEditor:
     """What is slow is done once, so that a slider can call `edited` again and again."""
 
     def __init__(
         self, model: Encoder, face: Face, codes: Codes | None = None, original: Face | None = None
     ) -> None:
-        """If `face` is a small copy for a preview, give the `original` and its `codes`."""
-        self.model, self.face = checked_editor(model), face
+        """If `face` is a small copy, give the `original` from `to_be_edited`, and its `codes`."""
+        self.model = checked_editor(model)
+        self.face = face = face if original else to_be_edited(model, face)
         preprocessing, network = self.model.preprocessing, self.model.network
         self.codes = codes or model.encode_squares(Squares.of([preprocessing(face)]))
         self.before = self.model.layers(self.codes)
@@ -96,8 +107,21 @@ class PhotoEditor:
         return bool(np.ptp(self.mattes.pixels[::4, ::4], axis=2).max() <= _GREY)
 
     @cached_property
+    def white(self) -> np.ndarray:
+        pixels = self.mattes.pixels[::4, ::4].reshape(-1, 3)
+        return pixels[pixels.sum(axis=1) >= np.quantile(pixels.sum(axis=1), 0.96)].mean(axis=0)
+
+    @cached_property
     def hair(self) -> Hair:
         return Hair(self.mattes)
+
+    @cached_property
+    def teeth(self) -> np.ndarray:
+        """The codes of closed lips say nothing of teeth. So they come from a broad smile in an even light."""
+        codes = self.model.encode_photos(GALLERY_DIR / name for name in _CLOSED_AND_SMILING)
+        closed, smiling = codes["s"]
+        broader = {"d": 0 * codes["d"][0], "s": (3 * smiling - 2 * closed).clip(0, 1), "l": codes["l"][1]}
+        return mouth.traced(self.model.layers(broader).texture)
 
     @cached_property
     def overlays(self) -> list[Overlay]:
@@ -129,30 +153,29 @@ class PhotoEditor:
             and np.abs(after.texture - before.texture).max() < 0.5
         ):
             return own
-        warp, reach = FaceWarp(own, target), _FACE_REACH * spread(own)
-        window = Window.around(own.mean(axis=0) - reach, own.mean(axis=0) + reach, image)
-        allowed = 1 - sample(self._hair_everywhere(), warp.offsets(window), window.left, window.top)
-        image[:] = warp.apply(image)
-
-        side = len(before.texture)
+        target = mouth.less_open(own, target)
+        side, warp = len(before.texture), FaceWarp(own, target)
         knots = transform(with_border(transform(target, self.to_decoded), side), to_photo)
-        places = offset_field(
-            ThinPlateSpline(knots, with_border(reference_shape(side), side)), *window
-        ).astype(np.float32)
-        mouth = texture_change.mouth_mask(target, window, margin=0.008)
+        in_texture = with_border(reference_shape(side), side)
+        changed = ThinPlateSpline(in_texture, knots)(texture_change.outline(before.texture, after.texture))
+        window = Window.around(changed.min(axis=0), changed.max(axis=0), image)
+        allowed = 1 - sample(self._hair_everywhere(), warp.offsets(window), window.left, window.top)
+        # On the near cheek of a head that is turned far aside, a small crease would be drawn out into a scar.
+        allowed *= cheeks_shown(reference_shape(side), target - window[:2], allowed.shape, _STRETCHED)
+        image[:] = warp.apply(image)
+        places = offset_field(ThinPlateSpline(knots, in_texture), *window)
+        parted = mouth.mouth_mask(target, window)
         pixels = texture_change.change_texture(
             image[window.slices].astype(np.float32),
             before.texture,
             after.texture,
             places,
-            allowed * (1 - mouth),
+            allowed * (1 - parted),
             self.zoom,
             other,
         )
-        if (inside := mouth * np.float32(texture_change.drawn_share(own, target))).max() > 0.05:
-            # The d of closed lips says nothing of the teeth, and dims them. The average d does not.
-            typical = self.model.layers({**codes, "d": np.zeros_like(codes["d"])}).texture
-            pixels = texture_change.drawn(pixels, typical, places, inside, self.zoom)
+        if (inside := parted * np.float32(mouth.drawn_share(own, target))).max() > 0.05:
+            pixels = mouth.drawn(pixels, self.teeth, target - window[:2], inside, self.white)
         image[window.slices] = pixels.round().clip(0, 255)
         return target
 

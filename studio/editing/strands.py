@@ -34,21 +34,24 @@ def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float) -> Shading:
     level = np.log(lightness + _SOFTENING)
     level -= np.average(level, weights=weights + 1e-9).astype(np.float32)
     locks, light = near(level, _LOCK), near(level, _LIGHT)
-    fine = (level - 0.35 * locks - 0.65 * near(level, _LOCK / 4)) * hair**2
+    fine = (level - 0.35 * locks - 0.65 * near(level, _LOCK / 4)) * hair
     # In dark hair much of the fine detail is the camera's noise, which smoothing along the strands removes.
-    fine = 0.35 * fine + 0.65 * _along_strands(fine, level, head)
+    # Frizzy or cropped hair has no one direction, and keeps its grain.
+    along, agreement = _along_strands(fine, level, head)
+    fine += 0.65 * smoothstep(agreement, 0.15, 0.5) * (along - fine)
     contrast = np.sqrt(near(fine**2, 4 * _LOCK).clip(0) + _NOISE**2)
     return Shading(
         light, 0.6 * locks + 0.4 * near(level, _LOCK / 3) - light, 2.5 * np.tanh(fine / contrast / 2.5)
     )
 
 
-def _along_strands(values: np.ndarray, level: np.ndarray, head: float) -> np.ndarray:
-    """The mean of `values` along the direction in which `level` changes least."""
+def _along_strands(values: np.ndarray, level: np.ndarray, head: float) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of `values` along the direction in which `level` changes least, and how clear that is."""
     smooth = cv2.GaussianBlur(level, (0, 0), max(0.7, head / 500))
     dx, dy = (cv2.Sobel(smooth, -1, *order) for order in ((1, 0), (0, 1)))
     # Doubled angles can be averaged, as a strand has no front or back. No one edge may outvote the rest.
     doubled = np.dstack([dx * dx - dy * dy, 2 * dx * dy]) / (np.hypot(dx, dy) + 0.05)[..., None]
+    doubled = np.dstack([doubled, np.hypot(*cv2.split(doubled)) + 1e-6])
     doubled = blurred(doubled, 1.2 * _LOCK * head) + 0.7 * blurred(doubled, 4 * _LOCK * head)
     across = 0.5 * np.arctan2(doubled[..., 1], doubled[..., 0])
     step = np.dstack([-np.sin(across), np.cos(across)]) * np.float32(_STRAND * head / _STEPS)
@@ -58,4 +61,4 @@ def _along_strands(values: np.ndarray, level: np.ndarray, head: float) -> np.nda
         cv2.remap(values, places + turn * step, None, cv2.INTER_LINEAR) * (_STEPS + 1 - abs(turn))
         for turn in turns
     )
-    return np.asarray(total) / (_STEPS + 1) ** 2
+    return np.asarray(total) / (_STEPS + 1) ** 2, np.hypot(doubled[..., 0], doubled[..., 1]) / doubled[..., 2]

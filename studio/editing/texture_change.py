@@ -4,19 +4,15 @@ from functools import cache
 
 import cv2
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 
 from studio.editing.colours import log_gain, with_gain
 from studio.editing.mattes import spread_out
 from studio.faces.masks import blurred, polygon, smoothstep
-from studio.faces.resample import Window
-from studio.faces.shape import eye_span
-from studio.faces.texture import reference_shape
+from studio.faces.texture import reference_shape, with_border
 
-_UPPER_LIP, _LOWER_LIP = [60, 61, 62, 63, 64], [60, 67, 66, 65, 64]
 _MAX_ZOOM = 8
-_TEETH = 0.8  # their least brightness, as a share of the brightest parts around the face
 _USUAL_DIFFERENCE = 0.13  # between two people's textures, as the root mean square of their log ratio
+_LIFTED = (0.2, 0.6)  # gains in log brightness
 _EDGE_FROM, _EDGE_TO = 0.14, 0.38  # steps in log brightness between neighbouring pixels that count as an edge
 
 
@@ -40,6 +36,15 @@ def carried(values: np.ndarray, places: np.ndarray, side: int) -> np.ndarray:
     return cv2.remap(
         values, places * zoom + (zoom - 1) / 2, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
+
+
+def outline(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Points around the face, and around all else that differs between two textures."""
+    side = len(before)
+    rows, columns = np.nonzero(np.abs(after - before).max(axis=2) > 0.5)
+    places = np.vstack([np.column_stack([columns, rows]), reference_shape(side)])
+    low, high = (places.min(axis=0) - 3).clip(0), (places.max(axis=0) + 3).clip(max=side - 1)
+    return low + with_border(np.empty((0, 2)), 2) * (high - low)
 
 
 def change_texture(
@@ -67,7 +72,14 @@ def change_texture(
     if gone.max() > 0.1 and zoom > 1.5:
         smooth = cv2.GaussianBlur(pixels, (0, 0), 0.5 * zoom)
         pixels = pixels + (carried(gone, places, side) * allowed)[..., None] * (smooth - pixels)
-    changed = with_gain(pixels, carried(sharpened(gain, zoom), places, side) * allowed[..., None])
+    gain = carried(sharpened(gain, zoom), places, side) * allowed[..., None]
+    changed = with_gain(pixels, gain)
+    # A deep shadow has no colour worth keeping. Where one is lifted, the skin's takes its place.
+    lifted = np.nonzero(gain[..., 1] > _LIFTED[0])
+    weights = carried(_inner_face(side), places[::8, ::8], side).clip(1e-6)
+    skin = np.average(pixels[::8, ::8], axis=(0, 1), weights=weights) + 1
+    as_skin = changed[lifted].mean(axis=1, keepdims=True) * skin / skin.mean()
+    changed[lifted] += smoothstep(gain[lifted][:, 1:2], *_LIFTED) * (as_skin - changed[lifted])
     # A brown brow that greys loses red. A black one has none to lose, and would turn blue.
     blue, was_blue = (np.maximum(each[..., 2] - each[..., 0], 0) for each in (changed, pixels))
     return changed + np.maximum(blue - was_blue, 0)[..., None] * np.array([0.5, 0, -0.5], np.float32)
@@ -107,74 +119,6 @@ def _without_own_marks(pixels: np.ndarray, decoded: np.ndarray, share: np.ndarra
     missed = log_gain(decoded, pixels)
     marks = blurred(missed, 0.7 * zoom) - blurred(missed, 4 * zoom)
     return with_gain(pixels, -share[..., None] * marks)
-
-
-def drawn_share(own: np.ndarray, target: np.ndarray) -> float:
-    """The photo's own teeth serve, unless the mouth opens much further, or closes on them."""
-    before, after = (np.maximum(0, _mouth_gap(each)) + 0.03 for each in (own, target))
-    closed = 1 - smoothstep(after, 0.05, 0.075) if after < before else 1
-    return float(smoothstep(np.abs(np.log(after / before)), 0.3, 0.6) * closed)
-
-
-def _mouth_gap(landmarks: np.ndarray) -> float:
-    """In eye spans. It is negative where the lips cross."""
-    across = (landmarks[45] - landmarks[36]) / eye_span(landmarks) ** 2
-    return float(
-        (landmarks[_LOWER_LIP[1:-1]] - landmarks[_UPPER_LIP[1:-1]]).mean(axis=0) @ (-across[1], across[0])
-    )
-
-
-def mouth_mask(landmarks: np.ndarray, window: Window, margin: float) -> np.ndarray:
-    """The inside of the mouth, with soft edges. `margin` widens it, in eye spans."""
-    steps = np.linspace(0, 4, 24)
-    upper, lower = (PchipInterpolator(range(5), landmarks[lip])(steps) for lip in (_UPPER_LIP, _LOWER_LIP))
-    outline = np.rint((np.vstack([upper, lower[::-1]]) - window[:2]) * 16).astype(np.int32)
-    mask, span = np.zeros((window.height, window.width), np.uint8), eye_span(landmarks)
-    cv2.fillPoly(mask, [outline], 255, cv2.LINE_AA, shift=4)
-    cv2.polylines(mask, [outline], True, 255, max(1, round(2 * margin * span)), cv2.LINE_AA, shift=4)
-    return cv2.GaussianBlur(mask.astype(np.float32) / 255, (0, 0), 0.006 * span)
-
-
-def drawn(
-    pixels: np.ndarray, after: np.ndarray, places: np.ndarray, mask: np.ndarray, zoom: float
-) -> np.ndarray:
-    """Within `mask`, the decoded texture takes the photo's place, in the light of what surrounds it."""
-    left, top, width, height = cv2.boundingRect((mask > 0.01).astype(np.uint8))
-    margin = round(6 * zoom)
-    box = (
-        slice(max(0, top - margin), top + height + margin),
-        slice(max(0, left - margin), left + width + margin),
-    )
-    decoded = np.exp(carried(sharpened(np.log(after.clip(0) + 25), zoom), places[box], len(after))) - 25
-    around = (mask[box] < 0.01).astype(np.float32)
-    light = np.average(log_gain(decoded, pixels[box]), axis=(0, 1), weights=around + 1e-6)
-    light = light.mean() + 0.6 * (light - light.mean())  # the rest of the tint is the lips' own
-    skin = float(np.quantile(pixels[box].mean(axis=2), 0.8))
-    inside = _with_clear_teeth(with_gain(decoded, light.astype(np.float32)), mask[box], pixels, skin, zoom)
-    result = pixels.copy()
-    result[box] += mask[box][..., None] * (inside - pixels[box])
-    return result
-
-
-def _with_clear_teeth(
-    mouth: np.ndarray, mask: np.ndarray, photo: np.ndarray, skin: float, zoom: float
-) -> np.ndarray:
-    """Decoded teeth are two or three pixels high, so the lips tint and dim them, and their gaps fade.
-
-    They are lit as the `photo` is, and keep a share of its warmth. They are never darker than the `skin`.
-    """
-    grey, (red, _, blue) = mouth.mean(axis=2, keepdims=True), mouth.mean(axis=(0, 1))
-    brightest = float(np.quantile(grey[mask > 0.5 * mask.max()], 0.95)) + 1
-    # Smoothed along the row, so that its edge is even.
-    row = cv2.GaussianBlur(grey, (0, 1), sigmaX=1.6 * zoom)[..., None] / brightest
-    inside = smoothstep(mask / mask.max(), 0.5, 1)[..., None]
-    teeth, hollow = smoothstep(row, 0.6, 0.9) * inside, 0.4 * smoothstep(row, 0.62, 0.35) * inside
-    lit = max(_TEETH * np.quantile(photo[::4, ::4].mean(axis=2), 0.97), min(1.2 * skin, 242))
-    lift = float(np.clip(lit / brightest, 1, 2.4))
-    even = np.sqrt(grey.clip(0) * brightest)
-    enamel = lift * even * (1 + 0.42 * (red - blue) / (red + blue + 1) * np.array([1, 0, -1], np.float32))
-    gaps = (grey - cv2.GaussianBlur(grey, (0, 1), sigmaX=1.2 * zoom)[..., None]).clip(max=0)
-    return mouth * (1 - hollow) + teeth * (0.85 * (enamel - mouth) + 2 * gaps)
 
 
 def extended(gain: np.ndarray, known: np.ndarray, margin: int) -> np.ndarray:

@@ -124,15 +124,17 @@ def cheeks(landmarks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return hull((landmarks - landmarks.mean(axis=0)) * (0.5, 0.25) + landmarks.mean(axis=0), shape)
 
 
-def cheeks_shown(landmarks: np.ndarray, target: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """1, except on a cheek of `target` of which a face that is turned away shows only a sliver."""
+def cheeks_shown(
+    landmarks: np.ndarray, target: np.ndarray, shape: tuple[int, ...], wider: tuple[float, float] = (1.2, 1.5)
+) -> np.ndarray:
+    """1, except on a cheek that is so much `wider` in `target` that the face shows only a sliver of it."""
     shown = np.ones(shape[:2], np.float32)
     for jaw, inner in _SIDES if len(landmarks) == LANDMARK_COUNT else ():
         own, wanted = (
             np.linalg.norm(each[jaw[1:6]] - each[_NOSE_TIP], axis=1).mean() / spread(each)
             for each in (landmarks, target)
         )
-        if hidden := smoothstep(np.array(wanted / own), 1.2, 1.5).item():
+        if hidden := smoothstep(np.array(wanted / own), *wider).item():
             shown *= 1 - hidden * fading_out(polygon(target[[*jaw, *inner]], shape), 0.25 * spread(target))
     return shown
 

@@ -1,5 +1,7 @@
 """Edits of whole photos, judged by landmarks that are found anew and by colours at fixed places."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,7 @@ from typer.testing import CliRunner
 import studio
 from studio.cli import app
 from studio.data.gallery import GALLERY_DIR
-from studio.editing.photo_editor import PhotoEditor
+from studio.editing.photo_editor import PhotoEditor, to_be_edited
 from studio.faces.shape import eye_span
 
 
@@ -129,3 +131,36 @@ def test_the_mouth_opens_by_degrees(portraits, me):
         mouths.append(editor.edited(editor.codes | {"s": s}).image[top:bottom, left:right].astype(float))
     steps = np.abs(np.diff(mouths, axis=0)).mean(axis=(1, 2, 3))
     assert steps.max() < 0.2 * np.abs(mouths[-1] - mouths[0]).mean()
+
+
+def test_a_broad_smile_shows_teeth_between_the_lips(portraits, me):
+    edited = portraits.edit(me, {"smiling": 1, "open_mouth": 1}).image
+    points = studio.load_face(edited).landmarks
+    (x, y), (_, lip) = (points[pair].mean(axis=0).round().astype(int) for pair in ([62, 66], [57, 66]))
+    teeth, lips = (rgb2lab(edited[row - 1 : row + 1, x - 10 : x + 10]).mean(axis=(0, 1)) for row in (y, lip))
+    assert teeth[0] > lips[0] + 15 and teeth[1] < lips[1] - 8
+
+
+@pytest.mark.parametrize("slip", [-0.08, 0.08])
+def test_lips_that_a_landmark_model_misplaced_are_put_right_and_a_users_stay(portraits, me, slip):
+    span, points = eye_span(me.landmarks), me.landmarks.copy()
+    points[48:, 1] += slip * span
+    found = replace(me, landmarks=points, landmark_model="fast:0")
+    checked = to_be_edited(portraits.encoder, found).landmarks
+    assert np.abs(checked - me.landmarks)[60:, 1].mean() < 0.02 * span
+    assert np.array_equal(checked[:48], me.landmarks[:48])
+    assert np.array_equal(to_be_edited(portraits.encoder, me.with_landmarks(points)).landmarks, points)
+    right = replace(me, landmark_model="fast:0")
+    assert to_be_edited(portraits.encoder, right) is right
+
+
+def test_a_neighbours_hair_keeps_its_colour(portraits, me):
+    (left, right), span = me.landmarks[[0, 16], 0], eye_span(me.landmarks)
+    seam, start = round(right + 0.05 * span), round(left - 0.05 * span)
+    pair = studio.Face(np.hstack([me.image[:, :seam], me.image[:, start:]]), me.landmarks)
+    edited, apart = portraits.edit(pair, {"hair_colour": "blond"}).image, (seam - start) / span
+    mine, theirs = (
+        (colour(edited, me, across, -0.95) - colour(pair.image, me, across, -0.95))[0]
+        for across in (0, apart - 0.3)
+    )
+    assert mine > 15 and abs(theirs) < 2

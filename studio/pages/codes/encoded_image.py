@@ -14,6 +14,7 @@ from studio.faces.shape import LANDMARK_COUNT, spread
 from studio.faces.transfer import with_change
 from studio.models.encoder import Codes, Encoder
 from studio.workspace.photo import Photo
+from studio.workspace.portrait import Portrait
 
 if TYPE_CHECKING:
     from studio.editing.photo_editor import PhotoEditor
@@ -68,30 +69,33 @@ class EncodedImage:
         return rescale(self._part_seen, _PREVIEW / max(self._part_seen.shape))[0]
 
 
+@dataclass(frozen=True, eq=False)
 class EncodedFace(EncodedImage):
+    portrait: Portrait  # the photo's, with the landmarks that an edit takes
+
     def decoded_and_preview(self, codes: Codes) -> tuple[np.ndarray, np.ndarray]:
         layers = self._small_editor.model.layers(codes)
         return layers.image, self._shown(self._small_editor.edited(codes, layers).image)
 
     @cached_property
     def _small(self) -> np.ndarray:
-        return self._shown(self.photo.portrait.small.image)
+        return self._shown(self.portrait.small.image)
 
     def _shown(self, image: np.ndarray) -> np.ndarray:
-        size = spread(landmarks := self.photo.portrait.small.landmarks)
+        size = spread(landmarks := self.portrait.small.landmarks)
         return image[square_around(landmarks.mean(axis=0) - (0, _RAISED * size), _SHOWN * size, image)]
 
     def edited(self, codes: Codes) -> np.ndarray:
-        return self._editor(self.photo.portrait.whole).edited(codes).image
+        return self._editor(self.portrait.whole).edited(codes).image
 
     @cached_property
     def _small_editor(self) -> "PhotoEditor":
-        return self._editor(self.photo.portrait.small)
+        return self._editor(self.portrait.small)
 
     def _editor(self, copy: Face) -> "PhotoEditor":
         from studio.editing.photo_editor import PhotoEditor  # late: torch would slow the swap page's start
 
-        return PhotoEditor(self.model, copy, self.codes, original=self.photo.portrait.whole)
+        return PhotoEditor(self.model, copy, self.codes, original=self.portrait.whole)
 
 
 def encoded_image(model: Encoder, photo: Photo) -> EncodedImage:
@@ -100,12 +104,19 @@ def encoded_image(model: Encoder, photo: Photo) -> EncodedImage:
 
 def _encode(model: Encoder, photo: Photo) -> EncodedImage:
     """A face is aligned. An image without landmarks is resized, which leaves a prepared square as it is."""
+    from studio.editing.photo_editor import to_be_edited
+
+    def encoded(squares: Squares) -> tuple[np.ndarray, Codes]:
+        codes = model.encode_squares(squares)
+        return model.seen(squares.images)[0], {name: code[0] for name, code in codes.items()}
+
     preprocessing = model.preprocessing
     assert preprocessing is not None
-    if is_face := preprocessing.finds_faces and isinstance(photo.content, Face):
-        squares = Squares.of([preprocessing(photo.portrait.whole)])
-    else:
-        square = resize(photo.image, preprocessing.size, preprocessing.size)[0]
-        squares = Squares(square[None], np.full((1, LANDMARK_COUNT, 2), np.nan))
-    codes = {name: code[0] for name, code in model.encode_squares(squares).items()}
-    return (EncodedFace if is_face else EncodedImage)(model, photo, model.seen(squares.images)[0], codes)
+    if preprocessing.finds_faces and isinstance(photo.content, Face):
+        face = to_be_edited(model, photo.face)
+        portrait = photo.portrait if face is photo.face else photo.portrait.with_face(face)
+        return EncodedFace(model, photo, *encoded(Squares.of([preprocessing(face)])), portrait)
+    square = resize(photo.image, preprocessing.size, preprocessing.size)[0]
+    return EncodedImage(
+        model, photo, *encoded(Squares(square[None], np.full((1, LANDMARK_COUNT, 2), np.nan)))
+    )
