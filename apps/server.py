@@ -54,6 +54,8 @@ async def _confine(request: Request, respond: Callable[[Request], Awaitable[Resp
     response = await respond(request)
     response.headers["Content-Security-Policy"] = _ONLY_OURSELVES
     response.headers["X-DNS-Prefetch-Control"] = "off"
+    # Gradio would compress each script anew, which on one computer only delays the page.
+    response.headers.setdefault("Content-Encoding", "identity")
     return response
 
 

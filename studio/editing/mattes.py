@@ -40,7 +40,8 @@ class HeadMap:
         points = transform(face.landmarks, matrix)
         outline, crown = (hull(each, skin.shape) for each in (points, with_forehead(points, _CROWN)))
         edge = (np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]) / _EDGE).clip(max=1).astype(np.float32)
-        own_skin = _touching(skin, outline)
+        # Two heads may touch by an ear or a cheek, so such narrow bridges are cut first.
+        own_skin = cv2.dilate(_touching(cv2.erode(skin, np.ones((15, 15))), outline), np.ones((23, 23)))
         hair *= 1 - _by_another_face(skin * (1 - own_skin), crown)
         skin *= own_skin * np.outer(edge, edge)
         # A lock may hang over the face, but an eye beside one is no hair.

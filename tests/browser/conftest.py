@@ -12,7 +12,8 @@ expect.set_options(timeout=40_000)
 
 
 @pytest.fixture(scope="session")
-def browser():
+def chromium():
+    """Playwright's handle on it, and the options that start it."""
     with sync_playwright() as playwright:
         names = ("chromium", "chromium-browser", playwright.chromium.executable_path)
         path = next(filter(None, map(shutil.which, names)), None)
@@ -21,7 +22,27 @@ def browser():
             stop = pytest.fail if os.environ.get("STUDIO_REQUIRE_BROWSER") else pytest.skip
             stop("Chromium is not installed: `playwright install chromium` fetches it")
         flags = ["--use-fake-device-for-media-stream", "--disable-background-networking"]
-        yield playwright.chromium.launch(executable_path=path, args=flags)
+        yield playwright.chromium, {"executable_path": path, "args": flags}
+
+
+@pytest.fixture(scope="session")
+def browser(chromium):
+    """Each of its pages is a stranger's."""
+    kind, options = chromium
+    return kind.launch(**options)
+
+
+@pytest.fixture(scope="session")
+def profile(chromium, tmp_path_factory):
+    """A browser that keeps Gradio's scripts in its cache, as a user's does, which halves a page's load."""
+    kind, options = chromium
+    with kind.launch_persistent_context(
+        tmp_path_factory.mktemp("profile"),
+        viewport={"width": 1366, "height": 768},
+        permissions=["clipboard-read", "clipboard-write", "camera"],
+        **options,
+    ) as context:
+        yield context
 
 
 @pytest.fixture(scope="session")
@@ -54,14 +75,14 @@ def address(browser, launch):
 
 
 @pytest.fixture
-def visit(browser):
+def visit(profile):
     """Opens an address. Any script error or request to another host fails the test."""
+    profile.clear_cookies()
 
     @contextmanager
     def visit(address, query=""):
-        permissions = ["clipboard-read", "clipboard-write", "camera"]
-        with browser.new_context(viewport={"width": 1366, "height": 768}, permissions=permissions) as context:
-            page, requests, errors = context.new_page(), [], []
+        requests, errors = [], []
+        with profile.new_page() as page:
             page.on("request", lambda request: requests.append(request.url))
             page.on("pageerror", lambda error: errors.append(error))
             page.goto(address + query)

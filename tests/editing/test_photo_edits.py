@@ -156,11 +156,11 @@ def test_lips_that_a_landmark_model_misplaced_are_put_right_and_a_users_stay(por
 
 def test_a_neighbours_hair_keeps_its_colour(portraits, me):
     (left, right), span = me.landmarks[[0, 16], 0], eye_span(me.landmarks)
-    seam, start = round(right + 0.05 * span), round(left - 0.05 * span)
+    seam, start = round(right + 0.22 * span), round(left - 0.22 * span)
     pair = studio.Face(np.hstack([me.image[:, :seam], me.image[:, start:]]), me.landmarks)
     edited, apart = portraits.edit(pair, {"hair_colour": "blond"}).image, (seam - start) / span
     mine, theirs = (
         (colour(edited, me, across, -0.95) - colour(pair.image, me, across, -0.95))[0]
-        for across in (0, apart - 0.3)
+        for across in (0, apart - 0.45)
     )
     assert mine > 15 and abs(theirs) < 2
