@@ -92,7 +92,7 @@ class Hair:
         vividness = np.where(
             new > lightness, (100 - new) / (100 - lightness), (new / lightness).clip(0) ** 0.3
         )
-        aim = self.mean[1:] + change[1:] + lightened * self.cast
+        aim = self.mean[1:] + change[1:] + strength * smoothstep(np.array(lightness), 30, 50) * self.cast
         streaks = _STREAKS * np.tanh((self.lab[:, 1:] - self.mean[1:]) / _STREAKS)
         tint = aim * vividness[:, None] + 0.35 * (1 - 0.6 * lightened) * streaks
         tint[:, 0] += lightened * max(0, aim[1]) * 0.3 * (1 - new / lightness)

@@ -45,7 +45,7 @@ class HeadMap:
         hair *= 1 - _by_another_face(skin * (1 - own_skin), crown)
         skin *= own_skin * np.outer(edge, edge)
         # A lock may hang over the face, but an eye beside one is no hair.
-        features = fading_out(hull(points[17:], skin.shape), 0.2 * spread(points))
+        features = fading_out(hull(points[30:], skin.shape), 0.16 * spread(points))
         hair *= 1 - features * smoothstep(hair, 0.97, 0.75)
         # A band or a pair of glasses may cut the hair on the crown off from the face.
         own = cv2.dilate(((own_skin > 0.5) & (skin > 0.5)).astype(np.uint8), np.ones((5, 5)))

@@ -118,17 +118,28 @@ def drawn(
     bared = float(smoothstep(shape_model().split(landmarks[None]).expression[0, 0], 0.1, 0.9))
     upper = _row(layers, landmarks, window, False, np.interp(bared, (0, 1), _UPPER_HEIGHTS))
     lower = _row(layers, landmarks, window, True, _LOWER_HEIGHT)
-    behind = (0.25 + 0.22 * bared) * (1 - smoothstep(blurred(upper[..., 0], 0.012 * span), 0, 0.6))
+    behind = (0.14 + 0.31 * bared) * (1 - smoothstep(blurred(upper[..., 0], 0.012 * span), 0, 0.6))
     teeth = (0.8 + 0.2 * bared) * upper.prod(axis=2) + (1 - upper[..., 0]) * behind * lower.prod(axis=2)
-    hollow = (1 - upper[..., 0]) * (1 - behind * lower[..., 0]) * (0.12 + 0.14 * upper[..., 1])
+    hollow = (1 - upper[..., 0]) * (1 - behind * lower[..., 0]) * (0.08 + 0.1 * upper[..., 1])
     inside = teeth[..., None] * _ENAMEL + hollow[..., None] * _HOLLOW
     # The lips shade what lies just behind them, and tint it.
     clear = smoothstep(blurred(mask / mask.max(), 0.014 * span), 0.4, 0.97)[..., None]
     inside *= (clear + (1 - clear) * 0.45 * _HOLLOW) * _light(pixels, window, landmarks, white)
     inside = np.minimum(inside, 200 + 55 * np.tanh((inside - 200) / 55).clip(0))  # nears white, as film does
     result = pixels.copy()
-    result[window.slices] += mask[..., None] * (inside - photo)
+    result[window.slices] += blurred(mask[..., None] * (inside - photo), _blur(pixels, landmarks))
     return result
+
+
+def _blur(pixels: np.ndarray, landmarks: np.ndarray) -> float:
+    """In pixels. Sharp teeth would stand out in a photo whose eyes have little fine detail."""
+    span, eyes = eye_span(landmarks), landmarks[36:48]
+    window = Window.around(eyes.min(axis=0) - 0.1 * span, eyes.max(axis=0) + 0.1 * span, pixels)
+    grey = pixels[window.slices] @ _LUMINANCE
+    if not grey.size:
+        return 0.1
+    fine, coarse = ((grey - blurred(grey, width * span)).std() + 1e-6 for width in (0.008, 0.03))
+    return 0.1 + 0.016 * span * float(smoothstep(fine / coarse, 0.26, 0.12))
 
 
 def _light(pixels: np.ndarray, window: Window, landmarks: np.ndarray, white: np.ndarray) -> np.ndarray:

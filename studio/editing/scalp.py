@@ -10,6 +10,7 @@ from studio.faces.masks import blurred, smoothstep
 
 _SOFTENING = 10.0  # levels; keeps ratios tame near black
 _DARK = np.log([135, 95]).tolist()  # Fair or vivid hair may be as smooth as skin, but is brighter than this.
+_DARK_SKIN = np.log([175, 145]).tolist()  # Beside fairer skin, the matte finds the hairline itself.
 
 
 def scalp_in(mattes: Mattes) -> np.ndarray:
@@ -23,8 +24,10 @@ def scalp_in(mattes: Mattes) -> np.ndarray:
     grain = np.abs(grey - cv2.medianBlur(blurred(grey, max(0.5, head / 400)), 5))
     roughness, hair, beside = blurred(grain, head / 90), blurred(hair, head / 60), blurred(skin, head / 22)
     skin_roughness = np.average(roughness, weights=skin + 1e-9).astype(np.float32) + 0.002
+    complexion = np.average(grey, weights=skin + 1e-9)
     return (
         smoothstep(hair, *_DARK)
+        * float(smoothstep(complexion, *_DARK_SKIN))
         * smoothstep(beside, 0, 0.1)
         * smoothstep(hair - blurred(grey * skin, head / 22) / (beside + 1e-6), -1.2, -0.7)
         * smoothstep(roughness / skin_roughness, 2.4, 1.2)

@@ -74,11 +74,12 @@ def change_texture(
         pixels = pixels + (carried(gone, places, side) * allowed)[..., None] * (smooth - pixels)
     gain = carried(sharpened(gain, zoom), places, side) * allowed[..., None]
     changed = with_gain(pixels, gain)
-    # A deep shadow has no colour worth keeping. Where one is lifted, the skin's takes its place.
+    # A deep shadow has no colour worth keeping. Where one is lifted, the skin takes its place.
     lifted = np.nonzero(gain[..., 1] > _LIFTED[0])
     weights = carried(_inner_face(side), places[::8, ::8], side).clip(1e-6)
     skin = np.average(pixels[::8, ::8], axis=(0, 1), weights=weights) + 1
-    as_skin = changed[lifted].mean(axis=1, keepdims=True) * skin / skin.mean()
+    new, old = (each[lifted].mean(axis=1, keepdims=True) for each in (changed, pixels))
+    as_skin = np.minimum(new, np.maximum(1.1 * old, skin.mean())) * skin / skin.mean()
     changed[lifted] += smoothstep(gain[lifted][:, 1:2], *_LIFTED) * (as_skin - changed[lifted])
     # A brown brow that greys loses red. A black one has none to lose, and would turn blue.
     blue, was_blue = (np.maximum(each[..., 2] - each[..., 0], 0) for each in (changed, pixels))
