@@ -45,6 +45,13 @@ def as_on_a_fresh_computer(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def quick_probes(request, monkeypatch):
+    """An MLP probe takes hundreds of steps. Outside `evaluation`, no test asks how well it has learnt."""
+    if request.path.parent.name in ("cli", "data", "figures", "training"):
+        monkeypatch.setattr("studio.evaluation.classifiers.probes._MIN_STEPS", 20)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("STUDIO_TEST_DATA"):

@@ -77,12 +77,13 @@ def address(browser, launch):
 @pytest.fixture
 def visit(profile):
     """Opens an address. Any script error or request to another host fails the test."""
-    profile.clear_cookies()
 
     @contextmanager
     def visit(address, query=""):
         requests, errors = [], []
         with profile.new_page() as page:
+            forgotten = {"origin": address.rstrip("/"), "storageTypes": "local_storage"}  # it holds the token
+            profile.new_cdp_session(page).send("Storage.clearDataForOrigin", forgotten)
             page.on("request", lambda request: requests.append(request.url))
             page.on("pageerror", lambda error: errors.append(error))
             page.goto(address + query)
