@@ -38,9 +38,11 @@ class Hair:
             return
         self.lab, own = lab(self.pixels), lab(mattes.hair_pixels)[..., 0]
         usual = np.average(self.lab[:, 0], weights=mattes.hair[self.where] ** 4)
-        # A patch that is far lighter than the rest is skin or wall, which the matte took for hair.
-        hair = mattes.hair * smoothstep(blurred(own, mattes.head_size / 70) - np.float32(usual), 48, 32)
-        hair *= 1 - scalp_in(mattes)
+        # By the face, a patch that is far lighter than the rest is skin. Elsewhere it is a shine.
+        lighter = smoothstep(blurred(own, mattes.head_size / 70) - np.float32(usual), 32, 48)
+        hair = mattes.hair * (
+            1 - lighter * smoothstep(blurred(mattes.skin, mattes.head_size / 25), 0.02, 0.1)
+        )
         self.share, weights = hair[self.where][:, None], hair[self.where] ** 4 + 1e-9
         self.mean = np.average(self.lab, axis=0, weights=weights).astype(np.float32)
         light, gloss, strands = (each[self.where] for each in shading_of(own, hair, mattes.head_size))
@@ -60,7 +62,8 @@ class Hair:
         self.fair -= (1 - inner) * (0.85 * self.fair.clip(0) + 5)
         # Where the photo is black beside hair that is not, it has no strands to lighten, and stays a shadow.
         crushed = smoothstep(blurred(own, mattes.head_size / 40)[self.where], 6, 1.5)
-        self.unlit = (0.85 * crushed * smoothstep(np.quantile(self.lab[:, 0], 0.85), 12, 25))[:, None]
+        unlit = 0.85 * crushed * smoothstep(np.quantile(self.lab[:, 0], 0.85), 12, 25)
+        self.stays_dark = np.maximum(unlit, scalp_in(mattes)[self.where])[:, None]
         # `dark` is the shading that it would have if it were black, as a factor: deep, with a narrow gloss.
         shine = gloss / np.float32(np.sqrt(np.average(gloss**2, weights=weights)) + 0.02)
         self.dark = np.exp(0.5 * np.tanh(depth) + inner * np.tanh(shine / 2) + 0.035 * self.strands - 0.3)
@@ -98,7 +101,7 @@ class Hair:
         tint[:, 0] += lightened * max(0, aim[1]) * 0.3 * (1 - new / lightness)
         shifted = self.lab[:, 1:] + change[1:]
         colours = np.column_stack([new, shifted + strength * (tint - shifted)]).astype(np.float32)
-        share = self.share * (1 - lightened * self.unlit) * (1 - darkened * self.hairline)
+        share = self.share * (1 - lightened * self.stays_dark) * (1 - darkened * self.hairline)
         image[self.where] += share * (
             255 * cv2.cvtColor(colours[:, None], cv2.COLOR_Lab2RGB)[:, 0] - self.pixels
         )

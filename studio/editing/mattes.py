@@ -90,6 +90,10 @@ class Mattes:
         )
         hair = smoothstep(hair, 0.25, 0.75)
         hair += trust * (smoothstep(share, 0.05, 0.9) - hair)
+        # Above a shining crown, the network runs on into a wall that is far brighter than most of the hair.
+        usual = np.average(pixels[..., 1], weights=hair + 1e-9).astype(np.float32)
+        wall = smoothstep(np.abs(pixels - outside).max(axis=2), 22, 10)
+        hair *= 1 - wall * smoothstep(outside[..., 1] - usual, 50, 80) * smoothstep(near_hair, 1, 0.93)
         mixed = outside + hair[..., None] * between
         return cls(
             window,
@@ -114,9 +118,9 @@ def spread_out(values: np.ndarray, weights: np.ndarray, finest: float = 1.5) -> 
 
 
 def _baldness(pixels: np.ndarray, hair: np.ndarray, skin: np.ndarray) -> float:
-    """From 0 to 1. A thin rim of hair in the colour of the skin is mostly scalp."""
+    """A thin rim of hair in the colour of fair skin is mostly scalp. Dark hair may match dark skin."""
     ours, theirs = (np.average(pixels, axis=(0, 1), weights=each**2 + 1e-9) for each in (hair, skin))
-    alike = smoothstep(np.linalg.norm(ours - theirs, axis=0), 70, 45)
+    alike = smoothstep(np.linalg.norm(ours - theirs, axis=0), 70, 45) * smoothstep(ours.mean(), 110, 140)
     return float(alike * smoothstep(cv2.erode(hair, np.ones((7, 7))).sum(), 450, 250))
 
 
@@ -127,7 +131,7 @@ def _by_another_face(other_skin: np.ndarray, head: np.ndarray) -> np.ndarray:
     if other.sum() < _LEAST_FACE:
         return np.zeros(head.shape, np.float32)
     theirs, ours = (cv2.distanceTransform(1 - each, cv2.DIST_L2, 5) for each in (other, head))
-    return smoothstep(ours - 0.5 * theirs, -2, 2) * (ours > 2)
+    return smoothstep(ours - 0.7 * theirs, -2, 2) * smoothstep(ours, 12, 18)
 
 
 def _touching(mask: np.ndarray, anchor: np.ndarray) -> np.ndarray:

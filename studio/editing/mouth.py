@@ -25,7 +25,8 @@ _SKIN, _ENAMEL, _HOLLOW = np.array([(1.24, 0.95, 0.81), (1.09, 1.0, 0.91), (1.4,
 def less_open(own: np.ndarray, target: np.ndarray) -> np.ndarray:
     """`target`, with its lips parted a little less than the decoder parts them."""
     across, parted = target[45] - target[36], max(0, mouth_gap(target) - max(0, mouth_gap(own)))
-    back, target = (1 - _OPENING) * parted * np.array([across[1], -across[0]]), target.copy()
+    kept = _OPENING * smoothstep(np.array(parted), 0.02, 0.08)  # Another d alone would leave a slit.
+    back, target = (1 - kept) * parted * np.array([across[1], -across[0]]), target.copy()
     target[[55, 56, 57, 58, 59, 65, 66, 67]] += back * np.array([0.6, 1, 1, 1, 0.6, 1, 1, 1])[:, None]
     return target
 
@@ -153,4 +154,4 @@ def _light(pixels: np.ndarray, window: Window, landmarks: np.ndarray, white: np.
     columns = gaussian_filter1d(np.quantile(grey, 0.8, axis=0), 0.1 * eye_span(landmarks)) + 10
     middle = columns[len(columns) // 4 : 1 + 3 * len(columns) // 4].max()
     cast = ((photo[grey >= np.median(grey)].mean(axis=0) + 10) / _SKIN) ** 0.33 * (white + 10) ** 0.33
-    return level * (columns[:, None] / middle).clip(max=1) ** 0.7 * cast / (cast @ _LUMINANCE)
+    return level * (columns[:, None] / middle).clip(max=1) ** 0.9 * cast / (cast @ _LUMINANCE)

@@ -58,6 +58,8 @@ def change_texture(
 ) -> np.ndarray:
     """`places` is each pixel's place in the textures, and `zoom` the photo's pixels to one of theirs."""
     gain, side = log_gain(before, after), len(before)
+    # The jaw's line is the warp's to move. Drawn as well, it would be a stroke beside the photo's own.
+    gain += _jaw(side) * (cv2.GaussianBlur(gain, (0, 0), side / 32) - gain)
     if other:
         gain = gain + other * (_tamed(gain) - gain)
         share = other * 0.7 * carried(_inner_face(side), places, side) * allowed
@@ -84,6 +86,13 @@ def change_texture(
     # A brown brow that greys loses red. A black one has none to lose, and would turn blue.
     blue, was_blue = (np.maximum(each[..., 2] - each[..., 0], 0) for each in (changed, pixels))
     return changed + np.maximum(blue - was_blue, 0)[..., None] * np.array([0.5, 0, -0.5], np.float32)
+
+
+@cache
+def _jaw(side: int) -> np.ndarray:
+    line = np.zeros((side, side), np.float32)
+    cv2.polylines(line, [reference_shape(side)[:17].round().astype(np.int32)], False, 1, max(1, side // 14))
+    return cv2.GaussianBlur(line, (0, 0), side / 100)[..., None]
 
 
 @cache

@@ -30,8 +30,8 @@ def write_edits(
     if is_photo(source) and not Path(source).expanduser().is_dir():
         check_savable(out)
         check_free([out], inputs, donors, overwrite=True)  # The user named this very file.
-        edit(face := inputs[0].read_face()).save(out)
-        return "\n".join([*face.warnings, f"Wrote {out}."])
+        (edited := edit(face := inputs[0].read_face())).save(out)
+        return "\n".join([*_warnings(face, edited), f"Wrote {out}."])
     if is_photo(out.name):
         raise StudioError(f"{source} holds {len(inputs):,} photos: give -o a folder, not {out.name}.")
     check_count(len(inputs))
@@ -50,9 +50,15 @@ def write_edits(
         else:
             edited.save(path)
             report.pictures += 1
-            rows.append({"file": path.name, "photo": photo.name, **about, "note": report.note(face.warnings)})
+            note = report.note(_warnings(face, edited))
+            rows.append({"file": path.name, "photo": photo.name, **about, "note": note})
         progress("Editing", done, len(inputs))
     if not report.pictures:
         raise StudioError(f"No photo could be edited. {next(iter(report.notes))}")
     write_csv(table, pd.DataFrame(rows))
     return report.summary()
+
+
+def _warnings(face: Face, edited: Face) -> list[str]:
+    unchanged = f"{face.name} is unchanged: it may have these attributes already, or no hair was found in it."
+    return face.warnings + [unchanged] * bool((edited.image == face.image).all())

@@ -164,3 +164,10 @@ def test_a_neighbours_hair_keeps_its_colour(portraits, me):
         for across in (0, apart - 0.45)
     )
     assert mine > 15 and abs(theirs) < 2
+
+
+def test_the_command_says_when_it_has_changed_nothing(me, tmp_path):
+    photo = str(GALLERY_DIR / "30-neutral.jpg")
+    for value, unchanged in ((-1, True), (1, False)):
+        arguments = ["edit", photo, "-o", str(tmp_path / "new.png"), "--set", f"eyeglasses={value}"]
+        assert ("is unchanged" in CliRunner().invoke(app, arguments).stderr) == unchanged
