@@ -9,7 +9,8 @@ import numpy as np
 from studio.data.aligned_set import Squares
 from studio.data.gallery import GALLERY_DIR
 from studio.editing import mouth, texture_change
-from studio.editing.colours import Hair, aimed_hair_colour, log_gain, with_gain
+from studio.editing.colours import log_gain, with_gain
+from studio.editing.hair import Hair, aimed_hair_colour
 from studio.editing.mattes import HeadMap, Mattes, to_square
 from studio.editing.things import Overlay
 from studio.errors import StudioError
