@@ -13,7 +13,7 @@ import numpy as np
 from studio.atomic import writing_to
 from studio.errors import StudioError
 from studio.faces import masks
-from studio.faces.blending import with_appearance
+from studio.faces.blending import Blend
 from studio.faces.face import Face, FaceSource, check_same_points, load_face
 from studio.faces.finding import turned
 from studio.faces.photo import load_photo
@@ -135,7 +135,7 @@ def _without_ghosts(mean: Face, few: list[tuple[np.ndarray, float]], always_medi
     best = max(few, key=lambda photo: (photo[1], photo[0].mean()))[0]
     if not always_median:
         host = Face(best, mean.landmarks)
-        return with_appearance(host, host, host, mean, 1.0)
+        return Blend(host, host, host, mean).image(1.0)
     if len(images) % 2 == 0:  # The median of an even number is the mean of two, which would be a ghost again.
         images.append(best)
     median, size = np.empty_like(mean.image), spread(mean.landmarks)

@@ -21,54 +21,66 @@ _HEADROOM = 105  # Darkening starts from this far past white, so that skin in a 
 _PIXELS = 30_000  # The blend takes this many pixels at a time, so that they stay in the processor's cache.
 
 
-def with_appearance(warped: Face, photo: Face, start: Face, end: Face, amount: float) -> np.ndarray:
-    """The image of `warped`, which is `photo` in a new shape, changed as `start` changes into `end`."""
-    target, size = warped.landmarks, spread(warped.landmarks)
-    skin = _head_and_neck(target)
-    window = Window.around(skin.min(axis=0) - _BEYOND * size, skin.max(axis=0) + _BEYOND * size, warped.image)
-    result = warped.image.copy()
-    own = before = result[window.slices]
-    after, covered = _pasted(end, own, target - (window.left, window.top))
-    if start is not photo:
-        before, covered_by_start = _pasted(start, own, target - (window.left, window.top))
-        covered = covered * covered_by_start
+class Blend:
+    """`warped`, which is `photo` in a new shape, made ready to change as `start` changes into `end`."""
 
-    scale = float(np.clip(_MASK_SPREAD / size, _MASK_SCALE, 1))
-    small_own, matrix = rescale(own, scale)
-    small_before, small_after = (
-        small_own if before is own else rescale(before, scale)[0],
-        rescale(after, scale)[0],
-    )
-    points = transform(target - (window.left, window.top), matrix)
-    skins = [masks.find_skin(image, points) for image in (small_own, small_after)]
-    skins += [masks.find_skin(small_before, points)] if before is not own else []
-    weight = _face_weight(skins, points) * rescale(covered, scale)[0]
-    for face in (end,) if start is photo else (start, end):
-        weight *= masks.cheeks_shown(face.landmarks, points, weight.shape)
-    tint = _skin_tint(small_own, small_before, small_after, amount, skins, weight, points)
+    def __init__(self, warped: Face, photo: Face, start: Face, end: Face) -> None:
+        target, size = warped.landmarks, spread(warped.landmarks)
+        skin, self.warped = _head_and_neck(target), warped.image
+        self.window = window = Window.around(
+            skin.min(axis=0) - _BEYOND * size, skin.max(axis=0) + _BEYOND * size, warped.image
+        )
+        own, self.before = warped.image[window.slices], None
+        self.after, covered = _pasted(end, own, target - (window.left, window.top))
+        if start is not photo:
+            self.before, covered_by_start = _pasted(start, own, target - (window.left, window.top))
+            covered = covered * covered_by_start
 
-    # Closed lips have no teeth to give, and need the other face's once they have been opened.
-    mouth = masks.mouth_mask(points, weight.shape)
-    in_photo, in_start, in_end = (masks.mouth_shown(face.landmarks, target) for face in (photo, start, end))
-    share = amount * (1 - mouth * (1 - in_start * in_end))
-    filling = mouth * (in_end * (1 - in_photo) * min(1, max(0, 5 * amount)))
-    small_changed = _changed(small_own, None if before is own else small_before, small_after, share, filling)
-    shading = _edge_shading(_tinted(small_own, tint), small_changed, weight, spread(points))
+        scale = float(np.clip(_MASK_SPREAD / size, _MASK_SCALE, 1))
+        (self.small_own, matrix), self.small_after = rescale(own, scale), rescale(self.after, scale)[0]
+        self.small_before = None if self.before is None else rescale(self.before, scale)[0]
+        self.points = points = transform(target - (window.left, window.top), matrix)
+        smalls = (self.small_own, self.small_after, self.small_before)
+        self.skins = [masks.find_skin(image, points) for image in smalls if image is not None]
+        self.weight = _face_weight(self.skins, points) * rescale(covered, scale)[0]
+        for face in (end,) if start is photo else (start, end):
+            self.weight *= masks.cheeks_shown(face.landmarks, points, self.weight.shape)
+        self.skin_reach = _skin_reach(self.small_own, self.skins[0], self.weight, points)
+        self.mouth = masks.mouth_mask(points, self.weight.shape)
+        self.mouths_shown = [masks.mouth_shown(face.landmarks, target) for face in (photo, start, end)]
 
-    weight, share, filling, shading, tint = (
-        cv2.resize(each, (window.width, window.height)) for each in (weight, share, filling, shading, tint)
-    )
-    step = 1 + _PIXELS // window.width
-    for rows in (slice(top, top + step) for top in range(0, window.height, step)):
-        blend = _tinted(own[rows], tint[rows])
-        if (columns := np.flatnonzero(weight[rows].any(axis=0))).size:
-            part = rows, slice(columns[0], columns[-1] + 1)
-            changed = _changed(
-                own[part], None if before is own else before[part], after[part], share[part], filling[part]
-            )
-            blend[:, part[1]] = _mixed(blend[:, part[1]], _tinted(changed, _rgb(shading[part])), weight[part])
-        own[rows] = cv2.convertScaleAbs(blend)
-    return result
+    def image(self, amount: float) -> np.ndarray:
+        """The whole photo, with this much of the change."""
+        window, before, after, result = self.window, self.before, self.after, self.warped.copy()
+        own, tint = result[window.slices], self._skin_tint(amount)
+        # Closed lips have no teeth to give, and need the other face's once they have been opened.
+        in_photo, in_start, in_end = self.mouths_shown
+        share = amount * (1 - self.mouth * (1 - in_start * in_end))
+        filling = self.mouth * (in_end * (1 - in_photo) * min(1, max(0, 5 * amount)))
+        small = _changed(self.small_own, self.small_before, self.small_after, share, filling)
+        shading = _edge_shading(_tinted(self.small_own, tint), small, self.weight, spread(self.points))
+
+        weight, share, filling, shading, tint = (
+            cv2.resize(each, window[2:]) for each in (self.weight, share, filling, shading, tint)
+        )
+        step = 1 + _PIXELS // window.width
+        for rows in (slice(top, top + step) for top in range(0, window.height, step)):
+            blend = _tinted(own[rows], tint[rows])
+            if (columns := np.flatnonzero(weight[rows].any(axis=0))).size:
+                part = rows, slice(columns[0], columns[-1] + 1)
+                start = None if before is None else before[part]
+                changed = _changed(own[part], start, after[part], share[part], filling[part])
+                changed = _tinted(changed, _rgb(shading[part]))
+                blend[:, part[1]] = _mixed(blend[:, part[1]], changed, weight[part])
+            own[rows] = cv2.convertScaleAbs(blend)
+        return result
+
+    def _skin_tint(self, amount: float) -> np.ndarray:
+        """The factors for `_tinted` that give the photo's skin the change of colour."""
+        samples = self.weight * np.prod([skin.likely for skin in self.skins], axis=0)
+        pair = (self.small_own if self.small_before is None else self.small_before, self.small_after)
+        old, new = (_local_mean(image, samples, spread(self.points) / 3, pull=0.3) for image in pair)
+        return cv2.exp(_log_factor(old, (old + amount * (new - old)).clip(0, 255)) * _rgb(self.skin_reach))
 
 
 def _pasted(face: Face, image: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -104,36 +116,25 @@ def _face_weight(skins: list[masks.Skin], points: np.ndarray) -> np.ndarray:
     return face * np.max([masks.features_mask(points, shape, brows=False), brows, well_inside_skin], axis=0)
 
 
-def _skin_tint(
-    own: np.ndarray,
-    before: np.ndarray,
-    after: np.ndarray,
-    amount: float,
-    skins: list[masks.Skin],
-    weight: np.ndarray,
-    points: np.ndarray,
-) -> np.ndarray:
-    """The factors for `_tinted` that give the skin of `own`, which is `skins[0]`, the change of colour."""
+def _skin_reach(own: np.ndarray, found: masks.Skin, weight: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Where the change of the skin's colour applies."""
     size, shape = spread(points), weight.shape
-    samples = weight * np.prod([skin.likely for skin in skins], axis=0)
-    old, new = (_local_mean(image, samples, size / 3, pull=0.3) for image in (before, after))
-    new = (old + amount * (new - old)).clip(0, 255)
     nearby = masks.smoothstep(
         masks.fading_out(masks.hull(_head_and_neck(points), shape), _BEYOND * size), 0, 0.6
     )
-    skin = masks.smoothstep(masks.blurred(skins[0].likely, size / 40), 0, 0.8) * nearby
+    skin = masks.smoothstep(masks.blurred(found.likely, size / 40), 0, 0.8) * nearby
     # Where the background too passes for skin, as in a grey photo, only the face's outline can be believed.
     # A plain backdrop, such as a white one behind pale skin, can still be told by its exact colour.
     outline = masks.fading_out(masks.hull(_head(points), shape), size / 6)
-    unlike = masks.unlike_median(own, skins[0].likely * (1 - nearby))
+    unlike = masks.unlike_median(own, found.likely * (1 - nearby))
     leaking, still_leaking = (
         masks.smoothstep(_local_mean(likely, 1 - nearby, size / 2, pull=0.3), 0.15, 0.4)
-        for likely in (skins[0].likely, skins[0].likely * unlike)
+        for likely in (found.likely, found.likely * unlike)
     )
     skin *= np.maximum(1 - leaking * (1 - outline), unlike * (1 - still_leaking))
     # The shadow under the chin is too dark to be known as skin by its colour.
     under_chin = 0.6 * points + 0.4 * points.mean(axis=0) - 0.8 * masks.upwards(points)
-    reach = np.max(
+    return np.max(
         [
             skin,
             masks.fading_out(masks.hull(np.vstack([points, under_chin]), shape), size / 20),
@@ -141,7 +142,6 @@ def _skin_tint(
         ],
         axis=0,
     )
-    return cv2.exp(_log_factor(old, new) * _rgb(reach))
 
 
 def _edge_shading(outside: np.ndarray, inside: np.ndarray, weight: np.ndarray, size: float) -> np.ndarray:

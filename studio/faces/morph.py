@@ -1,11 +1,12 @@
 """Moving a face's geometry and its appearance, each by its own amount."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from studio.faces.blending import with_appearance
+from studio.faces.blending import Blend
 from studio.faces.face import Face, FaceSource, check_same_points, load_face
 from studio.faces.shape import fitted_onto, mirrored
 from studio.faces.shape_model import shape_model
@@ -34,18 +35,31 @@ def morph(
     check_amount(geometry, "geometry amount")
     check_amount(appearance, "appearance amount")
     regions, keep = checked_regions(regions), checked_keep(keep)
-    a, b = load_face(a), load_face(b)
-    warped = swap_geometry(a, b, geometry, regions, keep=keep)
-    amounts = {"geometry": float(geometry), "appearance": float(appearance)}
-    image = warped.image
-    if appearance:
-        image = with_appearance(warped, a, a, _facing_like(b, a) if "pose" in keep else b, float(appearance))
-    return replace(
-        warped,
-        image=image,
-        name=f"{a.name} morphed towards {b.name}",
-        _settings={"Morph": {**amounts, "regions": list(regions), "keep": list(keep)}},
-    )
+    return Morph(load_face(a), load_face(b), geometry, regions, keep).at(appearance)
+
+
+class Morph:
+    """A morph of one geometry. What is slow is done once, so that a slider can move the appearance."""
+
+    def __init__(
+        self, a: Face, b: Face, geometry: float, regions: tuple[str, ...], keep: tuple[str, ...]
+    ) -> None:
+        self.a, self.b, self.geometry, self.regions, self.keep = a, b, float(geometry), regions, keep
+        self.warped = swap_geometry(a, b, geometry, regions, keep=keep)
+
+    def at(self, appearance: float) -> Face:
+        amounts = {"geometry": self.geometry, "appearance": float(appearance)}
+        return replace(
+            self.warped,
+            image=self._blend.image(float(appearance)) if appearance else self.warped.image,
+            name=f"{self.a.name} morphed towards {self.b.name}",
+            _settings={"Morph": {**amounts, "regions": list(self.regions), "keep": list(self.keep)}},
+        )
+
+    @cached_property
+    def _blend(self) -> Blend:
+        a, b = self.a, self.b
+        return Blend(self.warped, a, a, _facing_like(b, a) if "pose" in self.keep else b)
 
 
 def transform_face(
@@ -72,7 +86,7 @@ def transform_face(
     )
     if not appearance:
         return warped
-    return replace(warped, image=with_appearance(warped, face, start, end, float(appearance)))
+    return replace(warped, image=Blend(warped, face, start, end).image(float(appearance)))
 
 
 def _facing_like(face: Face, other: Face) -> Face:

@@ -39,6 +39,7 @@ def measure():
                 expect(page.locator(f"#picker-{letter} .caption")).to_contain_text("4000")
             yield within("The same, with 12-megapixel photos", slide(page, SWAP), 0.15)
             yield within("Its appearance slider, with those photos", slide(page, APPEARANCE), 0.15)
+            yield within("Its shape slider, while the appearance is blended too", slide(page, SWAP), 0.15)
             before = server.memory_info().rss / 1e6
             slide(page, SWAP, 1000)
             after = server.memory_info().rss / 1e6

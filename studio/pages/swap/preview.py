@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -11,7 +12,7 @@ from PIL import Image
 from studio.atomic import replacing
 from studio.faces.face import Face
 from studio.faces.measures import ShapeDifference, shape_differences
-from studio.faces.morph import morph
+from studio.faces.morph import Morph, morph
 from studio.faces.overlays import with_grid, with_landmarks
 from studio.faces.swap import shape_distance, swap_geometry
 from studio.faces.warp import FaceWarp
@@ -22,6 +23,7 @@ from studio.workspace.photo import Photo
 
 _FRAMES, _FRAME_MS, _PAUSE_MS = 16, 50, 600
 _MID_GREY = 128
+_recent_morph = lru_cache(maxsize=8)(Morph)  # of small copies only
 Similarity = dict[str, tuple[float, float]]  # per code: the result's cosine to the photo, and to the donor
 
 
@@ -35,7 +37,7 @@ class Preview:
 
 
 def swapped(view: SwapView, face: Face, donor: Face) -> Face:
-    """A live view's settings, applied to its two faces or to their small copies."""
+    """A live view's settings, applied to its two faces at their full size."""
     if view.appearance_amount:
         return morph(face, donor, view.amount, view.appearance_amount, regions=view.regions, keep=view.keep)
     return swap_geometry(face, donor, view.amount, view.regions, keep=view.keep)
@@ -71,7 +73,7 @@ def _previews(views: list[SwapView], model: Encoder | None, reduced: bool) -> li
     portraits = [photo.portrait.reduced if reduced else photo.portrait for photo in photos]
     directions = list(zip(views, portraits, portraits[::-1], strict=False))
     owns, donors = [own.small for _, own, _ in directions], [donor.small for *_, donor in directions]
-    results = list(map(swapped, views, owns, donors))
+    results = list(map(_small_swap, views, owns, donors))
     pairs = [*zip(owns, donors, strict=True), *zip(results, donors, strict=True)]
     parts = shape_differences(pairs) if in_parts else []
     similarities = _similarities(model, results, photos) if model and in_parts else [{}, {}]
@@ -85,6 +87,10 @@ def _previews(views: list[SwapView], model: Encoder | None, reduced: bool) -> li
         )
         for number, ((view, own, donor), result) in enumerate(zip(directions, results, strict=True))
     ]
+
+
+def _small_swap(view: SwapView, face: Face, donor: Face) -> Face:
+    return _recent_morph(face, donor, view.amount, view.regions, view.keep).at(view.appearance_amount)
 
 
 def _similarities(model: Encoder, results: list[Face], photos: tuple[Photo, Photo]) -> list[Similarity]:
