@@ -89,7 +89,9 @@ def test_no_two_gallery_faces_count_as_copies(explorer):
     assert copies_across(explorer.encoded, splits, silent).empty
 
 
-def test_the_shipped_maps_serve_the_gallery_and_nothing_else(explorer):
+@pytest.mark.parametrize("model", ["dag-faces", "dag-portraits"])
+def test_the_shipped_maps_serve_the_gallery_and_nothing_else(model):
+    explorer = studio.Explorer(model)
     for code in explorer.encoded.code_names:
         codes = explorer.encoded.spaces.members(code)
         assert gallery_umap(neighbour_graph(codes, 14, silent)[1]).shape == (128, 2)
