@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+LUMINANCE = np.array([0.3, 0.59, 0.11], np.float32)
 _SOFTENING = 25.0  # levels; keeps ratios tame near black
 
 

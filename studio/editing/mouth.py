@@ -5,6 +5,8 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, map_coordinates, minimum_filter1d
 
+from studio.editing.colours import LUMINANCE
+from studio.editing.focus import blur_of
 from studio.faces.masks import blurred, hull, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
@@ -17,7 +19,6 @@ _HALF_SMILE = 0.32  # in eye spans, from the middle of a smile to its inner corn
 _UPPER_HEIGHTS, _LOWER_HEIGHT = (0.06, 0.1), 0.04  # of what shows of the teeth, in eye spans
 _LOWER_ROW = (1.35, -1)  # Its teeth are narrower, and point up.
 _OPENING = 0.75  # the share of a decoded opening of the lips that a photo takes; all of it looks like a snarl
-_LUMINANCE = np.array([0.3, 0.59, 0.11], np.float32)
 # Each is the usual colour in white light, over its own mean.
 _SKIN, _ENAMEL, _HOLLOW = np.array([(1.24, 0.95, 0.81), (1.09, 1.0, 0.91), (1.4, 0.82, 0.78)], np.float32)
 
@@ -128,30 +129,19 @@ def drawn(
     inside *= (clear + (1 - clear) * 0.45 * _HOLLOW) * _light(pixels, window, landmarks, white)
     inside = np.minimum(inside, 200 + 55 * np.tanh((inside - 200) / 55).clip(0))  # nears white, as film does
     result = pixels.copy()
-    result[window.slices] += blurred(mask[..., None] * (inside - photo), _blur(pixels, landmarks))
+    result[window.slices] += blurred(mask[..., None] * (inside - photo), blur_of(pixels, landmarks))
     return result
-
-
-def _blur(pixels: np.ndarray, landmarks: np.ndarray) -> float:
-    """In pixels. Sharp teeth would stand out in a photo whose eyes have little fine detail."""
-    span, eyes = eye_span(landmarks), landmarks[36:48]
-    window = Window.around(eyes.min(axis=0) - 0.1 * span, eyes.max(axis=0) + 0.1 * span, pixels)
-    grey = pixels[window.slices] @ _LUMINANCE
-    if not grey.size:
-        return 0.1
-    fine, coarse = ((grey - blurred(grey, width * span)).std() + 1e-6 for width in (0.008, 0.03))
-    return 0.1 + 0.016 * span * float(smoothstep(fine / coarse, 0.26, 0.12))
 
 
 def _light(pixels: np.ndarray, window: Window, landmarks: np.ndarray, white: np.ndarray) -> np.ndarray:
     """The colour of a white tooth in each column of the `window`."""
     photo, eyes = pixels[window.slices], pixels[hull(landmarks[36:48], pixels.shape) > 0]
-    grey = photo @ _LUMINANCE
+    grey = photo @ LUMINANCE
     skin = float(np.quantile(grey, 0.8))
     # A bright sky says nothing of the light on a face. The eyes do, however dark the skin is.
-    most = max(1.85 * skin, 1.3 * np.quantile(np.append(eyes @ _LUMINANCE, 0), 0.99))
-    level = min(np.clip(white @ _LUMINANCE, 1.5 * skin, most), max(248, 1.4 * skin))
+    most = max(1.85 * skin, 1.3 * np.quantile(np.append(eyes @ LUMINANCE, 0), 0.99))
+    level = min(np.clip(white @ LUMINANCE, 1.5 * skin, most), max(248, 1.4 * skin))
     columns = gaussian_filter1d(np.quantile(grey, 0.8, axis=0), 0.1 * eye_span(landmarks)) + 10
     middle = columns[len(columns) // 4 : 1 + 3 * len(columns) // 4].max()
     cast = ((photo[grey >= np.median(grey)].mean(axis=0) + 10) / _SKIN) ** 0.33 * (white + 10) ** 0.33
-    return level * (columns[:, None] / middle).clip(max=1) ** 0.9 * cast / (cast @ _LUMINANCE)
+    return level * (columns[:, None] / middle).clip(max=1) ** 0.9 * cast / (cast @ LUMINANCE)

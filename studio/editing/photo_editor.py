@@ -10,6 +10,7 @@ from studio.data.aligned_set import Squares
 from studio.data.gallery import GALLERY_DIR
 from studio.editing import mouth, texture_change
 from studio.editing.colours import log_gain, with_gain
+from studio.editing.creases import Creases
 from studio.editing.hair import Hair, aimed_hair_colour
 from studio.editing.mattes import HeadMap, Mattes, to_square
 from studio.editing.things import Overlay
@@ -128,11 +129,15 @@ class PhotoEditor:
     def overlays(self) -> list[Overlay]:
         return list(map(Overlay, self.before.things))
 
+    @cached_property
+    def creases(self) -> list[Creases]:
+        return [Creases(trait.effect) for trait in self.before.traits]
+
     def _put_on(self, image: np.ndarray, landmarks: np.ndarray, overlay: Overlay, share: float) -> None:
-        margin = 0.5 * spread(landmarks)
-        window = Window.around(landmarks.min(axis=0) - margin, landmarks.max(axis=0) + margin, image)
-        allowed = share * (1 - 0.85 * self._hair_everywhere()[window.slices])
-        pixels = overlay.put_on(image[window.slices].astype(np.float32), landmarks - window[:2], allowed)
+        margin, upper = 0.6 * spread(landmarks), landmarks[[*range(4), *range(13, 48)]]
+        window = Window.around(upper.min(axis=0) - margin, upper.max(axis=0) + margin, image)
+        pixels, hair = image[window.slices].astype(np.float32), self._hair_everywhere()[window.slices]
+        pixels = overlay.put_on(pixels, landmarks - window[:2], hair, share)
         image[window.slices] = pixels.round().clip(0, 255)
 
     def _hair_everywhere(self) -> np.ndarray:
@@ -166,14 +171,12 @@ class PhotoEditor:
         image[:] = warp.apply(image)
         places = offset_field(ThinPlateSpline(knots, in_texture), *window)
         parted = mouth.mouth_mask(target, window)
+        pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)
+        for number, (old, new) in enumerate(zip(before.traits, after.traits, strict=True)):
+            if abs(change := new.amount - old.amount) > 0.02 and self.creases[number].strength:
+                pixels = self.creases[number].deepened(pixels, places, change * allowed, self.zoom)
         pixels = texture_change.change_texture(
-            image[window.slices].astype(np.float32),
-            before.texture,
-            after.texture,
-            places,
-            allowed * (1 - parted),
-            self.zoom,
-            other,
+            pixels, before.texture, after.texture, places, allowed, self.zoom, other
         )
         if (inside := parted * np.float32(mouth.drawn_share(own, target))).max() > 0.05:
             pixels = mouth.drawn(pixels, self.teeth, target - window[:2], inside, self.white)

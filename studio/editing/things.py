@@ -2,10 +2,11 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, map_coordinates
 
 from studio.editing.colours import log_gain, with_gain
-from studio.faces.masks import smoothstep
+from studio.editing.focus import blur_of
+from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
 from studio.faces.shape import REGIONS, eye_span, invert, transform
 from studio.faces.texture import reference_shape
 from studio.models.network import Thing
@@ -15,6 +16,10 @@ _FAINTEST = 0.27  # the depth, in log units, of the faintest line that is solid
 _BEFORE_EYES = 0.9  # how far its middle stands out, as a share of how far the nose's bridge does
 _DARKER = 0.4  # it is at most this bright beside the skin, so that it shows on dark skin too
 _SHADOW = 0.5  # the share of its darkening that falls on the skin beneath it
+_AT_THE_SIDE = 0.8  # a thing that spans this share of the face's width goes on to the ears
+_TO_EAR = 0.5  # how far an arm runs past the jaw's end, as a share of the temple that it has crossed
+_EAR_TOP = 0.1  # in eye spans, above the jaw's end
+_FADED = 60  # the level of black in a faded photo, at most
 
 
 class Overlay:
@@ -39,16 +44,72 @@ class Overlay:
         shadow = -_SHADOW * cv2.GaussianBlur(added.clip(0) * solid, (0, 0), 1.5 * _ZOOM)
         colour = np.average(worn, axis=(0, 1), weights=solid * added.clip(0) ** 2 + 1e-9).astype(np.float32)
         self.layers = np.dstack([solid, np.roll(shadow, _ZOOM, axis=0), (0.5 * colour + 0.2 * worn).clip(0)])
+        self.colour, self.texture = 0.7 * colour.clip(0), (reference_shape(self.side) + 0.5) * _ZOOM - 0.5
+        self.ends = _ends(solid, self.texture)
 
-    def put_on(self, pixels: np.ndarray, landmarks: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-        """`allowed` says for each pixel how much of the thing shows there."""
-        layers, texture = self.layers, (reference_shape(self.side) + 0.5) * _ZOOM - 0.5
-        if (shrunk := eye_span(texture) / eye_span(landmarks)) > 1.5:
-            layers = cv2.GaussianBlur(layers, (0, 0), 0.4 * shrunk)
-        placed = cv2.remap(layers, _places(landmarks, texture, pixels.shape), None, cv2.INTER_LINEAR)
-        solid, shadow, colours = np.split(placed, [1, 2], axis=2)
-        shaded = with_gain(pixels, shadow * allowed[..., None])
-        return shaded + solid * allowed[..., None] * (np.minimum(colours, _DARKER * shaded) - shaded)
+    def put_on(self, pixels: np.ndarray, landmarks: np.ndarray, hair: np.ndarray, share: float) -> np.ndarray:
+        """`hair` is each pixel's share of hair, which may hide the thing."""
+        layers, shrunk = self.layers, eye_span(self.texture) / eye_span(landmarks)
+        if (blur := max(0.4 * (shrunk > 1.5), 0.7 * blur_of(pixels, landmarks)) * shrunk) > 0.5:
+            layers = blurred(layers, blur)
+        places = _places(landmarks, self.texture, pixels.shape)
+        solid, shadow, *colours = cv2.split(cv2.remap(layers, places, None, cv2.INTER_LINEAR))
+        # A fringe hangs before it. Hair beside the face lies behind it.
+        face = fading_out(hull(with_forehead(landmarks, 0.5), pixels.shape), 0.15 * eye_span(landmarks))
+        shown = 1 - 0.85 * hair * face
+        solid, shadow, colour = solid * shown, shadow * shown, cv2.merge(colours)
+        for (end, width), jaw in zip(self.ends, (landmarks[:4], landmarks[16:12:-1]), strict=False):
+            start = cv2.minMaxLoc(cv2.magnitude(*cv2.split(places - end)))[2]
+            arm = _arm(np.array(start), jaw, landmarks, width / shrunk, hair)
+            arm = blurred(arm, max(0.3, blur / shrunk))
+            colour += (arm * (1 - solid))[..., None] * (self.colour - colour)
+            fall = 0.6 * width / shrunk
+            shadow = np.minimum(shadow, -0.6 * _SHADOW * np.roll(blurred(arm, fall), round(fall), axis=0))
+            solid = np.maximum(solid, arm)
+        shaded = with_gain(pixels, share * shadow[..., None])
+        # In a faded photo, nothing is black.
+        darkest = np.quantile(pixels[::3, ::3], 0.005, axis=(0, 1)).astype(np.float32).clip(max=_FADED)
+        colour = np.maximum(np.minimum(colour, _DARKER * shaded), darkest)
+        return shaded + share * solid[..., None] * (colour - shaded)
+
+
+def _ends(solid: np.ndarray, texture: np.ndarray) -> list[tuple[np.ndarray, float]]:
+    """The place and the thickness of its two ends, if they reach the sides of the face."""
+    columns = np.flatnonzero((solid > 0.5).any(axis=0))
+    if not columns.size or np.ptp(columns) < _AT_THE_SIDE * np.ptp(texture[:, 0]):
+        return []
+    ends = columns[[0, -1]] + np.array([1, -1]) * round(1.5 * _ZOOM)
+    rows = np.arange(len(solid))
+    return [
+        (
+            np.array([x, np.average(rows, weights=solid[:, x] + 1e-9)], np.float32),
+            min(float(solid[:, x].sum()), 3.0 * _ZOOM),
+        )
+        for x in ends
+    ]
+
+
+def _arm(
+    end: np.ndarray, jaw: np.ndarray, landmarks: np.ndarray, width: float, hair: np.ndarray
+) -> np.ndarray:
+    """The average face looks ahead, and has an arm end on. A head that turns shows it from the side.
+
+    `jaw` has the first points of the jaw's line on that side, from the ear down.
+    """
+    span, across = eye_span(landmarks), (landmarks[45] - landmarks[36]) @ (1, 1j)
+    start, points, bridge = (each @ (1, 1j) for each in (end, jaw, landmarks[27]))
+    side = np.sign(((start - bridge) / across).real)
+    if (temple := side * ((points[0] - start) / across).real) <= 0:
+        return np.zeros_like(hair)
+    line = points[0] - start + across * (side * _TO_EAR * min(temple, 0.45) - 1j * _EAR_TOP)
+    grid = np.arange(hair.shape[1]) + 1j * np.arange(len(hair))[:, None]
+    pixels = ((grid - start) * abs(line) / line).astype(np.complex64)
+    inside = 0.5 * width * (1 - 0.4 * pixels.real / abs(line)) - np.abs(pixels.imag)
+    along = smoothstep(pixels.real, -1, 1) * smoothstep(abs(line) - pixels.real, 0, 0.06 * span)
+    # It passes over short hair, and under hair that hangs below the ear.
+    beside = points[1:] + 0.12 * side * across
+    hanging = smoothstep(map_coordinates(hair, [beside.imag, beside.real], order=1).mean(), 0.1, 0.4)
+    return (along * smoothstep(inside, -0.8, 0.8) * (1 - hair * (0.15 + 0.85 * hanging))).astype(np.float32)
 
 
 def _with_smooth_outline(mask: np.ndarray) -> np.ndarray:

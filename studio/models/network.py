@@ -17,6 +17,13 @@ class Thing(NamedTuple):
     bare: np.ndarray  # and without it
 
 
+class Trait(NamedTuple):
+    """An attribute that a person keeps from photo to photo, such as age."""
+
+    amount: float  # 1 is yes
+    effect: np.ndarray  # what it adds to the average face's texture, in log brightness
+
+
 class Layers(NamedTuple):
     """One decoded image, and the parts from which a decoder that has them joined it. Pixels are 0 to 255."""
 
@@ -28,6 +35,7 @@ class Layers(NamedTuple):
     typical_hair_colour: Any = None  # from s alone
     skin_colour: Any = None
     things: tuple[Thing, ...] = ()  # `texture` is without them
+    traits: tuple[Trait, ...] = ()
 
 
 class Network(nn.Module):

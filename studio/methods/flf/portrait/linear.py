@@ -102,8 +102,7 @@ class LinearHeads(nn.Module):
 
     def decode(self, d: Tensor, s: Tensor, l: Tensor) -> Decoded:
         """`d` and `l` are the linear parts of the codes."""
-        # Beyond 0 and 1, an attribute goes on at half the rate. A thing has no opposite, nor a double.
-        s = s.clamp(0, 1).lerp(s, (1 - self.is_thing) / 2) - self.s_mean
+        s = self.amounts(s) - self.s_mean
         face, own, skin = d[:, : self.directions], d[:, self.directions : -3], d[:, -3:]
         typical = self.colour_mean + s @ self.colour_effects
         face = face @ self.synthesis
@@ -115,6 +114,15 @@ class LinearHeads(nn.Module):
             typical.view(-1, 2, 3),
         )
 
+    def amounts(self, s: Tensor) -> Tensor:
+        """Beyond 0 and 1, an attribute goes on at half the rate. A thing has no opposite, nor a double."""
+        return s.clamp(0, 1).lerp(s, (1 - self.is_thing) / 2)
+
+    @property
+    def is_trait(self) -> Tensor:
+        """1 for an attribute of the face that is no thing, and hardly varies within a person."""
+        return (1 - self.varies - self.is_thing) * self.texture_effects[:, ::64].any(dim=1)
+
     def lasting_d(self, own: Tensor, other: Tensor) -> Tensor:
         """`other`, but without its later directions if a harsh light or a turned head has filled them."""
         places = torch.arange(self.directions, device=own.device) / self.directions
@@ -125,13 +133,12 @@ class LinearHeads(nn.Module):
 
     def firmer_s(self, own: Tensor, wanted: Tensor) -> Tensor:
         """An unsure reading of a trait such as makeup would halve its edit, so a small change is enlarged."""
-        trait = (1 - self.varies - self.is_thing) * self.texture_effects[:, ::64].any(dim=1)
         change = wanted.clamp(0, 1) - own
         firmer = wanted.clamp(0, 1) + change * (1 - change.abs()).clamp(min=0)
         firmer = (
             2 * firmer - firmer.clamp(0, 1) + wanted - wanted.clamp(0, 1)
         )  # `decode` halves what is beyond
-        return wanted.lerp(firmer, trait)
+        return wanted.lerp(firmer, self.is_trait)
 
     def fit_effects(
         self, batches: Iterable[Heads], s: Tensor, others: Tensor, labels: Labels, people: Tensor

@@ -25,7 +25,7 @@ from studio.methods.flf.portrait.measuring import (
 )
 from studio.methods.flf.settings import PORTRAIT_MAP_SIDE as MAP_SIDE
 from studio.models import heads as classifiers
-from studio.models.network import Layers, Network, Thing, to_pixels
+from studio.models.network import Layers, Network, Thing, Trait, to_pixels
 from studio.models.trunks import residual_trunk
 
 _SEED = (6, 5)  # the cells from which the face is decoded
@@ -209,11 +209,28 @@ class PortraitNetwork(FlfNetwork):
             for each, amount in zip(things, amounts.tolist(), strict=True):
                 each.append(Thing(amount, *pictures))
         colours = ((torch.cat([fixed.colours, fixed.typical_colours], dim=1) + 1) * 127.5).cpu().numpy()
-        rows = zip(to_pixels(textures), _levels(plain), shapes, colours, things, strict=True)
+        rows = zip(
+            to_pixels(textures),
+            _levels(plain),
+            shapes,
+            colours,
+            things,
+            self._traits(codes["s"]),
+            strict=True,
+        )
         return [
-            Layers(shaped(texture, shape), plain, shape, hair, typical, skin, tuple(worn))
-            for texture, plain, shape, (hair, skin, typical, _), worn in rows
+            Layers(shaped(texture, shape), plain, shape, hair, typical, skin, tuple(worn), traits)
+            for texture, plain, shape, (hair, skin, typical, _), worn, traits in rows
         ]
+
+    def _traits(self, s: Tensor) -> list[tuple[Trait, ...]]:
+        columns = self.linear.is_trait.nonzero()[:, 0].tolist()
+        faces = torch.cat([self.linear.average_face(column) for column in (None, *columns)])
+        bare, *others = np.log(
+            _levels(_whole_square(faces.mean(dim=1, keepdim=True), self.size))[..., 0].clip(0) + 25
+        )
+        effects = [each - bare for each in others]
+        return [tuple(map(Trait, row, effects)) for row in self.linear.amounts(s)[:, columns].tolist()]
 
     def for_photo(self, own: dict[str, Tensor], codes: dict[str, Tensor]) -> dict[str, Tensor]:
         return codes | {

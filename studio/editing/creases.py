@@ -1,0 +1,75 @@
+"""The creases that a trait such as age adds to bare skin, as narrow and as deep as one face has them.
+
+The decoder gives the mean of many faces, whose creases lie a little apart. So its are broad and faint.
+"""
+
+import cv2
+import numpy as np
+
+from studio.editing.colours import with_gain
+from studio.editing.texture_change import carried
+from studio.faces.masks import blurred, fading_in, fading_out, hull, smoothstep
+from studio.faces.texture import reference_shape
+
+_FEATURES = (range(17, 22), range(22, 27), range(36, 42), range(42, 48), range(27, 36), range(48, 60))
+_ZOOM = 4  # they are traced at this many times the texture's size
+_WIDTH = 0.42  # of a crease, in pixels of the texture
+_FOLDS, _DEPTH, _DEEPEST = 1.3, 11.0, 0.11  # gains on the folds and their creases, and a limit in log units
+_OWN = 0.6  # how much deeper the photo's own fine lines grow
+_MORE_VALLEYS = (1.05, 1.2)  # than ridges. Age has 1.3 times as many, and makeup half as many.
+_SHADE = np.array([0.88, 1.03, 1.09], np.float32)  # Red light passes through skin, so a crease is reddish.
+
+
+class Creases:
+    """Those of a trait whose `effect` is mostly valleys. Any other trait has none."""
+
+    def __init__(self, effect: np.ndarray) -> None:
+        self.side, skin = len(effect), _bare_skin(len(effect))
+        # Only the skin is smoothed, or a brow that fades would be ringed by a crease.
+        fine, coarse = (blurred(effect * skin, sigma) / (blurred(skin, sigma) + 1e-6) for sigma in (0.7, 3))
+        fine, coarse, skin = (
+            cv2.resize(each, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_CUBIC)
+            for each in (fine, coarse, skin)
+        )
+        valleys, ridges = (_lines(sign * fine) * skin for sign in (1, -1))
+        self.strength = float(smoothstep(valleys.sum() / (ridges.sum() + 1e-6), *_MORE_VALLEYS))
+        # Skin bulges beside a crease, so the face grows no darker.
+        gain = _FOLDS * (fine - coarse) * skin + blurred(valleys, 1.5 * _ZOOM) - valleys
+        self.layers = np.dstack([gain, skin]).astype(np.float32)
+
+    def deepened(self, pixels: np.ndarray, places: np.ndarray, amount: np.ndarray, zoom: float) -> np.ndarray:
+        """`amount` is the trait's change at each pixel. Below 0, it smooths the photo's own lines away."""
+        gain, skin = cv2.split(carried(self.layers, places, self.side))
+        grey = cv2.log(cv2.transform(pixels.clip(0), np.full((1, 3), 1 / 3)) + 25)
+        detail = blurred(grey, max(0.6, 0.22 * zoom)) - blurred(grey, 1.3 * zoom)
+        # A strong edge is that of a feature, a lock or a pair of glasses.
+        own = _OWN * skin * detail * smoothstep(blurred(np.abs(detail), 0.7 * zoom), 0.09, 0.03)
+        gain = self.strength * (gain * amount.clip(0) + own * amount.clip(-1))
+        return with_gain(pixels, gain[..., None] * _SHADE)
+
+
+def _lines(values: np.ndarray) -> np.ndarray:
+    """The depth of a narrow line along the middle of each valley."""
+    depth, away = _valleys(blurred(values, 0.4 * _ZOOM), _ZOOM)
+    return blurred(_DEEPEST * np.tanh(_DEPTH * depth / _DEEPEST) * np.exp(-0.5 * (away / _WIDTH) ** 2), 0.8)
+
+
+def _valleys(values: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
+    """How sharply each place curves up across a line, and how far it is from the line's middle."""
+    dy, dx = np.gradient(values, 1 / zoom)
+    (dxy, dxx), dyy = np.gradient(dx, 1 / zoom), np.gradient(dy, 1 / zoom, axis=0)
+    mean, uneven = (dxx + dyy) / 2, np.hypot((dxx - dyy) / 2, dxy)
+    across = 0.5 * np.arctan2(2 * dxy, dxx - dyy)
+    slope = dx * np.cos(across) + dy * np.sin(across)
+    # A pit curves along the line too, and is no crease.
+    depth = (mean + uneven - np.abs(mean - uneven)).clip(0)
+    return depth, slope / ((mean + uneven).clip(0) + 1e-5)
+
+
+def _bare_skin(side: int) -> np.ndarray:
+    """In a texture: the face, without its features and its outline."""
+    shape, size = reference_shape(side), (side, side)
+    skin = fading_in(hull(np.vstack([shape[1:16], shape[17:27] - (0, side / 8)]), size), side / 16) ** 2
+    for feature in _FEATURES:
+        skin *= 1 - fading_out(cv2.dilate(hull(shape[feature], size), np.ones((3, 3))), side / 45)
+    return skin

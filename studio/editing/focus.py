@@ -1,0 +1,19 @@
+"""How sharp a photo of a face is, so that what an edit draws on it is no sharper."""
+
+import numpy as np
+
+from studio.editing.colours import LUMINANCE
+from studio.faces.masks import blurred, smoothstep
+from studio.faces.resample import Window
+from studio.faces.shape import eye_span
+
+
+def blur_of(pixels: np.ndarray, landmarks: np.ndarray) -> float:
+    """In pixels, judged by the fine detail around the eyes."""
+    span, eyes = eye_span(landmarks), landmarks[36:48]
+    window = Window.around(eyes.min(axis=0) - 0.1 * span, eyes.max(axis=0) + 0.1 * span, pixels)
+    grey = pixels[window.slices] @ LUMINANCE
+    if not grey.size:
+        return 0.1
+    fine, coarse = ((grey - blurred(grey, width * span)).std() + 1e-6 for width in (0.008, 0.03))
+    return 0.1 + 0.016 * span * float(smoothstep(fine / coarse, 0.26, 0.12))
