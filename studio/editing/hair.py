@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from studio.editing.colours import lab
+from studio.editing.lamp import lamp_colour
 from studio.editing.mattes import Mattes
 from studio.editing.scalp import scalp_in
 from studio.editing.strands import shading_of
@@ -14,7 +15,6 @@ from studio.models.network import Layers
 _CAST, _VIVID = 7.0, 1.9
 _STRANDS = 8.0  # the usual contrast of the strands of fair hair, in L*
 _STREAKS = 12.0  # how far the a* and b* of natural hair stray from their mean
-_SKIN_TINT = np.array([15.0, 16.0])  # the usual a* and b* of skin in white light
 _BLACK_HAIR = 14.0  # its L*
 _WELL_LIT = 80.0  # the L* of the brightest parts of a photo in good light
 
@@ -39,9 +39,7 @@ class Hair:
         hair = mattes.hair * (1 - lighter * by_face)
         self.share, weights = hair[self.where][:, None], hair[self.where] ** 4 + 1e-9
         self.mean = np.average(self.lab, axis=0, weights=weights).astype(np.float32)
-        # Fair hair shows the colour of the light, which the skin gives away.
-        skin = np.average(around[..., 1:], axis=(0, 1), weights=mattes.skin[::4, ::4] + 1e-9)
-        self.cast = 0.55 * (skin - _SKIN_TINT * self.colourful) * (0.4, 1) * mattes.skin.any()
+        self.lamp = lamp_colour(mattes)
         self._shade(mattes, own, hair, weights)
 
     def _shade(self, mattes: Mattes, own: np.ndarray, hair: np.ndarray, weights: np.ndarray) -> None:
@@ -56,11 +54,15 @@ class Hair:
             np.sqrt(np.average((light + gloss) ** 2, weights=weights)) + 0.03
         )
         beside = blurred(lab(mattes.pixels)[..., 0], mattes.head_size / 14)[self.where]
-        self.fair = 2 + 24 * np.tanh(light / 0.6) + 26 * np.tanh(gloss / 0.85) + self.strands
+        self.fair = 6 + 24 * np.tanh(light / 0.6) + 26 * np.tanh(gloss / 0.85) + self.strands
         self.fair -= 21 * smoothstep(depth, -0.1, -1.7) + 22 * smoothstep(beside, 16, 0)
         # What is light at the hair's edge is mostly skin or wall that shows through it, and not gloss.
         inner = smoothstep(blurred(hair, mattes.head_size / 45)[self.where], 0.55, 0.95)
         self.fair -= (1 - inner) * (0.85 * self.fair.clip(0) + 5)
+        # Hair is darker at its roots, and where it meets the face. An even light band there looks painted.
+        roots = smoothstep(blurred(mattes.skin, mattes.head_size / 32)[self.where] * (1 - 0.25 * strands), 0.02, 0.5)
+        self.fair -= roots * (0.6 * self.fair.clip(0) + 16)
+        self.roots = (smoothstep(blurred(mattes.skin, mattes.head_size / 60)[self.where] - 0.13 * strands, 0.05, 0.75)*roots)[:, None]
         # Where the photo is black beside hair that is not, it has no strands to lighten, and stays a shadow.
         crushed = smoothstep(blurred(own, mattes.head_size / 40)[self.where], 6, 1.5)
         unlit = 0.85 * crushed * smoothstep(np.quantile(self.lab[:, 0], 0.85), 12, 25)
@@ -93,16 +95,15 @@ class Hair:
         vividness = np.where(
             new > lightness, (100 - new) / (100 - lightness), (new / lightness).clip(0) ** 0.3
         )
-        aim = self.mean[1:] + change[1:] + strength * smoothstep(np.array(lightness), 30, 50) * self.cast
+        aim = self.mean[1:] + change[1:]
         streaks = _STREAKS * np.tanh((self.lab[:, 1:] - self.mean[1:]) / _STREAKS)
         tint = aim * vividness[:, None] + 0.35 * (1 - 0.6 * lightened) * streaks
-        tint[:, 0] += lightened * max(0, aim[1]) * 0.3 * (1 - new / lightness)
+        tint[:, 0] += lightened * max(0, aim[1]) * 0.2 * (1 - new / lightness)
         shifted = self.lab[:, 1:] + change[1:]
         colours = np.column_stack([new, shifted + strength * (tint - shifted)]).astype(np.float32)
-        share = self.share * (1 - lightened * self.stays_dark) * (1 - darkened * self.hairline)
-        image[self.where] += share * (
-            255 * cv2.cvtColor(colours[:, None], cv2.COLOR_Lab2RGB)[:, 0] - self.pixels
-        )
+        share = self.share * (1 - lightened * self.stays_dark) * (1 - 0.8*lightened*self.roots) * (1 - darkened * self.hairline)
+        recoloured = 255 * cv2.cvtColor(colours[:, None], cv2.COLOR_Lab2RGB)[:, 0] * self.lamp ** (0.85 * strength)
+        image[self.where] += share * (recoloured - self.pixels)
 
 
 def aimed_hair_colour(before: Layers, after: Layers) -> np.ndarray:

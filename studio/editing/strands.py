@@ -37,28 +37,38 @@ def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float) -> Shading:
     fine = (level - 0.35 * locks - 0.65 * near(level, _LOCK / 4)) * hair
     # In dark hair much of the fine detail is the camera's noise, which smoothing along the strands removes.
     # Frizzy or cropped hair has no one direction, and keeps its grain.
-    along, agreement = _along_strands(fine, level, head)
-    fine += 0.65 * smoothstep(agreement, 0.15, 0.5) * (along - fine)
-    contrast = np.sqrt(near(fine**2, 4 * _LOCK).clip(0) + _NOISE**2)
-    return Shading(
-        light, 0.6 * locks + 0.4 * near(level, _LOCK / 3) - light, 2.5 * np.tanh(fine / contrast / 2.5)
-    )
+    step, agreement = _flow(level, weights, head)
+    straight = smoothstep(agreement, 0.15, 0.5)
+    fine += 0.65 * straight * (_along(fine, step) - fine)
+    contrast = np.sqrt(near(fine**2, 3.5 * _LOCK).clip(0) + _NOISE**2)
+    strands = fine / contrast
+    # Deep shadows and the hairline show little but grain. Drawn out along the flow, it reads as strands.
+    grain = level - blurred(level, max(0.8, head / 350))
+    grain = np.tanh(grain / (blurred(np.abs(grain), 1.5) + 1e-3))
+    grain = _along(blurred(grain, max(0.4, head / 900)), step * (0.4 + 0.8 * straight)[..., None])
+    grain /= np.sqrt(blurred(grain**2, 2 * _LOCK * head)) + 0.02
+    strands += 0.65 * grain * np.sqrt((0.8 - blurred(strands**2, _LOCK * head)).clip(0))
+    return Shading(light, 0.6 * locks + 0.4 * near(level, _LOCK / 3) - light, 2.5 * np.tanh(strands / 2.5))
 
 
-def _along_strands(values: np.ndarray, level: np.ndarray, head: float) -> tuple[np.ndarray, np.ndarray]:
-    """The mean of `values` along the direction in which `level` changes least, and how clear that is."""
+def _flow(level: np.ndarray, weights: np.ndarray, head: float) -> tuple[np.ndarray, np.ndarray]:
+    """A step along the direction in which `level` changes least, and how clear that direction is."""
     smooth = cv2.GaussianBlur(level, (0, 0), max(0.7, head / 500))
     dx, dy = (cv2.Sobel(smooth, -1, *order) for order in ((1, 0), (0, 1)))
     # Doubled angles can be averaged, as a strand has no front or back. No one edge may outvote the rest.
-    doubled = np.dstack([dx * dx - dy * dy, 2 * dx * dy]) / (np.hypot(dx, dy) + 0.05)[..., None]
+    doubled = np.dstack([dx * dx - dy * dy, 2 * dx * dy]) * (weights / (np.hypot(dx, dy) + 0.05))[..., None]
     doubled = np.dstack([doubled, np.hypot(*cv2.split(doubled)) + 1e-6])
     doubled = blurred(doubled, 1.2 * _LOCK * head) + 0.7 * blurred(doubled, 4 * _LOCK * head)
     across = 0.5 * np.arctan2(doubled[..., 1], doubled[..., 0])
     step = np.dstack([-np.sin(across), np.cos(across)]) * np.float32(_STRAND * head / _STEPS)
+    return step, np.hypot(doubled[..., 0], doubled[..., 1]) / doubled[..., 2]
+
+
+def _along(values: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """The mean of `values` along each pixel's strand."""
     places = np.dstack(np.meshgrid(*(np.arange(n, dtype=np.float32) for n in values.shape[::-1])))
-    turns = range(-_STEPS, _STEPS + 1)
     total = sum(
         cv2.remap(values, places + turn * step, None, cv2.INTER_LINEAR) * (_STEPS + 1 - abs(turn))
-        for turn in turns
+        for turn in range(-_STEPS, _STEPS + 1)
     )
-    return np.asarray(total) / (_STEPS + 1) ** 2, np.hypot(doubled[..., 0], doubled[..., 1]) / doubled[..., 2]
+    return np.asarray(total) / (_STEPS + 1) ** 2

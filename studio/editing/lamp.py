@@ -1,0 +1,33 @@
+"""The colour of the light in a photo, which fair hair and teeth must take on."""
+
+import numpy as np
+
+from studio.editing.colours import LUMINANCE
+from studio.editing.mattes import Mattes
+
+_SKIN = np.array([1.24, 0.95, 0.81], np.float32)  # its usual colour in white light, over its own mean
+_SOFTENING = 8.0  # levels; keeps ratios tame near black
+_LEEWAY = 0.07  # in log units: how far the skin alone may tint the light
+
+
+def lamp_colour(mattes: Mattes) -> np.ndarray:
+    """A factor for red, green and blue, which keeps the luminance.
+
+    Skin may be tanned and a bright wall painted. So the light has only the tint on which both agree.
+    """
+    pixels, skin = mattes.pixels[::3, ::3].reshape(-1, 3), mattes.skin[::3, ::3].ravel()
+    grey = pixels @ LUMINANCE
+    of_skin = _tint(np.average(pixels, axis=0, weights=skin * grey**2 + 1e-9)) - _tint(150 * _SKIN)
+    of_white = _tint(pixels[grey >= np.quantile(grey, 0.985)].mean(axis=0))
+    size = float(np.linalg.norm(of_skin)) + 1e-6
+    # In a grey photo, skin lacks its colour, but the light is not blue.
+    agreed = np.clip(of_white @ of_skin / size + min(_LEEWAY, 0.4 * size) * (of_skin[0] > of_skin[2]), 0, size)
+    red, green, blue = of_skin * agreed / size
+    # Sallow skin is far more common than a green lamp, and green hair would be noticed.
+    factor = np.exp([red, min(green, 0.58 * red + 0.42 * blue), blue])
+    return (factor / (factor @ LUMINANCE)).astype(np.float32)
+
+
+def _tint(colour: np.ndarray) -> np.ndarray:
+    logs = np.log(colour + _SOFTENING)
+    return logs - logs.mean()
