@@ -60,9 +60,14 @@ class Hair:
         inner = smoothstep(blurred(hair, mattes.head_size / 45)[self.where], 0.55, 0.95)
         self.fair -= (1 - inner) * (0.85 * self.fair.clip(0) + 5)
         # Hair is darker at its roots, and where it meets the face. An even light band there looks painted.
-        roots = smoothstep(blurred(mattes.skin, mattes.head_size / 32)[self.where] * (1 - 0.25 * strands), 0.02, 0.5)
+        roots = smoothstep(
+            blurred(mattes.skin, mattes.head_size / 32)[self.where] * (1 - 0.25 * strands), 0.02, 0.5
+        )
         self.fair -= roots * (0.6 * self.fair.clip(0) + 16)
-        self.roots = (smoothstep(blurred(mattes.skin, mattes.head_size / 60)[self.where] - 0.13 * strands, 0.05, 0.75)*roots)[:, None]
+        self.roots = (
+            smoothstep(blurred(mattes.skin, mattes.head_size / 60)[self.where] - 0.13 * strands, 0.05, 0.75)
+            * roots
+        )[:, None]
         # Where the photo is black beside hair that is not, it has no strands to lighten, and stays a shadow.
         crushed = smoothstep(blurred(own, mattes.head_size / 40)[self.where], 6, 1.5)
         unlit = 0.85 * crushed * smoothstep(np.quantile(self.lab[:, 0], 0.85), 12, 25)
@@ -101,8 +106,15 @@ class Hair:
         tint[:, 0] += lightened * max(0, aim[1]) * 0.2 * (1 - new / lightness)
         shifted = self.lab[:, 1:] + change[1:]
         colours = np.column_stack([new, shifted + strength * (tint - shifted)]).astype(np.float32)
-        share = self.share * (1 - lightened * self.stays_dark) * (1 - 0.8*lightened*self.roots) * (1 - darkened * self.hairline)
-        recoloured = 255 * cv2.cvtColor(colours[:, None], cv2.COLOR_Lab2RGB)[:, 0] * self.lamp ** (0.85 * strength)
+        share = (
+            self.share
+            * (1 - lightened * self.stays_dark)
+            * (1 - 0.8 * lightened * self.roots)
+            * (1 - darkened * self.hairline)
+        )
+        recoloured = (
+            255 * cv2.cvtColor(colours[:, None], cv2.COLOR_Lab2RGB)[:, 0] * self.lamp ** (0.85 * strength)
+        )
         image[self.where] += share * (recoloured - self.pixels)
 
 
@@ -116,4 +128,5 @@ def aimed_hair_colour(before: Layers, after: Layers) -> np.ndarray:
 
 def _purer(colour: np.ndarray) -> np.ndarray:
     vividness = max(0.5, _VIVID * (1 - _CAST / (np.hypot(*colour[1:]) + 1e-6)))
-    return colour * (1.05, vividness, vividness)
+    # The skin that shows through fair hair makes its mean too pink.
+    return colour * (1.05, vividness * (1 - 0.3 * smoothstep(colour[0], 35, 50)), vividness)

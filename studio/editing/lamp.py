@@ -21,7 +21,9 @@ def lamp_colour(mattes: Mattes) -> np.ndarray:
     of_white = _tint(pixels[grey >= np.quantile(grey, 0.985)].mean(axis=0))
     size = float(np.linalg.norm(of_skin)) + 1e-6
     # In a grey photo, skin lacks its colour, but the light is not blue.
-    agreed = np.clip(of_white @ of_skin / size + min(_LEEWAY, 0.4 * size) * (of_skin[0] > of_skin[2]), 0, size)
+    agreed = np.clip(
+        of_white @ of_skin / size + min(_LEEWAY, 0.4 * size) * (of_skin[0] > of_skin[2]), 0, size
+    )
     red, green, blue = of_skin * agreed / size
     # Sallow skin is far more common than a green lamp, and green hair would be noticed.
     factor = np.exp([red, min(green, 0.58 * red + 0.42 * blue), blue])

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from studio.devices import exclusive
+from studio.editing.hair_mask import baldness, before_a_plain_wall, by_another_face, touching
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
 from studio.faces.masks import fading_out, hull, smoothstep, with_forehead
@@ -17,7 +18,6 @@ from studio.models.head_parts import HAIR, SKIN, head_parts
 # The network sees a square of this side, in which the head has the size and the corner given here.
 _SIDE, _HEAD, _CORNER = 288, 160, (64, 40)
 _EDGE = 12  # pixels of that square, over which the mattes fade out at its edge
-_LEAST_FACE = 150  # pixels of that square
 _CROWN = 1.6  # in spreads of the landmarks, above the brows
 _CLEAR_CONTRAST = 45.0  # levels between the hair and what lies beside it, from which colour alone decides
 
@@ -41,16 +41,19 @@ class HeadMap:
         outline, crown = (hull(each, skin.shape) for each in (points, with_forehead(points, _CROWN)))
         edge = (np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]) / _EDGE).clip(max=1).astype(np.float32)
         # Two heads may touch by an ear or a cheek, so such narrow bridges are cut first.
-        own_skin = cv2.dilate(_touching(cv2.erode(skin, np.ones((15, 15))), outline), np.ones((23, 23)))
-        hair *= 1 - _by_another_face(skin * (1 - own_skin), crown)
+        own_skin = cv2.dilate(touching(cv2.erode(skin, np.ones((15, 15))), outline), np.ones((23, 23)))
+        chin = round(points[:, 1].max())
+        hair *= 1 - by_another_face(skin * (1 - own_skin), crown, chin - _HEAD // 8)
         skin *= own_skin * np.outer(edge, edge)
         # A lock may hang over the face, but an eye beside one is no hair.
         features = fading_out(hull(points[30:], skin.shape), 0.16 * spread(points))
         hair *= 1 - features * smoothstep(hair, 0.97, 0.75)
         # A band or a pair of glasses may cut the hair on the crown off from the face.
         own = cv2.dilate(((own_skin > 0.5) & (skin > 0.5)).astype(np.uint8), np.ones((5, 5)))
-        hair *= _touching(hair, own | crown) * np.outer(edge, edge)
-        hair *= 1 - _baldness(pixels := square.astype(np.float32), hair, skin)
+        hair *= touching(hair, own | crown)
+        face_too = np.maximum(skin, cv2.dilate(outline, np.ones((3, 3))))
+        hair = before_a_plain_wall(hair, square, face_too, chin) * np.outer(edge, edge)
+        hair *= 1 - baldness(pixels := square.astype(np.float32), hair, skin)
         inside, outside = (cv2.erode(each, np.ones((3, 3))) ** 6 for each in (hair, 1 - hair))
         return cls(hair, skin, spread_out(pixels, inside), spread_out(pixels, outside))
 
@@ -115,27 +118,3 @@ def spread_out(values: np.ndarray, weights: np.ndarray, finest: float = 1.5) -> 
     total = sum(cv2.GaussianBlur(both, (0, 0), finest * 3**level) * 0.02**level for level in range(3))
     total = total + both.mean(axis=(0, 1)) * 1e-6 + 1e-12
     return total[..., :3] / total[..., 3:]
-
-
-def _baldness(pixels: np.ndarray, hair: np.ndarray, skin: np.ndarray) -> float:
-    """A thin rim of hair in the colour of fair skin is mostly scalp. Dark hair may match dark skin."""
-    ours, theirs = (np.average(pixels, axis=(0, 1), weights=each**2 + 1e-9) for each in (hair, skin))
-    alike = smoothstep(np.linalg.norm(ours - theirs, axis=0), 70, 45) * smoothstep(ours.mean(), 110, 140)
-    return float(alike * smoothstep(cv2.erode(hair, np.ones((7, 7))).sum(), 450, 250))
-
-
-def _by_another_face(other_skin: np.ndarray, head: np.ndarray) -> np.ndarray:
-    """What lies nearer to a neighbour's face than to this `head`. Skin below the chin is a shoulder."""
-    other = cv2.erode((other_skin > 0.5).astype(np.uint8), np.ones((7, 7)))
-    other[np.flatnonzero(head.any(axis=1))[-1] - _HEAD // 8 :] = 0
-    if other.sum() < _LEAST_FACE:
-        return np.zeros(head.shape, np.float32)
-    theirs, ours = (cv2.distanceTransform(1 - each, cv2.DIST_L2, 5) for each in (other, head))
-    return smoothstep(ours - 0.7 * theirs, -2, 2) * smoothstep(ours, 12, 18)
-
-
-def _touching(mask: np.ndarray, anchor: np.ndarray) -> np.ndarray:
-    """A soft mask of the pieces that touch `anchor`, which leaves other people and stray marks out."""
-    pieces = cv2.connectedComponents((mask > 0.5).astype(np.uint8))[1]
-    kept = np.isin(pieces, pieces[(anchor > 0) & (pieces > 0)]).astype(np.float32)
-    return cv2.GaussianBlur(cv2.dilate(kept, np.ones((7, 7))), (0, 0), 1.5)
