@@ -12,14 +12,12 @@ def lab(pixels: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(rgb.reshape(-1, 1, 3), cv2.COLOR_RGB2Lab).reshape(rgb.shape)
 
 
-def log_gain(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    return np.log(
-        (np.maximum(after, 0) + _SOFTENING) / (np.maximum(before, 0) + _SOFTENING), dtype=np.float32
-    )
+def log_gain(before: np.ndarray, after: np.ndarray, softening: float = _SOFTENING) -> np.ndarray:
+    return np.log((np.maximum(after, 0) + softening) / (np.maximum(before, 0) + softening), dtype=np.float32)
 
 
-def with_gain(pixels: np.ndarray, gain: np.ndarray) -> np.ndarray:
+def with_gain(pixels: np.ndarray, gain: np.ndarray, softening: float = _SOFTENING) -> np.ndarray:
     """`pixels` changed by a `log_gain`. What grows brighter nears white smoothly, and does not clip."""
-    scaled = (pixels + _SOFTENING) * np.exp(gain) - _SOFTENING
+    scaled = (pixels + softening) * np.exp(gain) - softening
     rise, room = np.maximum(scaled - pixels, 0), np.maximum(255 - pixels, 1)
     return scaled - rise + room * np.tanh(rise / room)

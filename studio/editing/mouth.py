@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d, map_coordinates, minimum_filter1d
 
 from studio.editing.colours import LUMINANCE
 from studio.editing.focus import blur_of
-from studio.faces.masks import blurred, hull, smoothstep
+from studio.faces.masks import blurred, cheeks, hull, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
 from studio.faces.shape_model import shape_model
@@ -20,7 +20,7 @@ _UPPER_HEIGHTS, _LOWER_HEIGHT = (0.06, 0.1), 0.04  # of what shows of the teeth,
 _LOWER_ROW = (1.35, -1)  # Its teeth are narrower, and point up.
 _OPENING = 0.75  # the share of a decoded opening of the lips that a photo takes; all of it looks like a snarl
 # Each is the usual colour in white light, over its own mean.
-_SKIN, _ENAMEL, _HOLLOW = np.array([(1.24, 0.95, 0.81), (1.09, 1.0, 0.91), (1.4, 0.82, 0.78)], np.float32)
+_SKIN, _ENAMEL, _HOLLOW = np.array([(1.24, 0.95, 0.81), (1.1, 0.99, 0.91), (1.4, 0.82, 0.78)], np.float32)
 
 
 def less_open(own: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -32,11 +32,31 @@ def less_open(own: np.ndarray, target: np.ndarray) -> np.ndarray:
     return target
 
 
-def drawn_share(own: np.ndarray, target: np.ndarray) -> float:
-    """The photo's own teeth serve, unless the mouth opens much further, or closes on them."""
+def drawn_share(own: np.ndarray, target: np.ndarray, own_teeth: float = 1) -> float:
+    """The photo's own teeth serve, unless the mouth opens much further, closes on them, or smiles without any."""
     before, after = (np.maximum(0, mouth_gap(each)) + 0.03 for each in (own, target))
     closed = 1 - smoothstep(after, 0.05, 0.075) if after < before else 1
-    return float(smoothstep(np.abs(np.log(after / before)), 0.3, 0.6) * closed)
+    own_smile, smile = shape_model().split(np.stack([own, target])).expression[:, 0]
+    lacking = (1 - own_teeth) * smoothstep(smile - own_smile, 0.3, 0.7) * smoothstep(after, 0.06, 0.085)
+    return float(max(smoothstep(np.abs(np.log(after / before)), 0.3, 0.6) * closed, lacking))
+
+
+def shows_teeth(image: np.ndarray, landmarks: np.ndarray) -> float:
+    """From 0 to 1: whether much of what lies between the lips is as bright as the cheeks, or nearly."""
+    window = Window.around(landmarks.min(axis=0), landmarks.max(axis=0), image)
+    green, inside = image[window.slices][..., 1], mouth_mask(landmarks, window) > 0.9
+    if not inside.any():
+        return 0.0
+    return float(
+        smoothstep(
+            np.quantile(green[inside], 0.75) / (_skin_level(green, landmarks - window[:2]) + 1), 0.65, 0.8
+        )
+    )
+
+
+def _skin_level(grey: np.ndarray, landmarks: np.ndarray) -> float:
+    """Of the cheeks, since a beard may surround the mouth."""
+    return float(np.median(np.append(grey[cheeks(landmarks, grey.shape) > 0], 1)))
 
 
 def mouth_gap(landmarks: np.ndarray) -> float:
@@ -106,11 +126,16 @@ def _row(layers: np.ndarray, landmarks: np.ndarray, window: Window, lower: bool,
 
 
 def drawn(
-    pixels: np.ndarray, layers: np.ndarray, landmarks: np.ndarray, mask: np.ndarray, white: np.ndarray
+    pixels: np.ndarray,
+    layers: np.ndarray,
+    landmarks: np.ndarray,
+    mask: np.ndarray,
+    white: float,
+    lamp: np.ndarray,
 ) -> np.ndarray:
     """Within `mask`, the `traced` layers take the photo's place, in the light of what surrounds them.
 
-    `white` is the colour of the brightest things near the head.
+    `white` is the level of the brightest things near the head, and `lamp` the colour of the light.
     """
     span, mouth = eye_span(landmarks), landmarks[48:]
     window = Window.around(mouth.min(axis=0) - 0.15 * span, mouth.max(axis=0) + 0.15 * span, pixels)
@@ -126,22 +151,27 @@ def drawn(
     inside = teeth[..., None] * _ENAMEL + hollow[..., None] * _HOLLOW
     # The lips shade what lies just behind them, and tint it.
     clear = smoothstep(blurred(mask / mask.max(), 0.014 * span), 0.4, 0.97)[..., None]
-    inside *= (clear + (1 - clear) * 0.45 * _HOLLOW) * _light(pixels, window, landmarks, white)
+    inside *= (clear + (1 - clear) * 0.45 * _HOLLOW) * _light(pixels, window, landmarks, white, lamp)
     inside = np.minimum(inside, 200 + 55 * np.tanh((inside - 200) / 55).clip(0))  # nears white, as film does
+    # In a faded photo, the hollow is no darker than the pupils.
+    black = np.quantile(pixels[::2, ::2], 0.002, axis=(0, 1)).clip(max=70)
+    inside += black * (1 - inside / 255) ** 3
     result = pixels.copy()
     result[window.slices] += blurred(mask[..., None] * (inside - photo), blur_of(pixels, landmarks))
     return result
 
 
-def _light(pixels: np.ndarray, window: Window, landmarks: np.ndarray, white: np.ndarray) -> np.ndarray:
+def _light(
+    pixels: np.ndarray, window: Window, landmarks: np.ndarray, white: float, lamp: np.ndarray
+) -> np.ndarray:
     """The colour of a white tooth in each column of the `window`."""
     photo, eyes = pixels[window.slices], pixels[hull(landmarks[36:48], pixels.shape) > 0]
     grey = photo @ LUMINANCE
-    skin = float(np.quantile(grey, 0.8))
+    skin = max(float(np.quantile(grey, 0.8)), 0.9 * _skin_level(pixels @ LUMINANCE, landmarks))
     # A bright sky says nothing of the light on a face. The eyes do, however dark the skin is.
     most = max(1.85 * skin, 1.3 * np.quantile(np.append(eyes @ LUMINANCE, 0), 0.99))
-    level = min(np.clip(white @ LUMINANCE, 1.5 * skin, most), max(248, 1.4 * skin))
+    level = min(np.clip(white, 1.35 * skin, most), max(248, 1.4 * skin))
     columns = gaussian_filter1d(np.quantile(grey, 0.8, axis=0), 0.1 * eye_span(landmarks)) + 10
     middle = columns[len(columns) // 4 : 1 + 3 * len(columns) // 4].max()
-    cast = ((photo[grey >= np.median(grey)].mean(axis=0) + 10) / _SKIN) ** 0.33 * (white + 10) ** 0.33
+    cast = ((photo[grey >= np.median(grey)].mean(axis=0) + 4) / _SKIN) ** 0.5 * lamp**0.5
     return level * (columns[:, None] / middle).clip(max=1) ** 0.9 * cast / (cast @ LUMINANCE)

@@ -9,9 +9,11 @@ import numpy as np
 from studio.data.aligned_set import Squares
 from studio.data.gallery import GALLERY_DIR
 from studio.editing import mouth, texture_change
-from studio.editing.colours import log_gain, with_gain
+from studio.editing.colours import LUMINANCE, log_gain, with_gain
 from studio.editing.creases import Creases
+from studio.editing.eyewear import wears_glasses
 from studio.editing.hair import Hair, aimed_hair_colour
+from studio.editing.lamp import lamp_colour
 from studio.editing.mattes import HeadMap, Mattes, to_square
 from studio.editing.things import Overlay
 from studio.errors import StudioError
@@ -33,6 +35,8 @@ _STRETCHED = (1.3, 1.6)  # a cheek's width over a frontal one's, across which it
 _AMBIENT = 0.45  # as a share of the light on the bright side of a face
 _CLOSED_AND_SMILING = ("01-neutral.jpg", "01-smiling.jpg")
 _GREY = 4  # levels between its channels, up to which a photo has no colour, and so gets none
+_NOT_ASHEN = 4.0  # levels of softening for the skin's colour; more would turn dark skin grey as it lightens
+_USUAL_MOVE = 0.1  # of the landmarks, from one person to another: their root mean square, in spreads
 _LEAST_HAIR = 0.03  # a decoded image with less hair than this says nothing of the hair's colour
 
 
@@ -86,8 +90,10 @@ class PhotoEditor:
             pixels = self._with_decoded_change(pixels, before.image, after.image)
         else:
             self.hair.recolour(pixels, before.hair_colour, aimed_hair_colour(before, after))
-            if np.abs(gain := log_gain(before.skin_colour, after.skin_colour)).max() > 1e-3:
-                pixels = with_gain(pixels, self.mattes.skin[..., None] * gain)
+            if np.abs(gain := log_gain(before.skin_colour, after.skin_colour, _NOT_ASHEN)).max() > 1e-3:
+                # The tint of the donor's skin is partly that of its lamp.
+                gain = 0.4 * gain + 0.6 * gain.mean()
+                pixels = with_gain(pixels, self.mattes.skin[..., None] * gain, _NOT_ASHEN)
         image = self.face.image.copy()
         image[window.slices] = pixels.round().clip(0, 255)
         landmarks = self.face.landmarks
@@ -109,9 +115,21 @@ class PhotoEditor:
         return bool(np.ptp(self.mattes.pixels[::4, ::4], axis=2).max() <= _GREY)
 
     @cached_property
-    def white(self) -> np.ndarray:
+    def white(self) -> float:
         pixels = self.mattes.pixels[::4, ::4].reshape(-1, 3)
-        return pixels[pixels.sum(axis=1) >= np.quantile(pixels.sum(axis=1), 0.96)].mean(axis=0)
+        return float(np.quantile(pixels @ LUMINANCE, 0.98))
+
+    @cached_property
+    def lamp(self) -> np.ndarray:
+        return lamp_colour(self.mattes)
+
+    @cached_property
+    def shows_teeth(self) -> float:
+        return mouth.shows_teeth(self.face.image, self.face.landmarks)
+
+    @cached_property
+    def wears_glasses(self) -> bool:
+        return wears_glasses(self.face, self.model.network.device)
 
     @cached_property
     def hair(self) -> Hair:
@@ -134,6 +152,8 @@ class PhotoEditor:
         return [Creases(trait.effect) for trait in self.before.traits]
 
     def _put_on(self, image: np.ndarray, landmarks: np.ndarray, overlay: Overlay, share: float) -> None:
+        if overlay.ends and self.wears_glasses:
+            return
         margin, upper = 0.6 * spread(landmarks), landmarks[[*range(4), *range(13, 48)]]
         window = Window.around(upper.min(axis=0) - margin, upper.max(axis=0) + margin, image)
         pixels, hair = image[window.slices].astype(np.float32), self._hair_everywhere()[window.slices]
@@ -151,8 +171,9 @@ class PhotoEditor:
         `other` is from 0 to 1: how far the face becomes someone else's.
         """
         before, own, to_photo = self.before, self.face.landmarks, invert(self.to_decoded)
+        move = (after.landmarks - before.landmarks) @ to_photo[:, :2].T
         target = target_shape(
-            own, own + (after.landmarks - before.landmarks) @ to_photo[:, :2].T, 1, real_goal=False
+            own, own + move + other * (_within_the_head(move, own) - move), 1, real_goal=False
         )
         if (
             np.abs(target - own).max() < 0.02 * self.zoom
@@ -178,8 +199,8 @@ class PhotoEditor:
         pixels = texture_change.change_texture(
             pixels, before.texture, after.texture, places, allowed, self.zoom, other
         )
-        if (inside := parted * np.float32(mouth.drawn_share(own, target))).max() > 0.05:
-            pixels = mouth.drawn(pixels, self.teeth, target - window[:2], inside, self.white)
+        if (inside := parted * np.float32(mouth.drawn_share(own, target, self.shows_teeth))).max() > 0.05:
+            pixels = mouth.drawn(pixels, self.teeth, target - window[:2], inside, self.white, self.lamp)
         image[window.slices] = pixels.round().clip(0, 255)
         return target
 
@@ -210,6 +231,13 @@ class PhotoEditor:
             cv2.warpAffine(gain, local, window[2:], flags=flags, borderMode=cv2.BORDER_REPLICATE)
             * allowed[..., None],
         )
+
+
+def _within_the_head(move: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Another person's features must fit the photo's skull and ears, which the decoder does not move."""
+    move = move * np.append(1 - 0.5 * np.abs(np.linspace(-1, 1, 17)), np.ones(len(move) - 17))[:, None]
+    size = np.sqrt(np.square(move).sum(axis=1).mean()) / spread(own) / _USUAL_MOVE
+    return move / (1 + size**4) ** 0.25
 
 
 def _in_a_lit_room(grey: np.ndarray) -> np.ndarray:

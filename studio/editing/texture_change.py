@@ -7,7 +7,7 @@ import numpy as np
 
 from studio.editing.colours import log_gain, with_gain
 from studio.editing.mattes import spread_out
-from studio.faces.masks import blurred, polygon, smoothstep
+from studio.faces.masks import blurred, fading_in, fading_out, hull, polygon, smoothstep, with_forehead
 from studio.faces.texture import reference_shape, with_border
 
 _MAX_ZOOM = 8
@@ -103,6 +103,18 @@ def _eyes(side: int) -> np.ndarray:
 
 
 @cache
+def _brows(side: int) -> np.ndarray:
+    brows = hull(reference_shape(side)[17:27], (side, side))
+    return fading_out(cv2.dilate(brows, np.ones((3, 3))), side / 40)[..., None]
+
+
+@cache
+def _within_outline(side: int) -> np.ndarray:
+    """At the face's outline, the decoded skin is mixed with what lay behind it."""
+    return fading_in(hull(with_forehead(reference_shape(side), 0.9), (side, side)), side / 14)
+
+
+@cache
 def _inner_face(side: int) -> np.ndarray:
     """From the brows to the chin, without the eyes, whose gaze is the photo's."""
     shape = reference_shape(side)
@@ -121,14 +133,17 @@ def _tamed(gain: np.ndarray) -> np.ndarray:
     size = np.sqrt(np.average(np.square(gain).mean(axis=2), weights=_inner_face(side)))
     limit = 3.5 * _USUAL_DIFFERENCE
     held = limit * np.tanh(gain * min(1.0, _USUAL_DIFFERENCE / float(size + 1e-6)) / limit)
-    return held * (1 - 0.8 * _eyes(side))[..., None]
+    # The lamp's colour gets in too. And a brow that loses all its darkness leaves a bare, pale ridge.
+    grey = held.mean(axis=2, keepdims=True)
+    held = grey - 0.45 * _brows(side) * grey.clip(0) + 0.5 * (held - grey)
+    return held * ((1 - 0.8 * _eyes(side)) * _within_outline(side))[..., None]
 
 
 def _without_own_marks(pixels: np.ndarray, decoded: np.ndarray, share: np.ndarray, zoom: float) -> np.ndarray:
     """The photo keeps its light and its grain. Between those, it loses `share` of what the decoder missed."""
-    missed = log_gain(decoded, pixels)
+    missed = log_gain(decoded, pixels).mean(axis=2)
     marks = blurred(missed, 0.7 * zoom) - blurred(missed, 4 * zoom)
-    return with_gain(pixels, -share[..., None] * marks)
+    return with_gain(pixels, -(share * marks)[..., None])
 
 
 def extended(gain: np.ndarray, known: np.ndarray, margin: int) -> np.ndarray:
