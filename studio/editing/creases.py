@@ -14,9 +14,9 @@ from studio.faces.texture import reference_shape
 _FEATURES = (range(17, 22), range(22, 27), range(36, 42), range(42, 48), range(27, 36), range(48, 60))
 _ZOOM = 4  # they are traced at this many times the texture's size
 _WIDTH = 0.42  # of a crease, in pixels of the texture
-_FOLDS, _DEPTH, _DEEPEST = 1.3, 11.0, 0.11  # gains on the folds and their creases, and a limit in log units
-_OWN = 0.6  # how much deeper the photo's own fine lines grow
-_MORE_VALLEYS = (1.05, 1.2)  # than ridges. Age has 1.3 times as many, and makeup half as many.
+_FOLDS, _DEPTH, _DEEPEST = 1.7, 24.0, 0.16  # gains on the folds and their creases, and a limit in log units
+_OWN = 0.7  # how much deeper the photo's own fine lines grow
+_MORE_VALLEYS = (1.15, 1.5)  # than ridges, by their squared depth. Age has 1.8 times, and makeup 0.5.
 _SHADE = np.array([0.88, 1.03, 1.09], np.float32)  # Red light passes through skin, so a crease is reddish.
 
 
@@ -31,8 +31,11 @@ class Creases:
             cv2.resize(each, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_CUBIC)
             for each in (fine, coarse, skin)
         )
-        valleys, ridges = (_lines(sign * fine) * skin for sign in (1, -1))
-        self.strength = float(smoothstep(valleys.sum() / (ridges.sum() + 1e-6), *_MORE_VALLEYS))
+        (depth, away), (height, _) = (_valleys(blurred(sign * fine, 0.4 * _ZOOM), _ZOOM) for sign in (1, -1))
+        ratio = np.average(depth**2, weights=skin) / (np.average(height**2, weights=skin) + 1e-12)
+        self.strength = float(smoothstep(ratio, *_MORE_VALLEYS))
+        valleys = _DEEPEST * np.tanh(_DEPTH * depth / _DEEPEST) * np.exp(-0.5 * (away / _WIDTH) ** 2)
+        valleys = blurred(valleys, 0.8) * skin
         # Skin bulges beside a crease, so the face grows no darker.
         gain = _FOLDS * (fine - coarse) * skin + blurred(valleys, 1.5 * _ZOOM) - valleys
         self.layers = np.dstack([gain, skin]).astype(np.float32)
@@ -46,12 +49,6 @@ class Creases:
         own = _OWN * skin * detail * smoothstep(blurred(np.abs(detail), 0.7 * zoom), 0.09, 0.03)
         gain = self.strength * (gain * amount.clip(0) + own * amount.clip(-1))
         return with_gain(pixels, gain[..., None] * _SHADE)
-
-
-def _lines(values: np.ndarray) -> np.ndarray:
-    """The depth of a narrow line along the middle of each valley."""
-    depth, away = _valleys(blurred(values, 0.4 * _ZOOM), _ZOOM)
-    return blurred(_DEEPEST * np.tanh(_DEPTH * depth / _DEEPEST) * np.exp(-0.5 * (away / _WIDTH) ** 2), 0.8)
 
 
 def _valleys(values: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:

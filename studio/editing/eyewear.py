@@ -12,7 +12,7 @@ _SURE = 0.9  # Below this, deep-set eyes may pass for glasses.
 
 
 def wears_glasses(face: Face, device: torch.device) -> bool:
-    """A model that draws one clear pair reads thin frames and sunglasses as none. `flf-faces` knows them all."""
+    """`flf-portraits` reads only dark frames. `flf-faces` reads sunglasses and thin ones too."""
     reader = _reader(device)
     return bool(reader.encode_photos([face])["s"][0, reader.attributes.index("eyeglasses")] > _SURE)
 

@@ -11,8 +11,8 @@ from studio.editing.strands import shading_of
 from studio.faces.masks import blurred, smoothstep
 from studio.models.network import Layers
 
-# In a mean over many heads, every colour of hair has this much chroma from skin and lamps, and is dulled.
-_CAST, _VIVID = 7.0, 1.9
+# In a mean over many heads, skin and lamps give grey hair the first chroma, and dull brown to the second.
+_CHROMA = (9.5, 14.0)
 _STRANDS = 8.0  # the usual contrast of the strands of fair hair, in L*
 _STREAKS = 12.0  # how far the a* and b* of natural hair stray from their mean
 _BLACK_HAIR = 14.0  # its L*
@@ -60,32 +60,31 @@ class Hair:
         inner = smoothstep(blurred(hair, mattes.head_size / 45)[self.where], 0.55, 0.95)
         self.fair -= (1 - inner) * (0.85 * self.fair.clip(0) + 5)
         # Hair is darker at its roots, and where it meets the face. An even light band there looks painted.
-        roots = smoothstep(
-            blurred(mattes.skin, mattes.head_size / 32)[self.where] * (1 - 0.25 * strands), 0.02, 0.5
-        )
+        far, near = (blurred(mattes.skin, mattes.head_size / each)[self.where] for each in (32, 60))
+        roots = smoothstep(far * (1 - 0.25 * strands), 0.02, 0.5)
         self.fair -= roots * (0.6 * self.fair.clip(0) + 16)
-        self.roots = (
-            smoothstep(blurred(mattes.skin, mattes.head_size / 60)[self.where] - 0.13 * strands, 0.05, 0.75)
-            * roots
-        )[:, None]
+        undyed = 0.8 * roots * smoothstep(near - 0.13 * strands, 0.05, 0.75)
         # Where the photo is black beside hair that is not, it has no strands to lighten, and stays a shadow.
         crushed = smoothstep(blurred(own, mattes.head_size / 40)[self.where], 6, 1.5)
         unlit = 0.85 * crushed * smoothstep(np.quantile(self.lab[:, 0], 0.85), 12, 25)
-        self.stays_dark = np.maximum(unlit, scalp_in(mattes)[self.where])[:, None]
+        self.stays_dark = 1 - ((1 - np.maximum(unlit, scalp_in(mattes)[self.where])) * (1 - undyed))[:, None]
         # `dark` is the shading that it would have if it were black, as a factor: deep, with a narrow gloss.
         shine = gloss / np.float32(np.sqrt(np.average(gloss**2, weights=weights)) + 0.02)
-        self.dark = np.exp(0.5 * np.tanh(depth) + inner * np.tanh(shine / 2) + 0.035 * self.strands - 0.3)
+        self.dark = np.exp(
+            0.5 * np.tanh(depth) + 0.8 * inner * np.tanh(shine / 2) + 0.035 * self.strands - 0.3
+        )
         # Between fair hair and skin no edge can be found. A dark one must fade in, strand by strand.
-        by_skin = smoothstep(blurred(mattes.skin, mattes.head_size / 55)[self.where], 0, 0.55)
+        by_skin = smoothstep(near, 0, 0.55)
         self.hairline = (0.85 * by_skin * (1 - 0.5 * (1 - by_skin) * strands)).clip(0, 1)[:, None]
 
     def recolour(self, image: np.ndarray, before: np.ndarray, after: np.ndarray) -> None:
         """In place, on the `float32` pixels of the mattes' window. `before` and `after` are RGB."""
-        change = (lab(after) - lab(before)) * self.light * np.array([1, self.colourful, self.colourful])
+        change = (lab(after) - lab(before)) * np.array([1, self.colourful, self.colourful])
+        change *= self.light if change[0] > 0 else 1  # A dim light holds back only what grows lighter.
         if not len(self.pixels) or np.abs(change).max() < 0.3:
             return
         lightness, old = (
-            float(np.clip(self.mean[0] + change[0], min(self.mean[0], _BLACK_HAIR) + 0.1, 82)),
+            float(np.clip(self.mean[0] + change[0], min(self.mean[0], _BLACK_HAIR * self.light) + 0.1, 82)),
             self.lab[:, 0] - self.mean[0],
         )
         strength = float(smoothstep(np.sqrt(np.square(change).sum()), 0, 16))
@@ -100,18 +99,17 @@ class Hair:
         vividness = np.where(
             new > lightness, (100 - new) / (100 - lightness), (new / lightness).clip(0) ** 0.3
         )
-        aim = self.mean[1:] + change[1:]
+        vividness += (
+            0.25 * darkened * (new / lightness - 1).clip(0, 1.5)
+        )  # The gloss of brown hair is golden.
+        # Vivid hair that loses its colour must not overshoot into blue.
+        aim = np.maximum(self.mean[1:] + change[1:], 0.8 * self.colourful * lab(after)[1:])
         streaks = _STREAKS * np.tanh((self.lab[:, 1:] - self.mean[1:]) / _STREAKS)
         tint = aim * vividness[:, None] + 0.35 * (1 - 0.6 * lightened) * streaks
         tint[:, 0] += lightened * max(0, aim[1]) * 0.2 * (1 - new / lightness)
         shifted = self.lab[:, 1:] + change[1:]
         colours = np.column_stack([new, shifted + strength * (tint - shifted)]).astype(np.float32)
-        share = (
-            self.share
-            * (1 - lightened * self.stays_dark)
-            * (1 - 0.8 * lightened * self.roots)
-            * (1 - darkened * self.hairline)
-        )
+        share = self.share * (1 - lightened * self.stays_dark) * (1 - darkened * self.hairline)
         recoloured = (
             255 * cv2.cvtColor(colours[:, None], cv2.COLOR_Lab2RGB)[:, 0] * self.lamp ** (0.85 * strength)
         )
@@ -127,6 +125,6 @@ def aimed_hair_colour(before: Layers, after: Layers) -> np.ndarray:
 
 
 def _purer(colour: np.ndarray) -> np.ndarray:
-    vividness = max(0.5, _VIVID * (1 - _CAST / (np.hypot(*colour[1:]) + 1e-6)))
-    # The skin that shows through fair hair makes its mean too pink.
-    return colour * (1.05, vividness * (1 - 0.3 * smoothstep(colour[0], 35, 50)), vividness)
+    vividness = 0.5 + 0.72 * smoothstep(np.hypot(*colour[1:]), *_CHROMA)
+    # The skin that shows through hair makes its mean too pink.
+    return colour * (1.05, 0.78 * vividness, 1.05 * vividness)

@@ -33,7 +33,7 @@ def less_open(own: np.ndarray, target: np.ndarray) -> np.ndarray:
 
 
 def drawn_share(own: np.ndarray, target: np.ndarray, own_teeth: float = 1) -> float:
-    """The photo's own teeth serve, unless the mouth opens much further, closes on them, or smiles without any."""
+    """The photo's own teeth serve, unless the mouth opens much further, closes, or smiles without any."""
     before, after = (np.maximum(0, mouth_gap(each)) + 0.03 for each in (own, target))
     closed = 1 - smoothstep(after, 0.05, 0.075) if after < before else 1
     own_smile, smile = shape_model().split(np.stack([own, target])).expression[:, 0]
