@@ -125,6 +125,8 @@ def aimed_hair_colour(before: Layers, after: Layers) -> np.ndarray:
 
 
 def _purer(colour: np.ndarray) -> np.ndarray:
-    vividness = 0.5 + 0.72 * smoothstep(np.hypot(*colour[1:]), *_CHROMA)
+    vividness = 0.5 + np.interp(colour[0], (25, 50), (0.52, 0.72)) * smoothstep(
+        np.hypot(*colour[1:]), *_CHROMA
+    )
     # The skin that shows through hair makes its mean too pink.
     return colour * (1.05, 0.78 * vividness, 1.05 * vividness)

@@ -53,7 +53,7 @@ def before_a_plain_wall(hair: np.ndarray, square: np.ndarray, skin: np.ndarray, 
     found *= smoothstep(away, _REACH, _REACH - 5) * smoothstep(rows, lowest, lowest - 8)
     pieces = cv2.connectedComponents((found > 0.3).astype(np.uint8))[1]
     # A rim around the skin is its own edge, or a shadow.
-    locks = np.isin(pieces, pieces[(away > 2) & (found > 0.6)])
+    locks = np.isin(pieces, pieces[(away > 3.5) & (found > 0.6)])
     # Above the ears, anything thick may be a hat.
     thick = cv2.dilate(
         cv2.erode((found * (1 - hair) > 0.5).astype(np.uint8), np.ones((7, 7))), np.ones((25, 25))
