@@ -36,7 +36,7 @@ _AMBIENT = 0.45  # as a share of the light on the bright side of a face
 _CLOSED_AND_SMILING = ("01-neutral.jpg", "01-smiling.jpg")
 _GREY = 4  # levels between its channels, up to which a photo has no colour, and so gets none
 _NOT_ASHEN = 4.0  # levels of softening for the skin's colour; more would turn dark skin grey as it lightens
-_USUAL_MOVE = 0.1  # of the landmarks, from one person to another: their root mean square, in spreads
+_USUAL_MOVE = 0.115  # of the landmarks, from one person to another: their root mean square, in spreads
 _LEAST_HAIR = 0.03  # a decoded image with less hair than this says nothing of the hair's colour
 
 
@@ -91,8 +91,8 @@ class PhotoEditor:
         else:
             self.hair.recolour(pixels, before.hair_colour, aimed_hair_colour(before, after))
             if np.abs(gain := log_gain(before.skin_colour, after.skin_colour, _NOT_ASHEN)).max() > 1e-3:
-                # The tint of the donor's skin is partly that of its lamp.
-                gain = 0.4 * gain + 0.6 * gain.mean()
+                # Fair skin is bluer than dark skin, whose shine would turn blue with all of that tint.
+                gain += 0.6 * smoothstep(gain.mean(), 0, 0.15) * (gain.mean() - gain)
                 pixels = with_gain(pixels, self.mattes.skin[..., None] * gain, _NOT_ASHEN)
         image = self.face.image.copy()
         image[window.slices] = pixels.round().clip(0, 255)

@@ -61,7 +61,7 @@ def change_texture(
     # The jaw's line is the warp's to move. Drawn as well, it would be a stroke beside the photo's own.
     gain += _jaw(side) * (cv2.GaussianBlur(gain, (0, 0), side / 32) - gain)
     # A brow that loses all its darkness leaves a bare, pale ridge.
-    gain -= 0.45 * _brows(side) * gain.mean(axis=2, keepdims=True).clip(0)
+    gain -= (0.45 - 0.25 * other) * _brows(side) * gain.mean(axis=2, keepdims=True).clip(0)
     if other:
         gain = gain + other * (_tamed(gain) - gain)
         share = other * 0.7 * carried(_inner_face(side), places, side) * allowed
@@ -135,9 +135,6 @@ def _tamed(gain: np.ndarray) -> np.ndarray:
     size = np.sqrt(np.average(np.square(gain).mean(axis=2), weights=_inner_face(side)))
     limit = 3.5 * _USUAL_DIFFERENCE
     held = limit * np.tanh(gain * min(1.0, _USUAL_DIFFERENCE / float(size + 1e-6)) / limit)
-    # The lamp's colour gets in too.
-    grey = held.mean(axis=2, keepdims=True)
-    held = grey + 0.5 * (held - grey)
     return held * ((1 - 0.8 * _eyes(side)) * _within_outline(side))[..., None]
 
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
+from scipy.ndimage import binary_erosion, gaussian_filter
 from skimage.color import rgb2lab
 from typer.testing import CliRunner
 
@@ -13,6 +14,7 @@ import studio
 from studio.cli import app
 from studio.data.gallery import GALLERY_DIR
 from studio.editing.photo_editor import PhotoEditor, to_be_edited
+from studio.faces.masks import polygon
 from studio.faces.shape import eye_span
 
 
@@ -70,6 +72,51 @@ def test_glasses_have_a_dark_frame_and_clear_lenses(portraits, me):
     (x, y), span = me.landmarks[36:42].mean(axis=0).astype(int), eye_span(me.landmarks)
     below = change[y + round(0.08 * span) : y + round(0.45 * span), x]
     assert below.min() < -30 and np.median(below) > -20
+
+
+def test_glasses_reach_the_ear_across_a_wide_temple(portraits, me):
+    span, points = eye_span(me.landmarks), me.landmarks.copy()
+    points[:4, 0] -= 0.45 * span
+    grey = studio.Face(
+        np.where(np.arange(me.image.shape[1])[:, None] < me.landmarks[0, 0], 170, me.image).astype(np.uint8),
+        points,
+    )
+    darker = grey.image.mean(axis=2) - portraits.edit(grey, {"eyeglasses": 1}).image.mean(axis=2)
+    temple = darker[:, round(points[0, 0]) : round(me.landmarks[0, 0]) - 2]
+    assert temple.max(axis=0).min() > 60 and (temple > 60).sum(axis=0).max() < 0.1 * span
+    assert abs(temple[:, 0].argmax() - points[0, 1]) < 0.2 * span
+
+
+def test_sunglasses_get_no_second_pair(portraits, me):
+    photo, span = Image.fromarray(me.image), eye_span(me.landmarks)
+    draw, eyes = ImageDraw.Draw(photo), [me.landmarks[eye : eye + 6].mean(axis=0) for eye in (36, 42)]
+    for x, y in eyes:
+        draw.ellipse([x - 0.29 * span, y - 0.17 * span, x + 0.29 * span, y + 0.27 * span], (25, 22, 25))
+    draw.line([tuple(me.landmarks[end] - (0, 0.08 * span)) for end in (0, 27, 16)], (25, 22, 25), 6)
+    shaded = studio.Face(np.array(photo), me.landmarks)
+    assert np.abs(portraits.edit(shaded, {"eyeglasses": 1}).image / 1 - shaded.image).max() <= 3
+
+
+def test_age_adds_lines_to_the_cheeks_and_makeup_does_not(portraits, me):
+    def lines(face):
+        grey, points = face.image.mean(axis=2), face.landmarks
+        cheek = polygon(np.array([points[3], points[48], points[31], points[40], points[1]]), grey.shape)
+        detail = gaussian_filter(grey, 1) - gaussian_filter(grey, 3)
+        return detail[binary_erosion(cheek, iterations=8)].std()
+
+    older, made_up = (lines(portraits.edit(me, {name: 1})) / lines(me) for name in ("older", "makeup"))
+    assert older > 2 and made_up < 1.4
+
+
+def test_grey_hair_and_teeth_take_the_colour_of_a_warm_lamp(portraits, me):
+    def warmth(photo):
+        edited = portraits.edit(photo, {"hair_colour": "gray", "smiling": 1, "open_mouth": 1})
+        x, y = edited.landmarks[[62, 66]].mean(axis=0).round().astype(int)
+        teeth = rgb2lab(edited.image[y - 1 : y + 1, x - 10 : x + 10]).mean(axis=(0, 1))
+        return np.array([colour(edited.image, me, 0, -0.95)[2], teeth[2]])
+
+    lamplit = studio.Face((me.image * (1, 0.8, 0.5)).astype(np.uint8), me.landmarks)
+    assert (warmth(lamplit) > warmth(me) + 12).all()
 
 
 def test_glasses_have_no_negative(portraits, me):
