@@ -186,10 +186,13 @@ class PhotoEditor:
         in_texture = with_border(reference_shape(side), side)
         changed = ThinPlateSpline(in_texture, knots)(texture_change.outline(before.texture, after.texture))
         window = Window.around(changed.min(axis=0), changed.max(axis=0), image)
-        allowed = 1 - sample(self._hair_everywhere(), warp.offsets(window), window.left, window.top)
+        hair, bent = self._hair_everywhere(), warp.window(image)
+        offsets = warp.offsets(bent)
+        for each in (image, hair):
+            each[bent.slices] = sample(each, offsets, bent.left, bent.top)
+        allowed = 1 - hair[window.slices]
         # On the near cheek of a head that is turned far aside, a small crease would be drawn out into a scar.
         allowed *= cheeks_shown(reference_shape(side), target - window[:2], allowed.shape, _STRETCHED)
-        image[:] = warp.apply(image)
         places = offset_field(ThinPlateSpline(knots, in_texture), *window)
         parted = mouth.mouth_mask(target, window)
         pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)

@@ -11,6 +11,7 @@ from studio.faces.masks import blurred, fading_in, fading_out, hull, polygon, sm
 from studio.faces.texture import reference_shape, with_border
 
 _MAX_ZOOM = 8
+_MEAN = np.full((1, 3), 1 / 3)
 _USUAL_DIFFERENCE = 0.13  # between two people's textures, as the root mean square of their log ratio
 _LIFTED = (0.2, 0.6)  # gains in log brightness
 _EDGE_FROM, _EDGE_TO = 0.14, 0.38  # steps in log brightness between neighbouring pixels that count as an edge
@@ -20,14 +21,24 @@ def sharpened(values: np.ndarray, zoom: float) -> np.ndarray:
     """Log values, enlarged. An edge that is as sharp as the small image allows stays sharp."""
     if (zoom := int(np.clip(round(zoom), 1, _MAX_ZOOM))) == 1:
         return values
-    grey, near = values.mean(axis=2), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3 * zoom | 1,) * 2)
-    large, grey = (
-        cv2.resize(each, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC) for each in (values, grey)
+    whole = cv2.resize(values, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    # Only the part that has edges is worked on, which for a smile is the mouth.
+    rise = cv2.morphologyEx(values.mean(axis=2), cv2.MORPH_GRADIENT, np.ones((5, 5)))
+    left, top, width, height = cv2.boundingRect(
+        cv2.dilate((rise > _EDGE_FROM).astype(np.uint8), np.ones((5, 5)))
+    )
+    if not width:
+        return whole
+    large = whole[top * zoom : (top + height) * zoom, left * zoom : (left + width) * zoom]
+    grey, near = (
+        cv2.transform(large, _MEAN),
+        cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3 * zoom | 1,) * 2),
     )
     low, high = (cv2.GaussianBlur(bound(grey, near), (0, 0), zoom / 2) for bound in (cv2.erode, cv2.dilate))
     steep = 0.5 * min(1.0, 1.2 / zoom + 0.12)
     stepped = low + (high - low) * smoothstep((grey - low) / (high - low + 1e-4), 0.5 - steep, 0.5 + steep)
-    return large + (smoothstep(high - low, _EDGE_FROM, _EDGE_TO) * (stepped - grey))[..., None]
+    large += (smoothstep(high - low, _EDGE_FROM, _EDGE_TO) * (stepped - grey))[..., None]
+    return whole
 
 
 def carried(values: np.ndarray, places: np.ndarray, side: int) -> np.ndarray:

@@ -65,7 +65,8 @@ class Network(nn.Module):
 
     def encode(self, images: np.ndarray, landmarks: np.ndarray) -> dict[str, Tensor]:
         """The codes of aligned squares."""
-        return self(self.cropped(to_tensor(images, self.device)))
+        left, top, side = self.config.crop
+        return self(to_tensor(images[:, top : top + side, left : left + side], self.device))
 
     def decode(self, codes: dict[str, Tensor]) -> np.ndarray:
         """`(N, side, side, 3)` `uint8` images, if it `decodes`."""
