@@ -17,7 +17,7 @@ _WIDTH = 0.42  # of a crease, in pixels of the texture
 _FOLDS, _DEPTH, _DEEPEST = 1.7, 24.0, 0.16  # gains on the folds and their creases, and a limit in log units
 _OWN = 0.7  # how much deeper the photo's own fine lines grow
 _MORE_VALLEYS = (1.15, 1.5)  # than ridges, by their squared depth. Age has 1.8 times, and makeup 0.5.
-_SHADE = np.array([0.88, 1.03, 1.09], np.float32)  # Red light passes through skin, so a crease is reddish.
+_SHADE = np.array([0.66, 1.08, 1.26], np.float32)  # Red light passes through skin, so a crease is reddish.
 
 
 class Creases:

@@ -63,7 +63,7 @@ class Hair:
         far, near = (blurred(mattes.skin, mattes.head_size / each)[self.where] for each in (32, 60))
         roots = smoothstep(far * (1 - 0.25 * strands), 0.02, 0.5)
         self.fair -= roots * (0.6 * self.fair.clip(0) + 16)
-        undyed = 0.8 * roots * smoothstep(near - 0.13 * strands, 0.05, 0.75)
+        undyed = 0.5 * roots * smoothstep(near - 0.13 * strands, 0.05, 0.75)
         # Where the photo is black beside hair that is not, it has no strands to lighten, and stays a shadow.
         crushed = smoothstep(blurred(own, mattes.head_size / 40)[self.where], 6, 1.5)
         unlit = 0.85 * crushed * smoothstep(np.quantile(self.lab[:, 0], 0.85), 12, 25)
@@ -80,7 +80,8 @@ class Hair:
     def recolour(self, image: np.ndarray, before: np.ndarray, after: np.ndarray) -> None:
         """In place, on the `float32` pixels of the mattes' window. `before` and `after` are RGB."""
         change = (lab(after) - lab(before)) * np.array([1, self.colourful, self.colourful])
-        change *= self.light if change[0] > 0 else 1  # A dim light holds back only what grows lighter.
+        if change[0] > 0:  # A dim light holds this back, and no hair is made lighter to make it black.
+            change *= self.light * smoothstep(lab(after)[0], _BLACK_HAIR, 1.5 * _BLACK_HAIR)
         if not len(self.pixels) or np.abs(change).max() < 0.3:
             return
         lightness, old = (
@@ -103,7 +104,10 @@ class Hair:
             0.25 * darkened * (new / lightness - 1).clip(0, 1.5)
         )  # The gloss of brown hair is golden.
         # Vivid hair that loses its colour must not overshoot into blue.
-        aim = np.maximum(self.mean[1:] + change[1:], 0.8 * self.colourful * lab(after)[1:])
+        aim = np.maximum(
+            self.mean[1:] + change[1:],
+            self.colourful * lab(after)[1:] * (0.8 + 0.15 * lightened) * self.light,
+        )
         streaks = _STREAKS * np.tanh((self.lab[:, 1:] - self.mean[1:]) / _STREAKS)
         tint = aim * vividness[:, None] + 0.35 * (1 - 0.6 * lightened) * streaks
         tint[:, 0] += lightened * max(0, aim[1]) * 0.2 * (1 - new / lightness)

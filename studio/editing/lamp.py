@@ -26,7 +26,7 @@ def lamp_colour(mattes: Mattes) -> np.ndarray:
     )
     red, green, blue = of_skin * agreed / size
     # Sallow skin is far more common than a green lamp, and green hair would be noticed.
-    factor = np.exp([red, min(green, 0.58 * red + 0.42 * blue), blue])
+    factor = np.exp([red, min(green, 0.76 * red + 0.24 * blue), blue])
     return (factor / (factor @ LUMINANCE)).astype(np.float32)
 
 

@@ -18,6 +18,7 @@ from studio.models.head_parts import HAIR, SKIN, head_parts
 # The network sees a square of this side, in which the head has the size and the corner given here.
 _SIDE, _HEAD, _CORNER = 288, 160, (64, 40)
 _EDGE = 12  # pixels of that square, over which the mattes fade out at its edge
+_HAIRLINE = 14  # pixels of that square, across which a fringe or a sideburn may run on
 _CROWN = 1.6  # in spreads of the landmarks, above the brows
 _CLEAR_CONTRAST = 45.0  # levels between the hair and what lies beside it, from which colour alone decides
 
@@ -30,6 +31,8 @@ class HeadMap:
     skin: np.ndarray
     hair_colour: np.ndarray  # everywhere, the colour of the nearest hair
     other_colour: np.ndarray  # everywhere, the colour of the nearest thing that is not hair
+    skin_colour: np.ndarray  # everywhere, the colour of the nearest skin that is well clear of hair
+    hairline: np.ndarray  # the skin beside the hair, away from the brows and the eyes
 
     @classmethod
     def of(cls, face: Face, device: torch.device) -> "HeadMap":
@@ -49,13 +52,17 @@ class HeadMap:
         features = fading_out(hull(points[30:], skin.shape), 0.16 * spread(points))
         hair *= 1 - features * smoothstep(hair, 0.97, 0.75)
         # A band or a pair of glasses may cut the hair on the crown off from the face.
-        own = cv2.dilate(((own_skin > 0.5) & (skin > 0.5)).astype(np.uint8), np.ones((5, 5)))
-        hair *= touching(hair, own | crown)
+        anchor = cv2.dilate(((own_skin > 0.5) & (skin > 0.5)).astype(np.uint8), np.ones((5, 5)))
+        hair *= touching(hair, anchor | crown)
         face_too = np.maximum(skin, cv2.dilate(outline, np.ones((3, 3))))
         hair = before_a_plain_wall(hair, square, face_too, chin) * np.outer(edge, edge)
         hair *= 1 - baldness(pixels := square.astype(np.float32), hair, skin)
         inside, outside = (cv2.erode(each, np.ones((3, 3))) ** 6 for each in (hair, 1 - hair))
-        return cls(hair, skin, spread_out(pixels, inside), spread_out(pixels, outside))
+        beside = fading_out((hair > 0.5).astype(np.uint8), _HAIRLINE)
+        beside *= 1 - fading_out(hull(points[17:], skin.shape), 4)
+        clear = cv2.erode(skin * (1 - beside) * (1 - hull(points[17:48], skin.shape)), np.ones((3, 3))) ** 6
+        own, other, bare = (spread_out(pixels, weights) for weights in (inside, outside, clear))
+        return cls(hair, skin, own, other, bare, beside * smoothstep(skin + hair, 0.7, 0.95))
 
 
 @dataclass(frozen=True)
@@ -78,9 +85,17 @@ class Mattes:
         window = Window.around(places.min(axis=0), places.max(axis=0), face.image)
         local = np.column_stack([matrix[:, :2], transform(np.array(window[:2]), matrix)])
         near_hair = cv2.GaussianBlur(head.hair, (0, 0), 2.0)
-        hair, skin, near_hair, inside, outside = (
+        hair, skin, near_hair, inside, outside, bare, hairline = (
             cv2.warpAffine(each, local, window[2:], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-            for each in (head.hair, head.skin, near_hair, head.hair_colour, head.other_colour)
+            for each in (
+                head.hair,
+                head.skin,
+                near_hair,
+                head.hair_colour,
+                head.other_colour,
+                head.skin_colour,
+                head.hairline,
+            )
         )
         # At the hair's edge, a pixel mixes the two colours that meet there, which gives its share.
         pixels, between = face.image[window.slices].astype(np.float32), inside - outside
@@ -93,6 +108,10 @@ class Mattes:
         )
         hair = smoothstep(hair, 0.25, 0.75)
         hair += trust * (smoothstep(share, 0.05, 0.9) - hair)
+        # Thin hair on the skin is missed, and would stay as a dark band.
+        apart = np.square(inside - bare).sum(axis=2)
+        thin = smoothstep(((pixels - bare) * (inside - bare)).sum(axis=2) / (apart + 1), 0.25, 1.0)
+        hair = np.maximum(hair, 0.85 * thin * hairline * smoothstep(np.sqrt(apart), 90, 150))
         # Above a shining crown, the network runs on into a wall that is far brighter than most of the hair.
         usual = np.average(pixels[..., 1], weights=hair + 1e-9).astype(np.float32)
         wall = smoothstep(np.abs(pixels - outside).max(axis=2), 22, 10)

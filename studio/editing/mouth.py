@@ -146,7 +146,7 @@ def drawn(
     upper = _row(layers, landmarks, window, False, np.interp(bared, (0, 1), _UPPER_HEIGHTS))
     lower = _row(layers, landmarks, window, True, _LOWER_HEIGHT)
     behind = (0.14 + 0.31 * bared) * (1 - smoothstep(blurred(upper[..., 0], 0.012 * span), 0, 0.6))
-    teeth = (0.8 + 0.2 * bared) * upper.prod(axis=2) + (1 - upper[..., 0]) * behind * lower.prod(axis=2)
+    teeth = (0.9 + 0.1 * bared) * upper.prod(axis=2) + (1 - upper[..., 0]) * behind * lower.prod(axis=2)
     hollow = (1 - upper[..., 0]) * (1 - behind * lower[..., 0]) * (0.08 + 0.1 * upper[..., 1])
     inside = teeth[..., None] * _ENAMEL + hollow[..., None] * _HOLLOW
     # The lips shade what lies just behind them, and tint it.
@@ -170,7 +170,7 @@ def _light(
     skin = max(float(np.quantile(grey, 0.8)), 0.9 * _skin_level(pixels @ LUMINANCE, landmarks))
     # A bright sky says nothing of the light on a face. The eyes do, however dark the skin is.
     most = max(1.85 * skin, 1.3 * np.quantile(np.append(eyes @ LUMINANCE, 0), 0.99))
-    level = min(np.clip(white, 1.35 * skin, most), max(248, 1.4 * skin))
+    level = min(np.clip(white, 1.55 * skin, most), max(248, 1.4 * skin))
     columns = gaussian_filter1d(np.quantile(grey, 0.8, axis=0), 0.1 * eye_span(landmarks)) + 10
     middle = columns[len(columns) // 4 : 1 + 3 * len(columns) // 4].max()
     cast = ((photo[grey >= np.median(grey)].mean(axis=0) + 4) / _SKIN) ** 0.5 * lamp**0.5

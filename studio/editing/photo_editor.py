@@ -37,6 +37,7 @@ _CLOSED_AND_SMILING = ("01-neutral.jpg", "01-smiling.jpg")
 _GREY = 4  # levels between its channels, up to which a photo has no colour, and so gets none
 _NOT_ASHEN = 4.0  # levels of softening for the skin's colour; more would turn dark skin grey as it lightens
 _USUAL_MOVE = 0.115  # of the landmarks, from one person to another: their root mean square, in spreads
+_MOST_SKIN_GAIN = 0.2  # in log units
 _LEAST_HAIR = 0.03  # a decoded image with less hair than this says nothing of the hair's colour
 
 
@@ -91,9 +92,7 @@ class PhotoEditor:
         else:
             self.hair.recolour(pixels, before.hair_colour, aimed_hair_colour(before, after))
             if np.abs(gain := log_gain(before.skin_colour, after.skin_colour, _NOT_ASHEN)).max() > 1e-3:
-                # Fair skin is bluer than dark skin, whose shine would turn blue with all of that tint.
-                gain += 0.6 * smoothstep(gain.mean(), 0, 0.15) * (gain.mean() - gain)
-                pixels = with_gain(pixels, self.mattes.skin[..., None] * gain, _NOT_ASHEN)
+                pixels = with_gain(pixels, self.mattes.skin[..., None] * _complexion(gain), _NOT_ASHEN)
         image = self.face.image.copy()
         image[window.slices] = pixels.round().clip(0, 255)
         landmarks = self.face.landmarks
@@ -234,6 +233,13 @@ class PhotoEditor:
             cv2.warpAffine(gain, local, window[2:], flags=flags, borderMode=cv2.BORDER_REPLICATE)
             * allowed[..., None],
         )
+
+
+def _complexion(gain: np.ndarray) -> np.ndarray:
+    """The part of a gain on the skin that is safe. A dim light passes for dark skin, and must stay dim."""
+    held = _MOST_SKIN_GAIN * np.tanh((level := gain.mean()) / _MOST_SKIN_GAIN)
+    # Fair skin is bluer than dark skin, whose shine would turn blue with all of that tint.
+    return held + (gain - level) * (1 - 0.6 * smoothstep(level, 0, 0.15))
 
 
 def _within_the_head(move: np.ndarray, own: np.ndarray) -> np.ndarray:

@@ -44,10 +44,12 @@ def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float) -> Shading:
     strands = fine / contrast
     # Deep shadows and the hairline show little but grain. Drawn out along the flow, it reads as strands.
     grain = level - blurred(level, max(0.8, head / 350))
+    # Where a JPEG is flat, it has only the edges of its blocks, which would be drawn out into a maze.
+    grainy = smoothstep(blurred(np.abs(grain) * (lightness + _SOFTENING), _LOCK * head), 0.25, 0.6)
     grain = np.tanh(grain / (blurred(np.abs(grain), 1.5) + 1e-3))
     grain = _along(blurred(grain, max(0.4, head / 900)), step * (0.4 + 0.8 * straight)[..., None])
     grain /= np.sqrt(blurred(grain**2, 2 * _LOCK * head)) + 0.02
-    strands += 0.65 * grain * np.sqrt((0.8 - blurred(strands**2, _LOCK * head)).clip(0))
+    strands += 0.65 * grainy * grain * np.sqrt((0.8 - blurred(strands**2, _LOCK * head)).clip(0))
     return Shading(light, 0.6 * locks + 0.4 * near(level, _LOCK / 3) - light, 2.5 * np.tanh(strands / 2.5))
 
 
