@@ -26,7 +26,9 @@ def lamp_colour(mattes: Mattes) -> np.ndarray:
     )
     red, green, blue = of_skin * agreed / size
     # Sallow skin is far more common than a green lamp, and green hair would be noticed.
-    factor = np.exp([red, min(green, 0.76 * red + 0.24 * blue), blue])
+    if green > blue:
+        red = max(red, green + 0.3 * (green - blue))
+    factor = np.exp([red, green, blue])
     return (factor / (factor @ LUMINANCE)).astype(np.float32)
 
 
