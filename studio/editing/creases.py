@@ -47,7 +47,7 @@ class Creases:
         detail = blurred(grey, max(0.6, 0.22 * zoom)) - blurred(grey, 1.3 * zoom)
         # A strong edge is that of a feature, a lock or a pair of glasses.
         own = _OWN * skin * detail * smoothstep(blurred(np.abs(detail), 0.7 * zoom), 0.09, 0.03)
-        gain = self.strength * (gain * amount.clip(0) + own * amount.clip(-1))
+        gain = self.strength * (gain * amount.clip(0, 1.1) + own * amount.clip(-1, 1.3))
         return with_gain(pixels, gain[..., None] * _SHADE)
 
 

@@ -45,11 +45,21 @@ class Overlay:
         colour = np.average(worn, axis=(0, 1), weights=solid * added.clip(0) ** 2 + 1e-9).astype(np.float32)
         self.layers = np.dstack([solid, np.roll(shadow, _ZOOM, axis=0), (0.5 * colour + 0.2 * worn).clip(0)])
         self.colour, self.texture = 0.7 * colour.clip(0), (reference_shape(self.side) + 0.5) * _ZOOM - 0.5
+        # In pixels from the middle of the nearest line, and that line's half width.
+        inside = blurred(cv2.distanceTransform((solid > 0.5).astype(np.uint8), cv2.DIST_L2, 5), 1)
+        self.half_width = blurred(cv2.dilate(inside, np.ones((2 * _ZOOM + 1,) * 2)), 2)
+        self.off_middle = self.half_width - inside
         self.ends = _ends(solid, self.texture)
 
     def put_on(self, pixels: np.ndarray, landmarks: np.ndarray, hair: np.ndarray, share: float) -> np.ndarray:
-        """`hair` is each pixel's share of hair, which may hide the thing."""
+        """`hair` is each pixel's share of hair, which may hide the thing.
+
+        A `share` below 1 makes its lines thinner, since faint ones would be a ghost.
+        """
         layers, shrunk = self.layers, eye_span(self.texture) / eye_span(landmarks)
+        if (thickness := 0.3 + 0.7 * share) < 0.99:
+            layers = layers.copy()
+            layers[..., 0] *= smoothstep(thickness * self.half_width - self.off_middle, -1, 1)
         if (blur := max(0.4 * (shrunk > 1.5), 0.7 * blur_of(pixels, landmarks)) * shrunk) > 0.5:
             layers = blurred(layers, blur)
         places = _places(landmarks, self.texture, pixels.shape)
@@ -60,7 +70,7 @@ class Overlay:
         solid, shadow, colour = solid * shown, shadow * shown, cv2.merge(colours)
         for (end, width), jaw in zip(self.ends, (landmarks[:4], landmarks[16:12:-1]), strict=False):
             start = cv2.minMaxLoc(cv2.magnitude(*cv2.split(places - end)))[2]
-            arm = _arm(np.array(start), jaw, landmarks, width / shrunk, hair)
+            arm = _arm(np.array(start), jaw, landmarks, thickness * width / shrunk, hair)
             arm = blurred(arm, max(0.3, blur / shrunk))
             colour += (arm * (1 - solid))[..., None] * (self.colour - colour)
             fall = 0.6 * width / shrunk
@@ -70,7 +80,7 @@ class Overlay:
         # In a faded photo, nothing is black.
         darkest = np.quantile(pixels[::3, ::3], 0.005, axis=(0, 1)).astype(np.float32).clip(max=_FADED)
         colour = np.maximum(np.minimum(colour, _DARKER * shaded), darkest)
-        return shaded + share * solid[..., None] * (colour - shaded)
+        return shaded + min(1.0, 5 * share) * solid[..., None] * (colour - shaded)
 
 
 def _ends(solid: np.ndarray, texture: np.ndarray) -> list[tuple[np.ndarray, float]]:

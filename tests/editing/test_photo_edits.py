@@ -74,6 +74,14 @@ def test_glasses_have_a_dark_frame_and_clear_lenses(portraits, me):
     assert below.min() < -30 and np.median(below) > -20
 
 
+def test_half_a_pair_of_glasses_is_thinner_and_no_ghost(portraits, me):
+    half, whole = (
+        me.image.mean(axis=2) - portraits.edit(me, {"eyeglasses": value}).image.mean(axis=2)
+        for value in (0.5, 1)
+    )
+    assert half.max() > 0.85 * whole.max() and 0.4 < (half > 60).sum() / (whole > 60).sum() < 0.8
+
+
 def test_glasses_reach_the_ear_across_a_wide_temple(portraits, me):
     span, points = eye_span(me.landmarks), me.landmarks.copy()
     points[:4, 0] -= 0.45 * span
