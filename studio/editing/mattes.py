@@ -10,7 +10,7 @@ from studio.devices import exclusive
 from studio.editing.hair_mask import baldness, before_a_plain_wall, by_another_face, touching
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
-from studio.faces.masks import fading_out, hull, smoothstep, with_forehead
+from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
 from studio.faces.resample import Window, cut
 from studio.faces.shape import invert, spread, transform
 from studio.models.head_parts import HAIR, SKIN, head_parts
@@ -79,6 +79,7 @@ class Mattes:
     @classmethod
     def of(cls, face: Face, head: HeadMap) -> "Mattes":
         matrix = to_square(face)
+        head_size = _HEAD / float(np.hypot(*matrix[0, :2]))
         rows, columns = np.nonzero(head.hair + head.skin > 0.02)
         places = transform(np.column_stack([columns, rows]), invert(matrix))
         places = np.vstack([places, face.landmarks])
@@ -114,7 +115,9 @@ class Mattes:
         hair = np.maximum(hair, 0.85 * thin * hairline * smoothstep(np.sqrt(apart), 90, 150))
         # Above a shining crown, the network runs on into a wall that is far brighter than most of the hair.
         usual = np.average(pixels[..., 1], weights=hair + 1e-9).astype(np.float32)
-        wall = smoothstep(np.abs(pixels - outside).max(axis=2), 22, 10)
+        # What is nearly as bright as that wall is thin at most, and a hard cut there would leave it ragged.
+        unlike = (np.abs(pixels - outside).max(axis=2) - 8) / (0.45 * (outside[..., 1] - usual).clip(50))
+        wall = blurred(1 - unlike.clip(0, 1), head_size / 250)
         hair *= 1 - wall * smoothstep(outside[..., 1] - usual, 50, 80) * smoothstep(near_hair, 1, 0.93)
         mixed = outside + hair[..., None] * between
         return cls(
@@ -123,7 +126,7 @@ class Mattes:
             np.minimum(smoothstep(skin, 0.2, 0.7), 1 - hair),
             pixels,
             inside + hair[..., None] * (pixels - mixed),
-            _HEAD / float(np.hypot(*matrix[0, :2])),
+            head_size,
         )
 
 
