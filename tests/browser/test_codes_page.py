@@ -143,6 +143,14 @@ def test_the_digit_grid_has_d_along_the_top_and_l_down_the_side(page):
     assert download(page, "Download grid").size == (6 * 132 + 4, 5 * 132 + 4)
 
 
+def test_a_click_on_an_image_takes_every_code_from_it(page):
+    page.get_by_role("button", name="Edit C").locator("img").first.click()
+    for code in "dsl":
+        expect(page.get_by_role("button", name=f"Take {code} from C")).to_have_attribute(
+            "aria-pressed", "true"
+        )
+
+
 def test_the_leak_table_is_one_click_away(page, flf):
     page.get_by_role("tab", name="What leaks").click()
     (row,) = (

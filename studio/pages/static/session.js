@@ -182,7 +182,10 @@ function openSession(host, draw) {
     saveButtons: () => el(".st-keep", {}, ["Save view", "Save as figure"].map((text, at) => session.downloadButton(text, "save", { with_figure: at > 0 }))),
     // A button in a panel names its action in `data-action`.
     runActionsIn(element) {
-      element.addEventListener("click", ({ target }) => target.dataset.action && session.act(...JSON.parse(target.dataset.action)));
+      element.addEventListener("click", ({ target }) => {
+        const action = target.closest("[data-action]")?.dataset.action; // the click may land on a picture in it
+        if (action) session.act(...JSON.parse(action));
+      });
     },
   };
   return session;
