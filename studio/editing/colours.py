@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 LUMINANCE = np.array([0.3, 0.59, 0.11], np.float32)
+USUAL_SKIN = np.array([1.24, 0.95, 0.81], np.float32)  # its colour in white light, over its own mean
 _SOFTENING = 25.0  # levels; keeps ratios tame near black
 
 

@@ -1,6 +1,6 @@
 """The creases that a trait such as age adds to bare skin, as narrow and as deep as one face has them.
 
-The decoder gives the mean of many faces, whose creases lie a little apart. So its are broad and faint.
+The decoder gives the mean of many faces, whose creases lie a little apart. So they come out broad and faint.
 """
 
 import cv2

@@ -100,9 +100,8 @@ class Hair:
         vividness = np.where(
             new > lightness, (100 - new) / (100 - lightness), (new / lightness).clip(0) ** 0.3
         )
-        vividness += (
-            0.25 * darkened * (new / lightness - 1).clip(0, 1.5)
-        )  # The gloss of brown hair is golden.
+        # The gloss of brown hair is golden.
+        vividness += 0.25 * darkened * (new / lightness - 1).clip(0, 1.5)
         # Vivid hair that loses its colour must not overshoot into blue.
         aim = np.maximum(
             self.mean[1:] + change[1:],

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from studio.editing.colours import LUMINANCE
+from studio.editing.colours import LUMINANCE, USUAL_SKIN
 from studio.editing.mattes import Mattes
 
-_SKIN = np.array([1.24, 0.95, 0.81], np.float32)  # its usual colour in white light, over its own mean
 _SOFTENING = 8.0  # levels; keeps ratios tame near black
 _LEEWAY = 0.07  # in log units: how far the skin alone may tint the light
 
@@ -17,7 +16,7 @@ def lamp_colour(mattes: Mattes) -> np.ndarray:
     """
     pixels, skin = mattes.pixels[::3, ::3].reshape(-1, 3), mattes.skin[::3, ::3].ravel()
     grey = pixels @ LUMINANCE
-    of_skin = _tint(np.average(pixels, axis=0, weights=skin * grey**2 + 1e-9)) - _tint(150 * _SKIN)
+    of_skin = _tint(np.average(pixels, axis=0, weights=skin * grey**2 + 1e-9)) - _tint(150 * USUAL_SKIN)
     of_white = _tint(pixels[grey >= np.quantile(grey, 0.985)].mean(axis=0))
     size = float(np.linalg.norm(of_skin)) + 1e-6
     # In a grey photo, skin lacks its colour, but the light is not blue.

@@ -5,7 +5,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, map_coordinates, minimum_filter1d
 
-from studio.editing.colours import LUMINANCE
+from studio.editing.colours import LUMINANCE, USUAL_SKIN
 from studio.editing.focus import blur_of
 from studio.faces.masks import blurred, cheeks, hull, smoothstep
 from studio.faces.resample import Window
@@ -20,7 +20,7 @@ _UPPER_HEIGHTS, _LOWER_HEIGHT = (0.06, 0.1), 0.04  # of what shows of the teeth,
 _LOWER_ROW = (1.35, -1)  # Its teeth are narrower, and point up.
 _OPENING = 0.75  # the share of a decoded opening of the lips that a photo takes; all of it looks like a snarl
 # Each is the usual colour in white light, over its own mean.
-_SKIN, _ENAMEL, _HOLLOW = np.array([(1.24, 0.95, 0.81), (1.1, 0.99, 0.91), (1.4, 0.82, 0.78)], np.float32)
+_ENAMEL, _HOLLOW = np.array([(1.1, 0.99, 0.91), (1.4, 0.82, 0.78)], np.float32)
 
 
 def less_open(own: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -32,7 +32,7 @@ def less_open(own: np.ndarray, target: np.ndarray) -> np.ndarray:
     return target
 
 
-def drawn_share(own: np.ndarray, target: np.ndarray, own_teeth: float = 1) -> float:
+def drawn_share(own: np.ndarray, target: np.ndarray, own_teeth: float) -> float:
     """The photo's own teeth serve, unless the mouth opens much further, closes, or smiles without any."""
     before, after = (np.maximum(0, mouth_gap(each)) + 0.03 for each in (own, target))
     closed = 1 - smoothstep(after, 0.05, 0.075) if after < before else 1
@@ -173,5 +173,5 @@ def _light(
     level = min(np.clip(white, 1.55 * skin, most), max(248, 1.4 * skin))
     columns = gaussian_filter1d(np.quantile(grey, 0.8, axis=0), 0.1 * eye_span(landmarks)) + 10
     middle = columns[len(columns) // 4 : 1 + 3 * len(columns) // 4].max()
-    cast = ((photo[grey >= np.median(grey)].mean(axis=0) + 4) / _SKIN) ** 0.5 * lamp**0.5
+    cast = ((photo[grey >= np.median(grey)].mean(axis=0) + 4) / USUAL_SKIN) ** 0.5 * lamp**0.5
     return level * (columns[:, None] / middle).clip(max=1) ** 0.9 * cast / (cast @ LUMINANCE)
