@@ -32,6 +32,9 @@ def models(context: typer.Context) -> None:
         rows.append((name, _size(folder / WEIGHTS), "\n".join(scores), "\n".join(config["terms"])))
 
     print_table(["Model", "Size", "Scores", "Terms"], [*rows, *_landmark_rows(), *_helper_rows()])
+    typer.echo(
+        '"Edit succeeds" is what a classifier reads in decoded pictures, and not how good an edit looks.'
+    )
 
 
 def _landmark_rows() -> Iterator[Row]:
@@ -63,7 +66,8 @@ def _helper_rows() -> Iterator[Row]:
     from studio.faces.shape_model import shape_model_path
 
     for name, job, terms in (
-        ("head-parts", "marks hair and skin for edits; no score", _CELEBA_TERMS),
+        ("head-parts", "marks hair and skin; no score", _CELEBA_TERMS),
+        ("hair-matte", "tells hair from hats and dark grounds, for edits", _CELEBA_TERMS),
         ("mouth-points", "checks the lips' landmarks for edits", _LANDMARK_TERMS),
     ):
         yield name, _size(shipped_models_dir() / name / "model.safetensors"), job, terms

@@ -1,17 +1,15 @@
 """A small network that marks the hair and the skin of a head, so that an edit can keep to them."""
 
-from functools import cache
+from typing import cast
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from studio.devices import placed
-from studio.locations import shipped_models_dir
+from studio.models.helpers import shipped_helper
 from studio.models.network import to_tensor
 from studio.models.resnet import WIDTHS, ResNet
-from studio.tensor_file import read_tensors
 
 OTHER, HAIR, SKIN = range(3)  # skin is the whole face with the ears and the neck
 _UP_WIDTHS = (64, 32, 16)
@@ -40,12 +38,8 @@ class HeadParts(nn.Module):
         return self.out(features)
 
 
-@cache
 def shipped_head_parts(device: torch.device) -> HeadParts:
-    with torch.random.fork_rng(devices=[]):  # building it must not move a training run's random numbers
-        network = HeadParts()
-    network.load_state_dict(read_tensors(shipped_models_dir() / "head-parts" / "model.safetensors")[0])
-    return placed(network, device).eval().requires_grad_(False)
+    return cast(HeadParts, shipped_helper("head-parts", HeadParts, device))
 
 
 def head_parts(images: np.ndarray, device: torch.device) -> Tensor:

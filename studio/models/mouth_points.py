@@ -5,21 +5,20 @@ such a slip, but an edit that opens the mouth would draw teeth in the wrong plac
 """
 
 from dataclasses import replace
-from functools import cache
+from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from studio.devices import exclusive, placed
+from studio.devices import exclusive
 from studio.faces.alignment import align, alignment_matrix
 from studio.faces.face import SUPPLIED, Face
 from studio.faces.masks import smoothstep
 from studio.faces.shape import MIRROR_ORDER, REGIONS, eye_span, invert, transform
-from studio.locations import shipped_models_dir
+from studio.models.helpers import shipped_helper
 from studio.models.network import to_tensor
 from studio.models.resnet import WIDTHS, ResNet
-from studio.tensor_file import read_tensors
 
 HEAD, CROP = 96, [24, 44, 48]  # the side of the aligned head, and the left, top and side of what is seen
 MOUTH = list(REGIONS["mouth"])
@@ -61,12 +60,8 @@ class MouthPoints(nn.Module):
         return (plain + other[:, MIRRORED] * (-1, 1) + (side - 1, 0)) / 2 + (left, top)
 
 
-@cache
 def shipped_mouth_points(device: torch.device) -> MouthPoints:
-    with torch.random.fork_rng(devices=[]):  # building it must not move a training run's random numbers
-        network = MouthPoints()
-    network.load_state_dict(read_tensors(shipped_models_dir() / "mouth-points" / "model.safetensors")[0])
-    return placed(network, device).eval()
+    return cast(MouthPoints, shipped_helper("mouth-points", MouthPoints, device))
 
 
 def with_checked_mouth(face: Face, device: torch.device) -> Face:
