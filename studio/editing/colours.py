@@ -5,6 +5,7 @@ import numpy as np
 
 LUMINANCE = np.array([0.3, 0.59, 0.11], np.float32)
 USUAL_SKIN = np.array([1.24, 0.95, 0.81], np.float32)  # its colour in white light, over its own mean
+_NEW_SKIN = 0.2  # the gain in log brightness after which little of a pixel's own colour is left
 _SOFTENING = 25.0  # levels; keeps ratios tame near black
 
 
@@ -22,3 +23,14 @@ def with_gain(pixels: np.ndarray, gain: np.ndarray, softening: float = _SOFTENIN
     scaled = (pixels + softening) * np.exp(gain) - softening
     rise, room = np.maximum(scaled - pixels, 0), np.maximum(255 - pixels, 1)
     return scaled - rise + room * np.tanh(rise / room)
+
+
+def kept_like_skin(before: np.ndarray, after: np.ndarray, skin: np.ndarray) -> np.ndarray:
+    """`after`, in which a shine that was dimmed, or a brow that was lightened, does not stay grey."""
+    usual = np.average(after[::4, ::4], axis=(0, 1), weights=skin[::4, ::4] + 1e-9).astype(np.float32) + 1
+    old, new = (each @ LUMINANCE for each in (before, after))
+    like_skin = np.minimum(new[..., None] * usual / (usual @ LUMINANCE), 255)
+    # Only what is paler than the skin changes, so that lips and a blush keep their red.
+    lacking = (like_skin[..., 0] - like_skin[..., 2]) - (after[..., 0] - after[..., 2])
+    share = skin * (np.abs(log_gain(old, new)) / _NEW_SKIN).clip(max=0.85) * (lacking / 12).clip(0, 1)
+    return after + share[..., None] * (like_skin - after)

@@ -13,8 +13,9 @@ from studio.faces.texture import reference_shape
 
 _FEATURES = (range(17, 22), range(22, 27), range(36, 42), range(42, 48), range(27, 36), range(48, 60))
 _ZOOM = 4  # they are traced at this many times the texture's size
-_WIDTH = 0.42  # of a crease, in pixels of the texture
-_FOLDS, _DEPTH, _DEEPEST = 1.7, 24.0, 0.16  # gains on the folds and their creases, and a limit in log units
+_WIDTH = 0.46  # of a crease, in pixels of the texture
+_FOLDS, _DEPTH, _DEEPEST = 1.7, 24.0, 0.14  # gains on the folds and their creases, and a limit in log units
+_WASHED_OUT = np.log([165 + 25, 235 + 25]).tolist()
 _OWN = 0.7  # how much deeper the photo's own fine lines grow
 _MORE_VALLEYS = (1.15, 1.5)  # than ridges, by their squared depth. Age has 1.8 times, and makeup 0.5.
 _SHADE = np.array([0.66, 1.08, 1.26], np.float32)  # Red light passes through skin, so a crease is reddish.
@@ -44,7 +45,9 @@ class Creases:
         """`amount` is the trait's change at each pixel. Below 0, it smooths the photo's own lines away."""
         gain, skin = cv2.split(carried(self.layers, places, self.side))
         grey = cv2.log(cv2.transform(pixels.clip(0), np.full((1, 3), 1 / 3)) + 25)
-        detail = blurred(grey, max(0.6, 0.22 * zoom)) - blurred(grey, 1.3 * zoom)
+        detail = blurred(grey, max(0.6, 0.22 * zoom)) - (around := blurred(grey, 1.3 * zoom))
+        # A camera flattens the shading of skin that is nearly white, where a crease would look pencilled.
+        gain *= 1 - 0.55 * smoothstep(around, *_WASHED_OUT)
         # A strong edge is that of a feature, a lock or a pair of glasses.
         own = _OWN * skin * detail * smoothstep(blurred(np.abs(detail), 0.7 * zoom), 0.09, 0.03)
         gain = self.strength * (gain * amount.clip(0, 1.1) + own * amount.clip(-1, 1.3))

@@ -1,12 +1,31 @@
-"""Mending the network's mask of the hair, in the small square around a head."""
+"""The networks' mask of the hair in the small square around a head, and the rules that mend it."""
 
 import cv2
 import numpy as np
+import torch
 
-from studio.faces.masks import smoothstep
+from studio.devices import exclusive
+from studio.faces.masks import fading_in, fading_out, hull, smoothstep, with_forehead
+from studio.models.hair_matte import BEYOND, SIDE_STEP, hair_matte
+from studio.models.head_parts import HAIR, SKIN, head_parts
 
-_LEAST_FACE = 150  # pixels
 _REACH = 22  # pixels, by which a lock may run on past the network's mask
+# `hair-matte` errs less, but takes some woolly clothes for hair that `head-parts` does not.
+_MATTE_SHARE = 0.7
+
+
+def marked(square: np.ndarray, photo: np.ndarray, device: torch.device) -> np.ndarray:
+    """`(2, H, W)`: the hair and the skin. `photo` is the corners of the photo, in the `square`."""
+    # Past the photo its edges repeat, in streaks that look like hair.
+    shown = np.where(hull(photo, square.shape)[..., None], square, np.uint8(BEYOND))
+    low, high = (np.clip(each, 0, len(square)) / SIDE_STEP for each in (photo.min(axis=0), photo.max(axis=0)))
+    (left, top), (right, bottom) = (SIDE_STEP * each.astype(int) for each in (np.floor(low), np.ceil(high)))
+    with exclusive(device):
+        plain, mirrored = head_parts(np.stack([square, square[:, ::-1]]), device).cpu().numpy()
+        matte = hair_matte(shown[None, top:bottom, left:right], device)[0].cpu().numpy()
+    matte = np.pad(matte, [(0, 0), (top, len(square) - bottom), (left, len(square) - right)], mode="edge")
+    both = (matte + 1e-3) ** _MATTE_SHARE * ((plain + mirrored[..., ::-1]) / 2 + 1e-3) ** (1 - _MATTE_SHARE)
+    return (both / both.sum(axis=0))[[HAIR, SKIN]]
 
 
 def touching(mask: np.ndarray, anchor: np.ndarray) -> np.ndarray:
@@ -23,14 +42,47 @@ def baldness(pixels: np.ndarray, hair: np.ndarray, skin: np.ndarray) -> float:
     return float(alike * smoothstep(cv2.erode(hair, np.ones((7, 7))).sum(), 450, 250))
 
 
-def by_another_face(other_skin: np.ndarray, head: np.ndarray, chin: int) -> np.ndarray:
-    """What lies nearer to a neighbour's face than to this `head`. Skin below the `chin` is a shoulder."""
-    other = cv2.erode((other_skin > 0.5).astype(np.uint8), np.ones((7, 7)))
-    other[chin:] = 0
-    if other.sum() < _LEAST_FACE:
-        return np.zeros(head.shape, np.float32)
-    theirs, ours = (cv2.distanceTransform(1 - each, cv2.DIST_L2, 5) for each in (other, head))
-    return smoothstep(ours - 0.7 * theirs, -2, 2) * smoothstep(ours, 12, 18)
+def fringe(square: np.ndarray, hair: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Around the narrow, dark locks that hang from the `hair` onto the forehead."""
+    grey, solid = (
+        cv2.cvtColor(square, cv2.COLOR_RGB2GRAY).astype(np.float32) + 20,
+        (hair > 0.5).astype(np.uint8),
+    )
+    darker = 1 - grey / cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((1, 11)))
+    forehead = hull(with_forehead(points, 1.6), hair.shape) * (
+        1 - cv2.dilate(hull(points, hair.shape), np.ones((5, 5)))
+    )
+    locks = (darker > 0.13) * forehead
+    return cv2.GaussianBlur(
+        cv2.dilate(locks * touching(locks, cv2.dilate(solid, np.ones((5, 5)))), np.ones((3, 3))), (0, 0), 0.7
+    )
+
+
+def white_sideburns(square: np.ndarray, hair: np.ndarray, skin: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The networks take them for skin, but they lack its red."""
+    pixels = cv2.GaussianBlur(square.astype(np.float32), (0, 0), 0.8) + 10
+    level = pixels.sum(axis=2)
+    red = (pixels[..., 0] - pixels[..., 2]) / level
+    (own_red, own_level), (skin_red, skin_level) = (
+        [np.average(each, weights=mask**4 + 1e-9) for each in (red, level)] for mask in (hair, skin)
+    )
+    if skin_red - own_red < max(0.05, 0.4 * skin_red) or own_level < 0.75 * skin_level:
+        return np.zeros_like(hair)
+    zone = np.zeros(hair.shape, np.uint8)
+    for ear, brow, below in ((0, 17, 2), (16, 26, 14)):
+        line = points[[ear, ear, below]] + [(0, points[brow, 1] - points[ear, 1] - 8), (0, 0), (0, 0)]
+        cv2.polylines(zone, [line.round().astype(np.int32)], False, 1, 18)
+    found = smoothstep((red - own_red) / (skin_red - own_red), 0.7, 0.35) * smoothstep(
+        level / own_level, 0.5, 0.7
+    )
+    found *= (
+        smoothstep(hair + skin, 0.3, 0.6)
+        * fading_in(zone, 4)
+        * (1 - fading_out(hull(points[17:], hair.shape), 5))
+    )
+    return (found * touching(found, cv2.dilate((hair > 0.5).astype(np.uint8), np.ones((5, 5))))).astype(
+        np.float32
+    )
 
 
 def before_a_plain_wall(hair: np.ndarray, square: np.ndarray, skin: np.ndarray, chin: int) -> np.ndarray:

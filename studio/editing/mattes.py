@@ -6,26 +6,34 @@ import cv2
 import numpy as np
 import torch
 
-from studio.devices import exclusive
-from studio.editing.hair_mask import baldness, before_a_plain_wall, by_another_face, touching
+from studio.editing.hair_mask import (
+    baldness,
+    before_a_plain_wall,
+    fringe,
+    marked,
+    touching,
+    white_sideburns,
+)
+from studio.editing.neighbours import neighbours_hair
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
-from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
+from studio.faces.masks import blurred, fading_out, hull, polygon, smoothstep, with_forehead
 from studio.faces.resample import Window, cut
 from studio.faces.shape import invert, spread, transform
-from studio.models.head_parts import HAIR, SKIN, head_parts
 
 # The network sees a square of this side, in which the head has the size and the corner given here.
 _SIDE, _HEAD, _CORNER = 288, 160, (64, 40)
 _EDGE = 12  # pixels of that square, over which the mattes fade out at its edge
 _HAIRLINE = 14  # pixels of that square, across which a fringe or a sideburn may run on
+_BAND = 41  # pixels of that square: twice the width of a broad hair band
+_FEATURES = (slice(36, 42), slice(42, 48), slice(48, 60))  # the eyes and the mouth
 _CROWN = 1.6  # in spreads of the landmarks, above the brows
 _CLEAR_CONTRAST = 45.0  # levels between the hair and what lies beside it, from which colour alone decides
 
 
 @dataclass(frozen=True)
 class HeadMap:
-    """The network's masks and the colours near them, in a small upright square around the head."""
+    """The networks' masks and the colours near them, in a small upright square around the head."""
 
     hair: np.ndarray
     skin: np.ndarray
@@ -33,36 +41,41 @@ class HeadMap:
     other_colour: np.ndarray  # everywhere, the colour of the nearest thing that is not hair
     skin_colour: np.ndarray  # everywhere, the colour of the nearest skin that is well clear of hair
     hairline: np.ndarray  # the skin beside the hair, away from the brows and the eyes
+    fringe: np.ndarray  # around the narrow locks on the forehead
 
     @classmethod
     def of(cls, face: Face, device: torch.device) -> "HeadMap":
         square = cut(face.image, matrix := to_square(face), _SIDE)
-        with exclusive(device):
-            plain, mirrored = head_parts(np.stack([square, square[:, ::-1]]), device).cpu().numpy()
-        hair, skin = (plain + mirrored[..., ::-1])[[HAIR, SKIN]] / 2
+        photo = transform(Window(0, 0, *face.image.shape[1::-1]).corners(margin=1), matrix)
+        hair, skin = marked(square, photo, device)
         points = transform(face.landmarks, matrix)
         outline, crown = (hull(each, skin.shape) for each in (points, with_forehead(points, _CROWN)))
         edge = (np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]) / _EDGE).clip(max=1).astype(np.float32)
         # Two heads may touch by an ear or a cheek, so such narrow bridges are cut first.
         own_skin = cv2.dilate(touching(cv2.erode(skin, np.ones((15, 15))), outline), np.ones((23, 23)))
         chin = round(points[:, 1].max())
-        hair *= 1 - by_another_face(skin * (1 - own_skin), crown, chin - _HEAD // 8)
+        hair *= 1 - neighbours_hair(hair, skin * (1 - own_skin), crown, chin - _HEAD // 8)
         skin *= own_skin * np.outer(edge, edge)
         # A lock may hang over the face, but an eye beside one is no hair.
         features = fading_out(hull(points[30:], skin.shape), 0.16 * spread(points))
-        hair *= 1 - features * smoothstep(hair, 0.97, 0.75)
+        hair *= 1 - features * smoothstep(hair, 0.85, 0.6)
+        anchor = cv2.dilate(((own_skin > 0.5) & (skin > 0.5)).astype(np.uint8), np.ones((5, 5))) | crown
         # A band or a pair of glasses may cut the hair on the crown off from the face.
-        anchor = cv2.dilate(((own_skin > 0.5) & (skin > 0.5)).astype(np.uint8), np.ones((5, 5)))
-        hair *= touching(hair, anchor | crown)
+        brows = max(0, round(points[:, 1].min()))
+        anchor[:brows] |= cv2.dilate(crown, np.ones((_BAND, _BAND)))[:brows]
+        anchor[round(points[57, 1]) :] = 0  # What only meets the skin below the mouth is clothing.
+        hair *= touching(hair, anchor)
         face_too = np.maximum(skin, cv2.dilate(outline, np.ones((3, 3))))
         hair = before_a_plain_wall(hair, square, face_too, chin) * np.outer(edge, edge)
         hair *= 1 - baldness(pixels := square.astype(np.float32), hair, skin)
+        hair = np.maximum(hair, white_sideburns(square, hair, skin, points))
         inside, outside = (cv2.erode(each, np.ones((3, 3))) ** 6 for each in (hair, 1 - hair))
         beside = fading_out((hair > 0.5).astype(np.uint8), _HAIRLINE)
         beside *= 1 - fading_out(hull(points[17:], skin.shape), 4)
         clear = cv2.erode(skin * (1 - beside) * (1 - hull(points[17:48], skin.shape)), np.ones((3, 3))) ** 6
         own, other, bare = (spread_out(pixels, weights) for weights in (inside, outside, clear))
-        return cls(hair, skin, own, other, bare, beside * smoothstep(skin + hair, 0.7, 0.95))
+        on_head = smoothstep(skin + hair, 0.7, 0.95)
+        return cls(hair, skin, own, other, bare, beside * on_head, fringe(square, hair, points) * on_head)
 
 
 @dataclass(frozen=True)
@@ -72,6 +85,7 @@ class Mattes:
     window: Window
     hair: np.ndarray
     skin: np.ndarray
+    bare: np.ndarray  # the skin, without the eyes and the mouth
     pixels: np.ndarray
     hair_pixels: np.ndarray  # the colour of the hair alone, also where a pixel is only partly hair
     head_size: float  # in pixels
@@ -86,7 +100,7 @@ class Mattes:
         window = Window.around(places.min(axis=0), places.max(axis=0), face.image)
         local = np.column_stack([matrix[:, :2], transform(np.array(window[:2]), matrix)])
         near_hair = cv2.GaussianBlur(head.hair, (0, 0), 2.0)
-        hair, skin, near_hair, inside, outside, bare, hairline = (
+        hair, skin, near_hair, inside, outside, bare, hairline, locks = (
             cv2.warpAffine(each, local, window[2:], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
             for each in (
                 head.hair,
@@ -96,6 +110,7 @@ class Mattes:
                 head.other_colour,
                 head.skin_colour,
                 head.hairline,
+                head.fringe,
             )
         )
         # At the hair's edge, a pixel mixes the two colours that meet there, which gives its share.
@@ -111,19 +126,25 @@ class Mattes:
         hair += trust * (smoothstep(share, 0.05, 0.9) - hair)
         # Thin hair on the skin is missed, and would stay as a dark band.
         apart = np.square(inside - bare).sum(axis=2)
-        thin = smoothstep(((pixels - bare) * (inside - bare)).sum(axis=2) / (apart + 1), 0.25, 1.0)
-        hair = np.maximum(hair, 0.85 * thin * hairline * smoothstep(np.sqrt(apart), 90, 150))
+        thin, apart = ((pixels - bare) * (inside - bare)).sum(axis=2) / (apart + 1), np.sqrt(apart)
+        hair = np.maximum(hair, 0.85 * smoothstep(thin, 0.25, 1.0) * hairline * smoothstep(apart, 90, 150))
+        hair = np.maximum(hair, smoothstep(thin, 0.1, 0.85) * locks * smoothstep(apart, 40, 90))
         # Above a shining crown, the network runs on into a wall that is far brighter than most of the hair.
         usual = np.average(pixels[..., 1], weights=hair + 1e-9).astype(np.float32)
         # What is nearly as bright as that wall is thin at most, and a hard cut there would leave it ragged.
         unlike = (np.abs(pixels - outside).max(axis=2) - 8) / (0.45 * (outside[..., 1] - usual).clip(50))
         wall = blurred(1 - unlike.clip(0, 1), head_size / 250)
         hair *= 1 - wall * smoothstep(outside[..., 1] - usual, 50, 80) * smoothstep(near_hair, 1, 0.93)
+        skin = np.minimum(smoothstep(skin, 0.2, 0.7), 1 - hair)
+        features = np.maximum.reduce(
+            [polygon(face.landmarks[each] - window[:2], skin.shape) for each in _FEATURES]
+        )
         mixed = outside + hair[..., None] * between
         return cls(
             window,
             hair,
-            np.minimum(smoothstep(skin, 0.2, 0.7), 1 - hair),
+            skin,
+            skin * (1 - fading_out(features, head_size / 60)),
             pixels,
             inside + hair[..., None] * (pixels - mixed),
             head_size,

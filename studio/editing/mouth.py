@@ -174,4 +174,6 @@ def _light(
     columns = gaussian_filter1d(np.quantile(grey, 0.8, axis=0), 0.1 * eye_span(landmarks)) + 10
     middle = columns[len(columns) // 4 : 1 + 3 * len(columns) // 4].max()
     cast = ((photo[grey >= np.median(grey)].mean(axis=0) + 4) / USUAL_SKIN) ** 0.5 * lamp**0.5
+    # Sallow skin or a beard would make them khaki.
+    cast[1] = min(cast[1], cast[0] ** 0.68 * cast[2] ** 0.32)
     return level * (columns[:, None] / middle).clip(max=1) ** 0.9 * cast / (cast @ LUMINANCE)

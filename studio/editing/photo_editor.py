@@ -15,6 +15,8 @@ from studio.editing.eyewear import wears_glasses
 from studio.editing.hair import Hair, aimed_hair_colour
 from studio.editing.lamp import lamp_colour
 from studio.editing.mattes import HeadMap, Mattes, to_square
+from studio.editing.other_face import behind_the_head, fitted_move, with_complexion
+from studio.editing.relighting import as_bright, light_gain, on_the_head, without_shine
 from studio.editing.things import Overlay
 from studio.errors import StudioError
 from studio.faces.alignment import alignment_matrix
@@ -32,12 +34,8 @@ from studio.models.mouth_points import with_checked_mouth
 from studio.models.network import Layers
 
 _STRETCHED = (1.3, 1.6)  # a cheek's width over a frontal one's, across which its texture stops changing
-_AMBIENT = 0.45  # as a share of the light on the bright side of a face
 _CLOSED_AND_SMILING = ("01-neutral.jpg", "01-smiling.jpg")
 _GREY = 4  # levels between its channels, up to which a photo has no colour, and so gets none
-_NOT_ASHEN = 4.0  # levels of softening for the skin's colour; more would turn dark skin grey as it lightens
-_USUAL_MOVE = 0.115  # of the landmarks, from one person to another: their root mean square, in spreads
-_MOST_SKIN_GAIN = 0.2  # in log units
 _LEAST_HAIR = 0.03  # a decoded image with less hair than this says nothing of the hair's colour
 
 
@@ -91,8 +89,9 @@ class PhotoEditor:
             pixels = self._with_decoded_change(pixels, before.image, after.image)
         else:
             self.hair.recolour(pixels, before.hair_colour, aimed_hair_colour(before, after))
-            if np.abs(gain := log_gain(before.skin_colour, after.skin_colour, _NOT_ASHEN)).max() > 1e-3:
-                pixels = with_gain(pixels, self.mattes.skin[..., None] * _complexion(gain), _NOT_ASHEN)
+            pixels = with_complexion(
+                pixels, self.mattes.skin, self.mattes.bare, before.skin_colour, after.skin_colour
+            )
         image = self.face.image.copy()
         image[window.slices] = pixels.round().clip(0, 255)
         landmarks = self.face.landmarks
@@ -171,9 +170,9 @@ class PhotoEditor:
         """
         before, own, to_photo = self.before, self.face.landmarks, invert(self.to_decoded)
         move = (after.landmarks - before.landmarks) @ to_photo[:, :2].T
-        target = target_shape(
-            own, own + move + other * (_within_the_head(move, own) - move), 1, real_goal=False
-        )
+        if other:
+            move = move + other * (fitted_move(move, own) - move)
+        target = target_shape(own, own + move, 1, real_goal=False)
         if (
             np.abs(target - own).max() < 0.02 * self.zoom
             and np.abs(after.texture - before.texture).max() < 0.5
@@ -187,8 +186,11 @@ class PhotoEditor:
         window = Window.around(changed.min(axis=0), changed.max(axis=0), image)
         hair, bent = self._hair_everywhere(), warp.window(image)
         offsets = warp.offsets(bent)
-        for each in (image, hair):
-            each[bent.slices] = sample(each, offsets, bent.left, bent.top)
+        if other:
+            offsets *= 1 - other * behind_the_head(self.mattes, own, bent)[..., None]
+        # Linear sampling would leave the face softer than the rest of the photo.
+        for each, interpolation in ((image, cv2.INTER_CUBIC), (hair, cv2.INTER_LINEAR)):
+            each[bent.slices] = sample(each, offsets, bent.left, bent.top, interpolation)
         allowed = 1 - hair[window.slices]
         # On the near cheek of a head that is turned far aside, a small crease would be drawn out into a scar.
         allowed *= cheeks_shown(reference_shape(side), target - window[:2], allowed.shape, _STRETCHED)
@@ -214,42 +216,25 @@ class PhotoEditor:
             cv2.warpAffine(each, from_square, (side, side)) for each in (self.head.hair, self.head.skin)
         )
         allowed = mattes.skin + mattes.hair
-        if (before == before[..., :1]).all():
-            before, after = (_in_a_lit_room(each) for each in (before, after))
-        elif hair.mean() > _LEAST_HAIR:
-            self.hair.recolour(
-                pixels, *(np.average(each, axis=(0, 1), weights=hair**2) for each in (before, after))
+        # A grey model decodes shading alone.
+        if shades := bool((before == before[..., :1]).all()):
+            gain = light_gain(before, after, skin)
+        else:
+            if hair.mean() > _LEAST_HAIR:
+                colours = (np.average(each, axis=(0, 1), weights=hair**2) for each in (before, after))
+                self.hair.recolour(pixels, *colours)
+                allowed = mattes.skin
+            edge = smoothstep(np.minimum(np.arange(side), np.arange(side)[::-1]), 0, side / 8).astype(
+                np.float32
             )
-            allowed = mattes.skin
-        edge = smoothstep(np.minimum(np.arange(side), np.arange(side)[::-1]), 0, side / 8).astype(np.float32)
-        gain = cv2.GaussianBlur(log_gain(before, after), (0, 0), 1.0)
-        gain = texture_change.extended(gain, skin * np.outer(edge, edge), margin=side)
+            gain = cv2.GaussianBlur(log_gain(before, after), (0, 0), 1.0)
+            gain = texture_change.extended(gain, skin * np.outer(edge, edge), margin=side)
         local = np.column_stack(
             [self.to_decoded[:, :2], transform(np.array(window[:2]), self.to_decoded) + side]
         )
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-        return with_gain(
-            pixels,
-            cv2.warpAffine(gain, local, window[2:], flags=flags, borderMode=cv2.BORDER_REPLICATE)
-            * allowed[..., None],
-        )
-
-
-def _complexion(gain: np.ndarray) -> np.ndarray:
-    """The part of a gain on the skin that is safe. A dim light passes for dark skin, and must stay dim."""
-    held = _MOST_SKIN_GAIN * np.tanh((level := gain.mean()) / _MOST_SKIN_GAIN)
-    # Fair skin is bluer than dark skin, whose shine would turn blue with all of that tint.
-    return held + (gain - level) * (1 - 0.6 * smoothstep(level, 0, 0.15))
-
-
-def _within_the_head(move: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """Another person's features must fit the photo's skull and ears, which the decoder does not move."""
-    move = move * np.append(1 - 0.5 * np.abs(np.linspace(-1, 1, 17)), np.ones(len(move) - 17))[:, None]
-    size = np.sqrt(np.square(move).sum(axis=1).mean()) / spread(own) / _USUAL_MOVE
-    return move / (1 + size**4) ** 0.25
-
-
-def _in_a_lit_room(grey: np.ndarray) -> np.ndarray:
-    """A grey model decodes shading alone. The photo keeps its exposure, and some ambient light."""
-    shading = cv2.GaussianBlur(grey, (0, 0), len(grey) / 11)  # finer detail belongs to the decoded face
-    return 100 * (shading / (np.quantile(shading, 0.85) + 10) + _AMBIENT)
+        gain = cv2.warpAffine(gain, local, window[2:], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        if not shades:
+            return with_gain(pixels, gain * allowed[..., None])
+        gain = on_the_head(as_bright(pixels, gain, mattes), mattes, self.face.landmarks)
+        return with_gain(without_shine(pixels, gain, mattes), gain)

@@ -1,19 +1,20 @@
 """Carrying the change between two decoded textures onto the photo that they came from."""
 
-from functools import cache
-
 import cv2
 import numpy as np
 
-from studio.editing.colours import log_gain, with_gain
+from studio.editing import zones
+from studio.editing.colours import kept_like_skin, log_gain, with_gain
 from studio.editing.mattes import spread_out
-from studio.faces.masks import blurred, fading_in, fading_out, hull, polygon, smoothstep, with_forehead
+from studio.faces.masks import blurred, smoothstep
 from studio.faces.texture import reference_shape, with_border
 
 _MAX_ZOOM = 8
 _MEAN = np.full((1, 3), 1 / 3)
-_USUAL_DIFFERENCE = 0.13  # between two people's textures, as the root mean square of their log ratio
+_USUAL_DIFFERENCE = 0.11  # between two people's textures, as the root mean square of their log ratio
+_BOLDER = 1.35  # The decoder draws every face a little nearer to the average one than it is.
 _LIFTED = (0.2, 0.6)  # gains in log brightness
+_REDDEST, _LIPSTICK = 0.2, np.array([0.15, -1.35, -0.85], np.float32)  # a limit, and a gain per channel
 _EDGE_FROM, _EDGE_TO = 0.14, 0.38  # steps in log brightness between neighbouring pixels that count as an edge
 
 
@@ -68,14 +69,10 @@ def change_texture(
     other: float,
 ) -> np.ndarray:
     """`places` is each pixel's place in the textures, and `zoom` the photo's pixels to one of theirs."""
-    gain, side = log_gain(before, after), len(before)
-    # The jaw's line is the warp's to move. Drawn as well, it would be a stroke beside the photo's own.
-    gain += _jaw(side) * (cv2.GaussianBlur(gain, (0, 0), side / 32) - gain)
-    # A brow that loses all its darkness leaves a bare, pale ridge.
-    gain -= (0.45 - 0.25 * other) * _brows(side) * gain.mean(axis=2, keepdims=True).clip(0)
+    gain, side, photo = _on_the_features(log_gain(before, after), other), len(before), pixels
     if other:
         gain = gain + other * (_tamed(gain) - gain)
-        share = other * 0.7 * carried(_inner_face(side), places, side) * allowed
+        share = other * 0.7 * carried(zones.inner_face(side), places, side) * allowed
         pixels = _without_own_marks(pixels, carried(before, places, side), share, zoom)
     # Where the decoder takes a detail away, the photo's sharper copy must go too, or it stays as a ghost.
     old, new = (
@@ -84,69 +81,72 @@ def change_texture(
     )
     kept, total = (cv2.GaussianBlur(old * each, (0, 0), 1.2) for each in (new, old))
     gone = ((total - kept) / (total + 2e-3)).clip(0, 1)
+    gone *= 1 - 0.7 * other
     if gone.max() > 0.1 and zoom > 1.5:
         smooth = cv2.GaussianBlur(pixels, (0, 0), 0.5 * zoom)
         pixels = pixels + (carried(gone, places, side) * allowed)[..., None] * (smooth - pixels)
-    gain = carried(sharpened(gain, zoom), places, side) * allowed[..., None]
+    gain = carried(sharpened(gain, zoom), places, side)
+    if other:
+        gain = gain + other * _on_own_edges(gain, pixels, zoom)[..., None]
+    gain = gain * allowed[..., None]
     changed = with_gain(pixels, gain)
     # A deep shadow has no colour worth keeping. Where one is lifted, the skin takes its place.
     lifted = np.nonzero(gain[..., 1] > _LIFTED[0])
-    weights = carried(_inner_face(side), places[::8, ::8], side).clip(1e-6)
+    weights = carried(zones.inner_face(side), places[::8, ::8], side).clip(1e-6)
     skin = np.average(pixels[::8, ::8], axis=(0, 1), weights=weights) + 1
     new, old = (each[lifted].mean(axis=1, keepdims=True) for each in (changed, pixels))
     as_skin = np.minimum(new, np.maximum(1.1 * old, skin.mean())) * skin / skin.mean()
     changed[lifted] += smoothstep(gain[lifted][:, 1:2], *_LIFTED) * (as_skin - changed[lifted])
+    if other:
+        bare = carried(zones.bare_face(side), places, side).clip(0, 1) * allowed
+        changed = kept_like_skin(photo, changed, other * bare)
     # A brown brow that greys loses red. A black one has none to lose, and would turn blue.
     blue, was_blue = (np.maximum(each[..., 2] - each[..., 0], 0) for each in (changed, pixels))
     return changed + np.maximum(blue - was_blue, 0)[..., None] * np.array([0.5, 0, -0.5], np.float32)
 
 
-@cache
-def _jaw(side: int) -> np.ndarray:
-    line = np.zeros((side, side), np.float32)
-    cv2.polylines(line, [reference_shape(side)[:17].round().astype(np.int32)], False, 1, max(1, side // 14))
-    return cv2.GaussianBlur(line, (0, 0), side / 100)[..., None]
-
-
-@cache
-def _eyes(side: int) -> np.ndarray:
-    shape = reference_shape(side)
-    eyes = polygon(shape[36:42], (side, side)) | polygon(shape[42:48], (side, side))
-    return (2 * cv2.GaussianBlur(eyes.astype(np.float32), (0, 0), side / 128)).clip(0, 1)
-
-
-@cache
-def _brows(side: int) -> np.ndarray:
-    brows = hull(reference_shape(side)[17:27], (side, side))
-    return fading_out(cv2.dilate(brows, np.ones((3, 3))), side / 40)[..., None]
-
-
-@cache
-def _within_outline(side: int) -> np.ndarray:
-    """At the face's outline, the decoded skin is mixed with what lay behind it."""
-    return fading_in(hull(with_forehead(reference_shape(side), 0.9), (side, side)), side / 14)
-
-
-@cache
-def _inner_face(side: int) -> np.ndarray:
-    """From the brows to the chin, without the eyes, whose gaze is the photo's."""
-    shape = reference_shape(side)
-    face = polygon(
-        cv2.convexHull(np.vstack([shape[2:15], shape[17:27] - (0, side / 20)]).astype(np.int32))[:, 0],
-        (side, side),
-    )
-    return smoothstep(cv2.GaussianBlur(face.astype(np.float32), (0, 0), side / 40), 0.5, 1) * (
-        1 - _eyes(side)
-    )
+def _on_the_features(gain: np.ndarray, other: float) -> np.ndarray:
+    """`gain`, without what a mean over many photos gets wrong about one face."""
+    side = len(gain)
+    # The jaw's line is the warp's to move. Drawn as well, it would be a stroke beside the photo's own.
+    gain += zones.jaw(side) * (cv2.GaussianBlur(gain, (0, 0), side / 32) - gain)
+    # The shading beside a nose is the lamp's. Made-up faces are mostly flash photos, and would bring theirs.
+    gain += 0.75 * (1 - other) * zones.nose(side) * (cv2.GaussianBlur(gain, (0, 0), side / 20) - gain)
+    # A mean over many lipsticks, which fit the landmarks only roughly, is far paler than any one of them.
+    redder = _REDDEST * np.tanh((gain[..., :1] - gain[..., 1:2]).clip(0) / _REDDEST)
+    gain += (1 - other) * zones.lips(side) * redder * _LIPSTICK
+    # A brow that loses all its darkness leaves a bare, pale ridge.
+    gain -= (0.45 - 0.25 * other) * zones.brows(side) * gain.mean(axis=2, keepdims=True).clip(0)
+    return gain
 
 
 def _tamed(gain: np.ndarray) -> np.ndarray:
     """A harsh light gets into d. So the change between two people is held to what faces really differ by."""
     side = len(gain)
-    size = np.sqrt(np.average(np.square(gain).mean(axis=2), weights=_inner_face(side)))
+    size = np.sqrt(np.average(np.square(gain).mean(axis=2), weights=zones.inner_face(side)))
     limit = 3.5 * _USUAL_DIFFERENCE
-    held = limit * np.tanh(gain * min(1.0, _USUAL_DIFFERENCE / float(size + 1e-6)) / limit)
-    return held * ((1 - 0.8 * _eyes(side)) * _within_outline(side))[..., None]
+    held = limit * np.tanh(gain * min(_BOLDER, _USUAL_DIFFERENCE / float(size + 1e-6)) / limit)
+    # Off the lips, a patch of another hue is a donor's glasses, stubble or lamp.
+    hue = held - held.mean(axis=2, keepdims=True)
+    held += 0.5 * (1 - zones.lips(side)) * (cv2.GaussianBlur(hue, (0, 0), side / 10) - hue)
+    # Lips that lose their colour lose their outline too.
+    held *= 1 - 0.6 * zones.lips(side) * smoothstep(held[..., 1:2] - 0.6 * held[..., :1], -0.02, 0.03)
+    return held * ((1 - 0.8 * zones.eyes(side)) * zones.within_outline(side))[..., None]
+
+
+def _on_own_edges(gain: np.ndarray, pixels: np.ndarray, zoom: float) -> np.ndarray:
+    """What to add to `gain`, so that it follows the photo's own brows and lips and leaves no smudge by them.
+
+    It is the finest part of He et al.'s (2010) guided filter. The rest would undo the change of person.
+    """
+    grey, level = cv2.log(cv2.transform(pixels.clip(0), _MEAN) + 25), cv2.transform(gain, _MEAN)
+    mean, usual, both, squares = cv2.split(
+        blurred(cv2.merge([grey, level, grey * level, grey * grey]), 1.8 * zoom)
+    )
+    slope = ((both - mean * usual) / (squares - mean * mean + 0.002)).clip(-0.4, 1)
+    slope, offset = cv2.split(blurred(cv2.merge([slope, usual - slope * mean]), 1.2 * zoom))
+    guided = slope * grey + offset - level
+    return guided - blurred(guided, 0.7 * zoom)
 
 
 def _without_own_marks(pixels: np.ndarray, decoded: np.ndarray, share: np.ndarray, zoom: float) -> np.ndarray:

@@ -93,6 +93,11 @@ def target_shape(
     return _without_creases(own, target, centres, radii, moving)
 
 
+def within_stretch(own: np.ndarray, goal: np.ndarray, stretch: Stretch) -> np.ndarray:
+    """`goal`, held back where it would stretch `own` further than this."""
+    return _without_creases(own, goal, *_limits(stretch, []), np.ones(LANDMARK_COUNT, bool))
+
+
 def _with_open_eyes(landmarks: np.ndarray) -> np.ndarray:
     """A blink or a downward look is no part of a person's own shape."""
     points = landmarks @ (1, 1j)

@@ -123,8 +123,11 @@ def decoded_scores(model, faces, others, known, also_known):
 
 def photo_scores(model, faces, known):
     encoder, wider, kept, hair = model.encoder, [], {name: [] for name in model.attributes}, []
+    donors, picked = np.roll(np.arange(len(faces)), 1), []
     for number, (face, before) in enumerate(zip(faces, known, strict=True)):
         editor = PhotoEditor(encoder, face)
+        d = model.encode(faces[donors[number]])["d"]
+        picked.append(nearest(judged(editor.edited(editor.codes | {"d": d}).image), known))
         s = editor.codes["s"][0]
         for column, name in enumerate(model.attributes):
             if s[column] > 0.5 and "=" in name:
@@ -144,6 +147,8 @@ def photo_scores(model, faces, known):
                 )
                 if old[0, 0] < 35:
                     hair.append((new[0, 0] - old[0, 0], np.linalg.norm(new - old, axis=1)[1:].max()))
+    report("photo: with another d, the person is no longer picked", picked != np.arange(len(faces)))
+    report("photo: with another d, its donor is picked", picked == donors)
     report("photo: a smile widens the mouth by 5% or more", wider)
     gain, rest = np.array(hair).T
     report(f"photo: dark hair made blond gains 15 or more in L* (median {np.median(gain):.0f})", gain >= 15)

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from studio.editing.hair_mask import before_a_plain_wall
+from studio.editing.hair_mask import before_a_plain_wall, fringe, white_sideburns
+from studio.editing.neighbours import neighbours_hair
+from studio.faces.texture import reference_shape
 
 CHIN, LOCK, HAT = 190, np.s_[150:175, 184:194], np.s_[48:70, 110:180]
 
@@ -40,3 +42,43 @@ def test_before_a_patterned_wall_colour_decides_nothing(head):
     hair, square, skin = head
     square[LOCK] = square[:, 215:225] = (40, 30, 25)
     assert np.array_equal(before_a_plain_wall(hair, square, skin, CHIN), hair)
+
+
+def test_a_lock_on_the_forehead_is_hair_but_a_wrinkle_or_a_mole_is_not():
+    points = reference_shape(96) + 96
+    brows = round(points[:, 1].min())
+    hair, square = np.zeros((288, 288), np.float32), np.full((288, 288, 3), 190, np.uint8)
+    hair[: brows - 24], square[: brows - 24] = 1, 40
+    lock, wrinkle, mole = (
+        np.s_[brows - 24 : brows - 5, 150:153],
+        np.s_[brows - 20, 122:144],
+        np.s_[brows - 8, 134],
+    )
+    square[lock] = square[wrinkle] = square[mole] = 90
+    found = fringe(square, hair, points)
+    assert found[lock].mean() > 0.9 and max(found[wrinkle].max(), found[mole]) < 0.05
+
+
+@pytest.mark.parametrize(("colour", "found"), [((215, 212, 208), True), ((40, 38, 38), False)])
+def test_a_sideburn_that_lacks_the_skins_red_is_hair_only_below_white_hair(colour, found):
+    points = reference_shape(96) + 96
+    (x, y), brows = points[0].round().astype(int), round(points[:, 1].min())
+    hair, square = np.zeros((288, 288), np.float32), np.full((288, 288, 3), (200, 150, 130), np.uint8)
+    hair[:brows], square[:brows], square[brows : y + 8, x - 4 : x + 3] = 1, colour, (215, 212, 208)
+    sideburns = white_sideburns(square, hair, 1 - hair, points)
+    assert (sideburns[y, x - 1] > 0.9) == found and sideburns[brows + 4 :, x + 6 :].max() < 0.05
+
+
+def test_long_hair_that_brushes_a_face_stays_its_owners():
+    hair, other, head = np.zeros((3, 288, 288), np.float32)
+    head[60:CHIN, 120:200], hair[45:75, 112:200] = 1, 1
+    other[110:CHIN, 20:60], hair[90:110, 20:119], hair[90:230, 60:119] = 1, 1, 1
+    hair[75:90, 112:119] = 1
+    theirs = neighbours_hair(hair, other, head.astype(np.uint8), CHIN)
+    assert theirs[120:230, 60:119].min() == 1 and theirs[45:70, 112:200].max() == 0
+
+
+def test_a_face_in_the_distance_takes_none_of_the_hair():
+    hair, other, head = np.zeros((3, 288, 288), np.float32)
+    head[60:CHIN, 120:200], hair[45:75, 60:200], hair[45:230, 60:119], other[110:150, 20:50] = 1, 1, 1, 1
+    assert not neighbours_hair(hair, other, head.astype(np.uint8), CHIN).any()

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image, ImageDraw
-from scipy.ndimage import binary_erosion, gaussian_filter
+from scipy.ndimage import binary_dilation, binary_erosion, gaussian_filter, label, laplace
 from skimage.color import rgb2lab
 from typer.testing import CliRunner
 
 import studio
 from studio.cli import app
-from studio.data.gallery import GALLERY_DIR
+from studio.data.gallery import GALLERY_DIR, LIT_DIR
 from studio.editing.photo_editor import PhotoEditor, to_be_edited
 from studio.faces.masks import polygon
 from studio.faces.shape import eye_span
@@ -116,6 +116,29 @@ def test_age_adds_lines_to_the_cheeks_and_makeup_does_not(portraits, me):
     assert older > 2 and made_up < 1.4
 
 
+def test_makeup_reddens_the_lips_and_casts_no_shadow_by_the_nose(portraits):
+    me = studio.load_face(GALLERY_DIR / "14-neutral.jpg")
+    edited = portraits.edit(me, {"makeup": 1})
+
+    def at(face, *points):
+        x, y = face.landmarks[list(points)].mean(axis=0).round().astype(int)
+        return rgb2lab(face.image[y - 2 : y + 3, x - 2 : x + 3]).mean(axis=(0, 1))
+
+    lip, beside_nose = (at(edited, *points) - at(me, *points) for points in ((57, 66), (29, 29, 31, 39)))
+    assert lip[1] > 8 and abs(beside_nose[0]) < 5
+
+
+def test_a_bent_face_is_as_crisp_as_the_photo(portraits, me):
+    grain = np.random.default_rng(0).normal(0, 5, (*me.image.shape[:2], 1))
+    grainy = studio.Face((me.image + gaussian_filter(grain, 0.5)).clip(0, 255).astype(np.uint8), me.landmarks)
+    chin = polygon(me.landmarks[[4, 6, 8, 10, 12, 57]], me.image.shape) > 0
+    before, after = (
+        np.median(np.abs(laplace(each.image.mean(axis=2)))[chin])
+        for each in (grainy, portraits.edit(grainy, {"smiling": 1}))
+    )
+    assert after > 0.62 * before  # linear sampling keeps half
+
+
 def test_grey_hair_and_teeth_take_the_colour_of_a_warm_lamp(portraits, me):
     def warmth(photo):
         edited = portraits.edit(photo, {"hair_colour": "gray", "smiling": 1, "open_mouth": 1})
@@ -146,6 +169,17 @@ def test_flf_lighting_relights_the_whole_photo_in_colour(me):
     edited = model.edit(me, {"lighting": "upper left"}).image
     left, right = (colour(edited, me, side, 0.55) for side in (-0.45, 0.45))
     assert left[0] > right[0] + 15 and left[1] > 5 and edited.shape == me.image.shape
+    lit, shaded = (
+        colour(edited, me, side, -0.3) - colour(me.image, me, side, -0.3) for side in (-0.35, 0.35)
+    )
+    # The forehead is lit as the cheeks are, and keeps its red in the shadow.
+    assert lit[0] > -8 and shaded[0] < lit[0] - 12 and shaded[1] > -1
+
+
+def test_a_face_that_is_lit_from_the_other_side_does_not_go_dark():
+    me = studio.load_face(LIT_DIR / "04-lower_right.jpg")
+    edited = studio.load_model("flf-lighting", "cpu").edit(me, {"lighting": "upper left"}).image
+    assert colour(edited, me, -0.45, 0.55)[0] > colour(me.image, me, 0.45, 0.55)[0] - 8
 
 
 @pytest.mark.parametrize("name", ["dag-faces", "flf-digits"])
@@ -226,3 +260,20 @@ def test_the_command_says_when_it_has_changed_nothing(me, tmp_path):
     for value, unchanged in ((-1, True), (1, False)):
         arguments = ["edit", photo, "-o", str(tmp_path / "new.png"), "--set", f"eyeglasses={value}"]
         assert ("is unchanged" in CliRunner().invoke(app, arguments).stderr) == unchanged
+
+
+def test_a_ground_as_dark_as_the_hair_keeps_its_colour(portraits, me):
+    span, wall = eye_span(me.landmarks), me.image[:20].mean(axis=(0, 1))
+    pieces = label(np.abs(me.image - wall).max(axis=2) < 40)[0]
+    ground = binary_dilation(pieces == pieces[0, 0], iterations=8)
+    clouds = gaussian_filter(np.random.default_rng(0).normal(size=ground.shape), (20, 5))
+    dark = np.array([52, 45, 38]) * np.exp(0.25 * clouds / clouds.std())[..., None]
+    share = gaussian_filter(ground.astype(float), 2)[..., None]
+    photo = studio.Face((me.image + share * (dark - me.image)).astype(np.uint8), me.landmarks)
+    edited = portraits.edit(photo, {"hair_colour": "blond"}).image
+    lighter = edited.mean(axis=2) - photo.image.mean(axis=2) > 10
+    clear = binary_erosion(ground, iterations=round(0.1 * span))
+    print("LEAK", lighter[clear].sum() / span**2)
+    Image.fromarray(edited).save("/tmp/w/a.png")
+    assert lighter[clear].sum() < 0.02 * span**2
+    assert colour(edited, me, 0, -0.95)[0] > colour(photo.image, me, 0, -0.95)[0] + 15

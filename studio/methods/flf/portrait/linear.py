@@ -134,10 +134,9 @@ class LinearHeads(nn.Module):
     def firmer_s(self, own: Tensor, wanted: Tensor) -> Tensor:
         """An unsure reading of a trait such as makeup would halve its edit, so a small change is enlarged."""
         change = wanted.clamp(0, 1) - own
-        firmer = wanted.clamp(0, 1) + change * (1 - change.abs()).clamp(min=0)
-        firmer = (
-            2 * firmer - firmer.clamp(0, 1) + wanted - wanted.clamp(0, 1)
-        )  # `decode` halves what is beyond
+        firmer = own + change.sign() * (1 - (1 - change.abs()).clamp(min=0) ** 4)
+        # `decode` halves what is beyond 0 and 1.
+        firmer = 2 * firmer - firmer.clamp(0, 1) + wanted - wanted.clamp(0, 1)
         return wanted.lerp(firmer, self.is_trait)
 
     def fit_effects(

@@ -1,0 +1,66 @@
+"""How much of another person's shape and complexion a photo can take, and still look like a photo."""
+
+import cv2
+import numpy as np
+
+from studio.editing.colours import LUMINANCE, kept_like_skin, log_gain, with_gain
+from studio.editing.mattes import Mattes
+from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
+from studio.faces.resample import Window
+from studio.faces.shape import fitted_onto, spread
+from studio.faces.target import Stretch, within_stretch
+from studio.faces.texture import reference_shape
+
+_USUAL_MOVE = 0.115  # of the landmarks, from one person to another: their root mean square, in spreads
+_MOST_SKIN_GAIN = 0.2  # in log units
+_NOT_ASHEN = 4.0  # levels of softening for the skin's colour; more would turn dark skin grey as it lightens
+_UNNOTICED = Stretch(0.72, 1.36)  # Further, a squint or a frown that has got into d shows as one.
+_EYES = (slice(36, 42), slice(42, 48))
+_MIDDLE = [27, 28, 33, 51, 57, 8]
+_SIDES = ([0, 1, 2, 3], [13, 14, 15, 16])
+
+
+def with_complexion(
+    pixels: np.ndarray, skin: np.ndarray, bare: np.ndarray, before: np.ndarray, after: np.ndarray
+) -> np.ndarray:
+    """`pixels`, with their `skin` changed by the part of a change in its colour that is safe."""
+    if np.abs(gain := log_gain(before, after, _NOT_ASHEN)).max() <= 1e-3:
+        return pixels
+    # A dim light passes for dark skin, and must stay dim.
+    held = _MOST_SKIN_GAIN * np.tanh((level := gain.mean()) / _MOST_SKIN_GAIN)
+    # Fair skin is bluer than dark skin, whose shine would turn blue with all of that tint.
+    gain = held + (gain - level) * (1 - 0.6 * smoothstep(level, 0, 0.15))
+    if level < 0:  # A shine is the lamp's. Darkened with the skin, it would be a flat, grey patch.
+        skin = skin * (1 - 0.8 * smoothstep(pixels @ LUMINANCE, 170, 250))
+    changed = with_gain(pixels, skin[..., None] * gain, _NOT_ASHEN)
+    return kept_like_skin(pixels, changed, bare) if level < 0 else changed
+
+
+def fitted_move(move: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Another person's features must fit the photo's skull and ears, which the decoder does not move."""
+    move = move * np.append(1 - 0.5 * np.abs(np.linspace(-1, 1, 17)), np.ones(len(move) - 17))[:, None]
+    size = np.sqrt(np.square(move).sum(axis=1).mean()) / spread(own) / _USUAL_MOVE
+    goal = own + _foreshortened(move, own) / (1 + size**4) ** 0.25
+    # How far the eyes are open is mostly the moment's, and the photo's gaze must survive.
+    for eye in _EYES:
+        goal[eye] += 0.6 * (fitted_onto(own[eye], goal[eye]) - goal[eye])
+    return within_stretch(own, goal, _UNNOTICED) - own
+
+
+def behind_the_head(mattes: Mattes, own: np.ndarray, window: Window) -> np.ndarray:
+    """From 0 to 1, in `window`: what is far enough from the head to stay still, so that walls do not bend."""
+    shift = np.column_stack([np.eye(2), np.subtract(mattes.window[:2], window[:2])])
+    head = cv2.warpAffine(mattes.hair + mattes.skin, shift, window[2:], flags=cv2.INTER_NEAREST) > 0.5
+    skull = hull(with_forehead(own, 1) - window[:2], head.shape)
+    return blurred(1 - fading_out(head | skull, 0.7 * spread(own)), spread(own) / 10)
+
+
+def _foreshortened(move: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """The decoder moves both sides alike. On the far side of a turned head there is less room to move."""
+    frontal = fitted_onto(reference_shape(128), own)
+    across = (frontal[45] - frontal[36]) / np.linalg.norm(frontal[45] - frontal[36])
+    left, right = ((own[side].mean(axis=0) - own[_MIDDLE].mean(axis=0)) @ across for side in _SIDES)
+    turn = np.clip((right + left) / max(right - left, 1e-6), -1, 1)
+    side = np.tanh((frontal - frontal[_MIDDLE].mean(axis=0)) @ across / (0.3 * spread(own)))
+    kept = np.minimum(1, 1 + turn * side) * (1 - 0.5 * turn**2)
+    return move - np.outer((1 - kept) * (move @ across), across)

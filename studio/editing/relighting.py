@@ -1,0 +1,67 @@
+"""Carrying the shading that a grey model decodes, between the brows and the lips, onto a whole head."""
+
+import cv2
+import numpy as np
+
+from studio.editing.colours import LUMINANCE, log_gain
+from studio.editing.mattes import Mattes
+from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
+
+_AMBIENT = 0.45  # as a share of the light on the bright side of a face
+_SHADE = np.array([0.9, 1.05, 1.15], np.float32)  # Red light passes through skin, and into its shadows.
+
+
+def light_gain(before: np.ndarray, after: np.ndarray, skin: np.ndarray) -> np.ndarray:
+    """The `log_gain` between two decoded faces, with a margin as wide as they are on every side."""
+    side = len(before)
+    gain = log_gain(_in_a_lit_room(before), _in_a_lit_room(after))
+    # The shadow under the brows does not run on up the forehead. The fall of light across the cheeks does.
+    cheeks = np.average(
+        gain[side // 3 :], axis=0, weights=skin[side // 3 :, :, None].repeat(3, axis=2) + 1e-3
+    )
+    wider = np.pad(cheeks[None], [(0, 0), (side, side), (0, 0)], mode="edge").astype(np.float32)
+    across = cv2.GaussianBlur(wider, (0, 0), side / 9)
+    known = np.pad(skin[..., None], [(side, side), (side, side), (0, 0)])
+    known = smoothstep(blurred(known[..., 0], side / 7), 0.35, 0.85)[..., None]
+    gain = across + known * (np.pad(gain, [(side, side), (side, side), (0, 0)], mode="edge") - across)
+    return gain * _SHADE
+
+
+def as_bright(pixels: np.ndarray, gain: np.ndarray, mattes: Mattes) -> np.ndarray:
+    """`gain`, raised until the lit side is as bright as it was. A photo's shadows are deeper than decoded."""
+    skin = mattes.bare[::4, ::4] > 0.5
+    if not skin.any():
+        return gain
+    level = np.log(pixels[::4, ::4][skin] @ LUMINANCE + 25)
+    before, after = (np.quantile(each, 0.85) for each in (level, level + gain[::4, ::4, 1][skin]))
+    gain = gain + np.float32(np.clip(before - after - 0.05, 0, 0.6))
+    return gain - 0.65 * mattes.hair[..., None] * gain.clip(0)  # Black hair would turn to a grey haze.
+
+
+def on_the_head(gain: np.ndarray, mattes: Mattes, landmarks: np.ndarray) -> np.ndarray:
+    """`gain`, fading down the neck to meet the clothes, whose light stays."""
+    head = hull(with_forehead(landmarks, 1.6) - mattes.window[:2], gain.shape)
+    near = fading_out(head, 0.3 * mattes.head_size)
+    # The masks run a little onto the wall, where more light would be a halo.
+    inner = smoothstep(blurred(mattes.skin + mattes.hair, mattes.head_size / 60), 0.65, 0.98)
+    return (gain - (1 - inner[..., None]) * gain.clip(0)) * (mattes.hair + mattes.skin * near)[..., None]
+
+
+def without_shine(pixels: np.ndarray, gain: np.ndarray, mattes: Mattes) -> np.ndarray:
+    """Skin that falls into shadow loses the lamp's shine, which would otherwise be a grey patch."""
+    skin = mattes.bare
+    usual = np.average(pixels, axis=(0, 1), weights=skin + 1e-9).astype(np.float32) + 1
+    level = pixels @ LUMINANCE / (usual @ LUMINANCE)
+    share = (
+        skin
+        * smoothstep(-gain[..., 1], 0.05, 0.45)
+        * smoothstep(blurred(level, mattes.head_size / 150), 0.95, 1.2)
+    )
+    matt = usual * np.minimum(level, 0.6 + 0.4 * level)[..., None]
+    return pixels + 0.8 * share[..., None] * (matt - pixels)
+
+
+def _in_a_lit_room(grey: np.ndarray) -> np.ndarray:
+    """The photo keeps its exposure, and some ambient light."""
+    shading = cv2.GaussianBlur(grey, (0, 0), len(grey) / 11)  # finer detail belongs to the decoded face
+    return 100 * (shading / (np.quantile(shading, 0.85) + 10) + _AMBIENT)

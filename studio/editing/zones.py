@@ -1,0 +1,65 @@
+"""Soft masks of the parts of a face, in a shape-free texture of a given side."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from studio.faces.masks import fading_in, fading_out, hull, polygon, smoothstep, with_forehead
+from studio.faces.texture import reference_shape
+
+
+@cache
+def jaw(side: int) -> np.ndarray:
+    line = np.zeros((side, side), np.float32)
+    cv2.polylines(line, [reference_shape(side)[:17].round().astype(np.int32)], False, 1, max(1, side // 14))
+    return cv2.GaussianBlur(line, (0, 0), side / 100)[..., None]
+
+
+@cache
+def eyes(side: int) -> np.ndarray:
+    shape = reference_shape(side)
+    eyes = polygon(shape[36:42], (side, side)) | polygon(shape[42:48], (side, side))
+    return (2 * cv2.GaussianBlur(eyes.astype(np.float32), (0, 0), side / 128)).clip(0, 1)
+
+
+@cache
+def nose(side: int) -> np.ndarray:
+    """Its bridge and its sides, above the nostrils."""
+    shape = reference_shape(side)
+    corners = np.vstack([shape[[31, 35]] - (0, side / 24), (2 * shape[[39, 42]] + shape[27]) / 3])
+    return fading_out(hull(corners, (side, side)), side / 24)[..., None]
+
+
+@cache
+def lips(side: int) -> np.ndarray:
+    lips = polygon(reference_shape(side)[48:60], (side, side)).astype(np.float32)
+    return smoothstep(cv2.GaussianBlur(lips, (0, 0), side / 128), 0.3, 0.95)[..., None]
+
+
+@cache
+def brows(side: int) -> np.ndarray:
+    brows = hull(reference_shape(side)[17:27], (side, side))
+    return fading_out(cv2.dilate(brows, np.ones((3, 3))), side / 40)[..., None]
+
+
+@cache
+def within_outline(side: int) -> np.ndarray:
+    """At the face's outline, the decoded skin is mixed with what lay behind it."""
+    return fading_in(hull(with_forehead(reference_shape(side), 0.9), (side, side)), side / 14)
+
+
+@cache
+def inner_face(side: int) -> np.ndarray:
+    """From the brows to the chin, without the eyes, whose gaze is the photo's."""
+    shape = reference_shape(side)
+    face = polygon(
+        cv2.convexHull(np.vstack([shape[2:15], shape[17:27] - (0, side / 20)]).astype(np.int32))[:, 0],
+        (side, side),
+    )
+    return smoothstep(cv2.GaussianBlur(face.astype(np.float32), (0, 0), side / 40), 0.5, 1) * (1 - eyes(side))
+
+
+@cache
+def bare_face(side: int) -> np.ndarray:
+    return within_outline(side) * (1 - eyes(side)) * (1 - lips(side)[..., 0])

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+from studio.editing.colours import LUMINANCE, kept_like_skin
+from studio.editing.other_face import fitted_move, with_complexion
+from studio.faces.shape import spread
+from studio.faces.texture import reference_shape
+
+FRONTAL = reference_shape(512)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_feature_is_stretched_far_whatever_the_move(seed):
+    move = np.random.default_rng(seed).normal(0, 0.1 * spread(FRONTAL), (68, 2))
+    before, after = pdist(FRONTAL), pdist(FRONTAL + fitted_move(move, FRONTAL))
+    assert np.abs(np.log(after / before))[before > 0.1 * spread(FRONTAL)].max() < np.log(1.5)
+
+
+def test_the_far_side_of_a_turned_head_moves_less():
+    across = FRONTAL[:, 0] - FRONTAL[27, 0]
+    wider = np.column_stack([0.08 * across, 0 * across])
+    turned = FRONTAL - np.column_stack([0.6 * across.clip(0), 0 * across])
+    (left, right), (near, far) = (np.abs(fitted_move(wider, own)[[17, 26], 0]) for own in (FRONTAL, turned))
+    assert right == pytest.approx(left, rel=0.1) and far < 0.7 * near
+
+
+def test_skin_that_darkens_keeps_its_shine():
+    pixels = np.array([[[170, 125, 105], [252, 248, 245]]], np.float32)
+    darker = with_complexion(pixels, *np.ones((2, 1, 2), np.float32), pixels[0, 0], 0.6 * pixels[0, 0])
+    skin, shine = (darker @ LUMINANCE / (pixels @ LUMINANCE))[0]
+    assert skin < 0.87 and shine > 0.95
+
+
+def test_a_shine_that_is_dimmed_takes_the_skins_colour_and_red_lips_stay():
+    before = np.full((8, 8, 3), (200, 150, 120), np.float32)
+    before[1, 1:4] = (235, 230, 228), (235, 230, 228), (190, 70, 80)
+    after = before.copy()
+    after[1, 2:4] *= 0.7
+    shine, dimmed, lip = kept_like_skin(before, after, np.ones((8, 8), np.float32))[1, 1:4]
+    assert np.array_equal(shine, before[1, 1]) and np.array_equal(lip, after[1, 3])
+    assert dimmed[0] > 1.4 * dimmed[2]
