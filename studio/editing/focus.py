@@ -1,4 +1,4 @@
-"""How sharp a photo of a face is, so that what an edit draws on it is no sharper."""
+"""How sharp and how grainy a photo of a face is, so that what an edit draws on it matches."""
 
 import numpy as np
 
@@ -6,6 +6,8 @@ from studio.editing.colours import LUMINANCE
 from studio.faces.masks import blurred, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
+
+_MOST_GRAIN = 1.8  # levels
 
 
 def blur_of(pixels: np.ndarray, landmarks: np.ndarray) -> float:
@@ -17,3 +19,11 @@ def blur_of(pixels: np.ndarray, landmarks: np.ndarray) -> float:
         return 0.1
     fine, coarse = ((grey - blurred(grey, width * span)).std() + 1e-6 for width in (0.008, 0.03))
     return 0.1 + 0.016 * span * float(smoothstep(fine / coarse, 0.26, 0.12))
+
+
+def grain_like(pixels: np.ndarray) -> np.ndarray:
+    """Noise for each of these pixels, as strong as their own. It is the same every time."""
+    noise = blurred(np.random.default_rng(0).standard_normal(pixels.shape[:2], np.float32), 0.6)
+    own, made = (np.median(np.abs(each - blurred(each, 1.2))) for each in (pixels @ LUMINANCE, noise))
+    # Much of what is stronger is stubble or pores, and not the camera's.
+    return noise * _MOST_GRAIN * np.tanh(own / _MOST_GRAIN) / (made + 1e-6)

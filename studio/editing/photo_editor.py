@@ -9,7 +9,7 @@ import numpy as np
 from studio.data.aligned_set import Squares
 from studio.data.gallery import GALLERY_DIR
 from studio.editing import mouth, texture_change
-from studio.editing.colours import LUMINANCE, log_gain, with_gain
+from studio.editing.colours import log_gain, with_gain
 from studio.editing.creases import Creases
 from studio.editing.eyewear import wears_glasses
 from studio.editing.hair import Hair, aimed_hair_colour
@@ -17,6 +17,7 @@ from studio.editing.lamp import lamp_colour
 from studio.editing.mattes import HeadMap, Mattes, to_square
 from studio.editing.other_face import behind_the_head, fitted_move, with_complexion
 from studio.editing.relighting import as_bright, light_gain, on_the_head, without_shine
+from studio.editing.teeth import traced
 from studio.editing.things import Overlay
 from studio.errors import StudioError
 from studio.faces.alignment import alignment_matrix
@@ -113,11 +114,6 @@ class PhotoEditor:
         return bool(np.ptp(self.mattes.pixels[::4, ::4], axis=2).max() <= _GREY)
 
     @cached_property
-    def white(self) -> float:
-        pixels = self.mattes.pixels[::4, ::4].reshape(-1, 3)
-        return float(np.quantile(pixels @ LUMINANCE, 0.98))
-
-    @cached_property
     def lamp(self) -> np.ndarray:
         return lamp_colour(self.mattes)
 
@@ -139,7 +135,7 @@ class PhotoEditor:
         codes = self.model.encode_photos(GALLERY_DIR / name for name in _CLOSED_AND_SMILING)
         closed, smiling = codes["s"]
         broader = {"d": 0 * codes["d"][0], "s": (3 * smiling - 2 * closed).clip(0, 1), "l": codes["l"][1]}
-        return mouth.traced(self.model.layers(broader).texture)
+        return traced(self.model.layers(broader).texture)
 
     @cached_property
     def overlays(self) -> list[Overlay]:
@@ -204,7 +200,7 @@ class PhotoEditor:
             pixels, before.texture, after.texture, places, allowed, self.zoom, other
         )
         if (inside := parted * np.float32(mouth.drawn_share(own, target, self.shows_teeth))).max() > 0.05:
-            pixels = mouth.drawn(pixels, self.teeth, target - window[:2], inside, self.white, self.lamp)
+            pixels = mouth.drawn(pixels, self.teeth, target - window[:2], inside, self.lamp)
         image[window.slices] = pixels.round().clip(0, 255)
         return target
 
