@@ -95,7 +95,7 @@ def _row(layers: np.ndarray, landmarks: np.ndarray, window: Window, lower: bool,
     # Teeth are rigid, and do not follow the bow of the upper lip.
     behind = (pixels.imag - np.polyval(np.polyfit(lip.real, lip.imag, 2 + lower), pixels.real)) / height
     places = np.dstack([across, behind / (1.25 - 0.3 * across**2)]) * (_LOWER_ROW if lower else 1)
-    places = ((places + (1, 0)) * (HALF_ROW, TOOTH)).astype(np.float32)
+    places = (np.add(places, (1, 0)) * (HALF_ROW, TOOTH)).astype(np.float32)
     row = cv2.remap(layers, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     row[..., 1] *= 1 - 0.25 * across**2
     return row

@@ -143,21 +143,26 @@ class PhotoEditor:
 
     @cached_property
     def creases(self) -> list[Creases]:
-        return [Creases(trait.effect) for trait in self.before.traits]
+        # Each person gets their own lines, and the same ones every time.
+        seed = int(np.packbits(np.ravel(self.codes["d"])[:3] > 0)[0])
+        return [Creases(trait.effect, seed) for trait in self.before.traits]
 
     def _put_on(self, image: np.ndarray, landmarks: np.ndarray, overlay: Overlay, share: float) -> None:
         if overlay.ends and self.wears_glasses:
             return
         margin, upper = 0.6 * spread(landmarks), landmarks[[*range(4), *range(13, 48)]]
         window = Window.around(upper.min(axis=0) - margin, upper.max(axis=0) + margin, image)
-        pixels, hair = image[window.slices].astype(np.float32), self._hair_everywhere()[window.slices]
+        pixels, hair = (
+            image[window.slices].astype(np.float32),
+            self._everywhere(self.mattes.hair)[window.slices],
+        )
         pixels = overlay.put_on(pixels, landmarks - window[:2], hair, share)
         image[window.slices] = pixels.round().clip(0, 255)
 
-    def _hair_everywhere(self) -> np.ndarray:
-        hair = np.zeros(self.face.image.shape[:2], np.float32)
-        hair[self.mattes.window.slices] = self.mattes.hair
-        return hair
+    def _everywhere(self, matte: np.ndarray) -> np.ndarray:
+        whole = np.zeros(self.face.image.shape[:2], np.float32)
+        whole[self.mattes.window.slices] = matte
+        return whole
 
     def _reshape(self, image: np.ndarray, codes: Codes, after: Layers, other: float) -> np.ndarray:
         """Bends `image` in place, changes its face's texture, and returns its new landmarks.
@@ -180,7 +185,7 @@ class PhotoEditor:
         in_texture = with_border(reference_shape(side), side)
         changed = ThinPlateSpline(in_texture, knots)(texture_change.outline(before.texture, after.texture))
         window = Window.around(changed.min(axis=0), changed.max(axis=0), image)
-        hair, bent = self._hair_everywhere(), warp.window(image)
+        hair, bent = self._everywhere(self.mattes.hair), warp.window(image)
         offsets = warp.offsets(bent)
         if other:
             offsets *= 1 - other * behind_the_head(self.mattes, own, bent)[..., None]
@@ -195,7 +200,8 @@ class PhotoEditor:
         pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)
         for number, (old, new) in enumerate(zip(before.traits, after.traits, strict=True)):
             if abs(change := new.amount - old.amount) > 0.02 and self.creases[number].strength:
-                pixels = self.creases[number].deepened(pixels, places, change * allowed, self.zoom)
+                skin = allowed * self._everywhere(self.mattes.skin)[window.slices]
+                pixels = self.creases[number].deepened(pixels, places, change * skin, self.zoom)
         pixels = texture_change.change_texture(
             pixels, before.texture, after.texture, places, allowed, self.zoom, other
         )

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from studio.editing.flow import along, direction, doubled_slopes
 from studio.faces.masks import blurred, smoothstep
 
 _SOFTENING = 8.0  # in L*; keeps ratios tame near black
 # As shares of the head's size: the widths of a lock and of a fall of light, and how far a strand is followed.
 _LOCK, _LIGHT, _STRAND = 1 / 70, 1 / 12, 1 / 45
-_STEPS = 5  # along a strand, each way
 _CLEAR = (0.9, 2.0)  # fine contrast in L*, across which it turns from the camera's grain into hair
 _NOISE = 0.025  # contrast below this is not raised to that of strands
 
@@ -41,7 +41,7 @@ def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float) -> Shading:
     clear = smoothstep(np.sqrt(near((fine * (lightness + _SOFTENING)) ** 2, 2 * _LOCK).clip(0)), *_CLEAR)
     step, agreement = _flow(level, weights, clear, head)
     straight = np.maximum(smoothstep(agreement, 0.15, 0.5), 1 - clear)
-    fine += 0.65 * straight * (_along(fine, step) - fine)
+    fine += 0.65 * straight * (along(fine, step) - fine)
     contrast = np.sqrt(near(fine**2, 3.5 * _LOCK).clip(0) + _NOISE**2)
     strands = fine / contrast
     # Towards the skin, hair grows lighter by degrees. That is no strand, and would be a pale rim.
@@ -51,12 +51,12 @@ def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float) -> Shading:
     # Where a JPEG is flat, it has only the edges of its blocks, which would be drawn out into a maze.
     grainy = smoothstep(blurred(np.abs(grain) * (lightness + _SOFTENING), _LOCK * head), 0.25, 0.6)
     grain = np.tanh(grain / (blurred(np.abs(grain), 1.5) + 1e-3))
-    grain = _along(blurred(grain, max(0.4, head / 900)), step * (0.4 + 0.8 * straight)[..., None])
+    grain = along(blurred(grain, max(0.4, head / 900)), step * (0.4 + 0.8 * straight)[..., None])
     grain /= np.sqrt(blurred(grain**2, 2 * _LOCK * head)) + 0.02
     strands += 0.65 * grainy * grain * np.sqrt((0.8 - blurred(strands**2, _LOCK * head)).clip(0))
     # Blotches that do not follow the strands are mostly the JPEG's.
     gloss = 0.6 * locks + 0.4 * near(level, _LOCK / 3) - light
-    gloss += 0.6 * (_along(gloss * weights, 3.5 * step) / (_along(weights, 3.5 * step) + 1e-5) - gloss)
+    gloss += 0.6 * (along(gloss * weights, 3.5 * step) / (along(weights, 3.5 * step) + 1e-5) - gloss)
     return Shading(light, gloss, (0.75 + 0.25 * clear) * 2.5 * np.tanh(strands / 2.5))
 
 
@@ -64,29 +64,15 @@ def _flow(
     level: np.ndarray, weights: np.ndarray, clear: np.ndarray, head: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """A step along the direction in which `level` changes least, and how clear that direction is."""
-    smooth = cv2.GaussianBlur(level, (0, 0), max(0.7, head / 500))
-    dx, dy = (cv2.Sobel(smooth, -1, *order) for order in ((1, 0), (0, 1)))
-    # Doubled angles can be averaged, as a strand has no front or back. No one edge may outvote the rest.
-    doubled = np.dstack([dx * dx - dy * dy, 2 * dx * dy]) * (weights / (np.hypot(dx, dy) + 0.05))[..., None]
+    doubled = doubled_slopes(cv2.GaussianBlur(level, (0, 0), max(0.7, head / 500)))
+    # No one edge may outvote the rest.
+    doubled *= (weights / (np.sqrt(np.hypot(*cv2.split(doubled))) + 0.05))[..., None]
     doubled = np.dstack([doubled, np.hypot(*cv2.split(doubled)) + 1e-6])
     doubled = blurred(doubled, 1.2 * _LOCK * head) + 0.7 * blurred(doubled, 4 * _LOCK * head)
     # Where no strands show, hair is taken to run along its outline.
-    dx, dy = (cv2.Sobel(blurred(weights, 3 * _LOCK * head), -1, *order) for order in ((1, 0), (0, 1)))
-    outline = blurred(np.dstack([dx * dx - dy * dy, 2 * dx * dy]), 3 * _LOCK * head)
+    outline = blurred(doubled_slopes(blurred(weights, 3 * _LOCK * head)), 3 * _LOCK * head)
     agreement = np.hypot(doubled[..., 0], doubled[..., 1]) / doubled[..., 2]
     doubled[..., :2] += (
         outline * (0.4 * (1 - clear) * doubled[..., 2] / (np.hypot(*cv2.split(outline)) + 1e-9))[..., None]
     )
-    across = 0.5 * np.arctan2(doubled[..., 1], doubled[..., 0])
-    step = np.dstack([-np.sin(across), np.cos(across)]) * np.float32(_STRAND * head / _STEPS)
-    return step, agreement
-
-
-def _along(values: np.ndarray, step: np.ndarray) -> np.ndarray:
-    """The mean of `values` along each pixel's strand."""
-    places = np.dstack(np.meshgrid(*(np.arange(n, dtype=np.float32) for n in values.shape[::-1])))
-    total = sum(
-        cv2.remap(values, places + turn * step, None, cv2.INTER_LINEAR) * (_STEPS + 1 - abs(turn))
-        for turn in range(-_STEPS, _STEPS + 1)
-    )
-    return np.asarray(total) / (_STEPS + 1) ** 2
+    return direction(doubled) * np.float32(_STRAND * head), agreement
