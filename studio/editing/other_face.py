@@ -1,5 +1,7 @@
 """How much of another person's shape and complexion a photo can take, and still look like a photo."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -12,7 +14,7 @@ from studio.faces.target import Stretch, within_stretch
 from studio.faces.texture import reference_shape
 
 _USUAL_MOVE = 0.115  # of the landmarks, from one person to another: their root mean square, in spreads
-_MOST_SKIN_GAIN = 0.2  # in log units
+_MOST_SKIN_GAIN, _MOST_PALLOR = 0.2, 0.08  # in log units
 _NOT_ASHEN = 4.0  # levels of softening for the skin's colour; more would turn dark skin grey as it lightens
 _UNNOTICED = Stretch(0.72, 1.36)  # Further, a squint or a frown that has got into d shows as one.
 _EYES = (slice(36, 42), slice(42, 48))
@@ -29,7 +31,10 @@ def with_complexion(
     # A dim light passes for dark skin, and must stay dim.
     held = _MOST_SKIN_GAIN * np.tanh((level := gain.mean()) / _MOST_SKIN_GAIN)
     # Fair skin is bluer than dark skin, whose shine would turn blue with all of that tint.
-    gain = held + (gain - level) * (1 - 0.6 * smoothstep(level, 0, 0.15))
+    tint = (gain - level) * (1 - 0.6 * smoothstep(level, 0, 0.15))
+    # The skin of a grey photo is no complexion.
+    paler = max(float(tint[2] - tint[0]), 1e-6)
+    gain = held + tint * _MOST_PALLOR * math.tanh(paler / _MOST_PALLOR) / paler
     if level < 0:  # A shine is the lamp's. Darkened with the skin, it would be a flat, grey patch.
         skin = skin * (1 - 0.8 * smoothstep(pixels @ LUMINANCE, 170, 250))
     changed = with_gain(pixels, skin[..., None] * gain, _NOT_ASHEN)

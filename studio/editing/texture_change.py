@@ -13,6 +13,7 @@ _MAX_ZOOM = 8
 _MEAN = np.full((1, 3), 1 / 3)
 _USUAL_DIFFERENCE = 0.11  # between two people's textures, as the root mean square of their log ratio
 _BOLDER = 1.35  # The decoder draws every face a little nearer to the average one than it is.
+_FAINT, _FRAMES = 0.025, (0.038, 0.055)  # the size of such lines in log brightness: without glasses, and with
 _LIFTED = (0.2, 0.6)  # gains in log brightness
 _REDDEST, _LIPSTICK = 0.2, np.array([0.15, -1.35, -0.85], np.float32)  # a limit, and a gain per channel
 _EDGE_FROM, _EDGE_TO = 0.14, 0.38  # steps in log brightness between neighbouring pixels that count as an edge
@@ -122,7 +123,7 @@ def _on_the_features(gain: np.ndarray, other: float) -> np.ndarray:
 
 def _tamed(gain: np.ndarray) -> np.ndarray:
     """A harsh light gets into d. So the change between two people is held to what faces really differ by."""
-    side = len(gain)
+    side, gain = len(gain), _without_frames(gain)
     size = np.sqrt(np.average(np.square(gain).mean(axis=2), weights=zones.inner_face(side)))
     limit = 3.5 * _USUAL_DIFFERENCE
     held = limit * np.tanh(gain * min(_BOLDER, _USUAL_DIFFERENCE / float(size + 1e-6)) / limit)
@@ -132,6 +133,13 @@ def _tamed(gain: np.ndarray) -> np.ndarray:
     # Lips that lose their colour lose their outline too.
     held *= 1 - 0.6 * zones.lips(side) * smoothstep(held[..., 1:2] - 0.6 * held[..., :1], -0.02, 0.03)
     return held * ((1 - 0.8 * zones.eyes(side)) * zones.within_outline(side))[..., None]
+
+
+def _without_frames(gain: np.ndarray) -> np.ndarray:
+    """Strong lines below the eyes and across the nose are someone's glasses, which got into d."""
+    frames, lines = zones.frames(len(gain)), gain - cv2.GaussianBlur(gain, (0, 0), len(gain) / 28)
+    size = np.sqrt(np.average(lines.mean(axis=2) ** 2, weights=frames[..., 0]))
+    return gain + float(smoothstep(size, *_FRAMES)) * frames * (_FAINT * np.tanh(lines / _FAINT) - lines)
 
 
 def _on_own_edges(gain: np.ndarray, pixels: np.ndarray, zoom: float) -> np.ndarray:

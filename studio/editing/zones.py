@@ -32,6 +32,20 @@ def nose(side: int) -> np.ndarray:
 
 
 @cache
+def frames(side: int) -> np.ndarray:
+    """Where glasses cross bare skin: the bridge of the nose, and the cheeks below the eyes."""
+    shape, size = reference_shape(side), (side, side)
+    band = np.vstack(
+        [shape[[0, 16]], shape[27] - (0, side / 40), (shape[[1, 15]] + shape[[2, 14]]) / 2, shape[29]]
+    )
+    lids = sum(
+        fading_out(cv2.dilate(polygon(shape[at : at + 6], size), np.ones((3, 3))), side / 50)
+        for at in (36, 42)
+    )
+    return (fading_out(hull(band, size), side / 40) * (1 - lids) * (1 - brows(side)[..., 0]))[..., None]
+
+
+@cache
 def lips(side: int) -> np.ndarray:
     lips = polygon(reference_shape(side)[48:60], (side, side)).astype(np.float32)
     return smoothstep(cv2.GaussianBlur(lips, (0, 0), side / 128), 0.3, 0.95)[..., None]

@@ -40,3 +40,11 @@ def test_a_shine_that_is_dimmed_takes_the_skins_colour_and_red_lips_stay():
     shine, dimmed, lip = kept_like_skin(before, after, np.ones((8, 8), np.float32))[1, 1:4]
     assert np.array_equal(shine, before[1, 1]) and np.array_equal(lip, after[1, 3])
     assert dimmed[0] > 1.4 * dimmed[2]
+
+
+def test_a_grey_donor_does_not_turn_the_skin_grey():
+    pixels = np.array([[[200, 150, 125]]], np.float32)
+    red, _, blue = with_complexion(pixels, *np.ones((2, 1, 1), np.float32), pixels[0, 0], np.full(3, 155))[
+        0, 0
+    ]
+    assert red - blue > 55
