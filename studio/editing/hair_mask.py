@@ -43,19 +43,28 @@ def baldness(pixels: np.ndarray, hair: np.ndarray, skin: np.ndarray) -> float:
 
 
 def fringe(square: np.ndarray, hair: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Around the narrow, dark locks that hang from the `hair` onto the forehead."""
-    grey, solid = (
-        cv2.cvtColor(square, cv2.COLOR_RGB2GRAY).astype(np.float32) + 20,
-        (hair > 0.5).astype(np.uint8),
+    """Around the narrow, dark locks that hang from the `hair` onto the forehead, or before an ear."""
+    grey = cv2.cvtColor(square, cv2.COLOR_RGB2GRAY).astype(np.float32) + 20
+    narrow, broad = (
+        1 - grey / cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((1, each))) for each in (11, 17)
     )
-    darker = 1 - grey / cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((1, 11)))
     forehead = hull(with_forehead(points, 1.6), hair.shape) * (
         1 - cv2.dilate(hull(points, hair.shape), np.ones((5, 5)))
     )
-    locks = (darker > 0.13) * forehead
-    return cv2.GaussianBlur(
-        cv2.dilate(locks * touching(locks, cv2.dilate(solid, np.ones((5, 5)))), np.ones((3, 3))), (0, 0), 0.7
-    )
+    locks = np.maximum((narrow > 0.13) * forehead, (broad > 0.35) * _before_the_ears(points, hair.shape))
+    locks = locks * touching(locks, cv2.dilate((hair > 0.5).astype(np.uint8), np.ones((5, 5))))
+    return cv2.GaussianBlur(cv2.dilate(locks, np.ones((3, 3))), (0, 0), 0.7)
+
+
+def _before_the_ears(points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Where sideburns grow. They fade out below, as they may run on into a beard."""
+    zone = np.zeros(shape, np.uint8)
+    for ear, brow, below in ((0, 17, 2), (16, 26, 14)):
+        line = points[[ear, ear, below]] + [(0, points[brow, 1] - points[ear, 1] - 8), (0, 0), (0, 0)]
+        cv2.polylines(zone, [line.round().astype(np.int32)], False, 1, 18)
+    lowest = float(points[[2, 14], 1].mean())
+    above = smoothstep(np.arange(shape[0], dtype=np.float32), lowest + 10, lowest - 4)[:, None]
+    return fading_in(zone, 4) * above * (1 - fading_out(hull(points[17:], shape), 5))
 
 
 def white_sideburns(square: np.ndarray, hair: np.ndarray, skin: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -68,18 +77,10 @@ def white_sideburns(square: np.ndarray, hair: np.ndarray, skin: np.ndarray, poin
     )
     if skin_red - own_red < max(0.05, 0.4 * skin_red) or own_level < 0.75 * skin_level:
         return np.zeros_like(hair)
-    zone = np.zeros(hair.shape, np.uint8)
-    for ear, brow, below in ((0, 17, 2), (16, 26, 14)):
-        line = points[[ear, ear, below]] + [(0, points[brow, 1] - points[ear, 1] - 8), (0, 0), (0, 0)]
-        cv2.polylines(zone, [line.round().astype(np.int32)], False, 1, 18)
     found = smoothstep((red - own_red) / (skin_red - own_red), 0.7, 0.35) * smoothstep(
         level / own_level, 0.5, 0.7
     )
-    found *= (
-        smoothstep(hair + skin, 0.3, 0.6)
-        * fading_in(zone, 4)
-        * (1 - fading_out(hull(points[17:], hair.shape), 5))
-    )
+    found *= smoothstep(hair + skin, 0.3, 0.6) * _before_the_ears(points, hair.shape)
     return (found * touching(found, cv2.dilate((hair > 0.5).astype(np.uint8), np.ones((5, 5))))).astype(
         np.float32
     )

@@ -59,6 +59,16 @@ def test_a_lock_on_the_forehead_is_hair_but_a_wrinkle_or_a_mole_is_not():
     assert found[lock].mean() > 0.9 and max(found[wrinkle].max(), found[mole]) < 0.05
 
 
+@pytest.mark.parametrize(("width", "found"), [(8, True), (40, False)], ids=["a sideburn", "a shaded cheek"])
+def test_what_is_dark_before_the_ear_is_hair_only_if_it_is_narrow(width, found):
+    points = reference_shape(160) + 64
+    x, y = points[0].round().astype(int)
+    hair, square = np.zeros((288, 288), np.float32), np.full((288, 288, 3), 190, np.uint8)
+    hair[: y - 8], square[: y - 8] = 1, 40
+    square[: y + 16, x + 4 - width : x + 4] = 50
+    assert (fringe(square, hair, points)[y + 4 : y + 12, x] > 0.5).all() == found
+
+
 @pytest.mark.parametrize(("colour", "found"), [((215, 212, 208), True), ((40, 38, 38), False)])
 def test_a_sideburn_that_lacks_the_skins_red_is_hair_only_below_white_hair(colour, found):
     points = reference_shape(96) + 96
