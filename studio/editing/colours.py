@@ -10,8 +10,15 @@ _SOFTENING = 25.0  # levels; keeps ratios tame near black
 
 
 def lab(pixels: np.ndarray) -> np.ndarray:
-    rgb = np.asarray(pixels, np.float32).clip(0, 255) / 255
-    return cv2.cvtColor(rgb.reshape(-1, 1, 3), cv2.COLOR_RGB2Lab).reshape(rgb.shape)
+    shares = np.asarray(pixels, np.float32).clip(0, 255) / 255
+    return cv2.cvtColor(shares.reshape(-1, 1, 3), cv2.COLOR_RGB2Lab).reshape(shares.shape)
+
+
+def rgb(colours: np.ndarray) -> np.ndarray:
+    """The inverse of `lab`."""
+    return 255 * cv2.cvtColor(colours.astype(np.float32).reshape(-1, 1, 3), cv2.COLOR_Lab2RGB).reshape(
+        colours.shape
+    )
 
 
 def log_gain(before: np.ndarray, after: np.ndarray, softening: float = _SOFTENING) -> np.ndarray:
@@ -34,3 +41,14 @@ def kept_like_skin(before: np.ndarray, after: np.ndarray, skin: np.ndarray) -> n
     lacking = (like_skin[..., 0] - like_skin[..., 2]) - (after[..., 0] - after[..., 2])
     share = skin * (np.abs(log_gain(old, new)) / _NEW_SKIN).clip(max=0.85) * (lacking / 12).clip(0, 1)
     return after + share[..., None] * (like_skin - after)
+
+
+def in_own_tones(before: np.ndarray, after: np.ndarray, skin: np.ndarray) -> np.ndarray:
+    """`after`, in which skin that grew darker or lighter has the tint that `before` has at that level."""
+    old, new = ((each @ LUMINANCE).clip(0, 255) for each in (before, after))
+    tint, levels = before - old[..., None], np.arange(0, 256, 8, dtype=np.float32)
+    near = (np.exp(-(((levels[:, None] - old[::3, ::3].ravel()) / 16) ** 2)) + 1e-9) * skin[::3, ::3].ravel()
+    tints = near @ tint[::3, ::3].reshape(-1, 3) / (near.sum(axis=1, keepdims=True) + 1e-12)
+    table = cv2.resize(tints[None], (256, 1))[0]
+    wanted = new[..., None] + tint + table[new.astype(np.uint8)] - table[old.astype(np.uint8)]
+    return after + 0.8 * skin[..., None] * (wanted - after)

@@ -1,13 +1,15 @@
 """How sharp and how grainy a photo of a face is, so that what an edit draws on it matches."""
 
+import cv2
 import numpy as np
 
-from studio.editing.colours import LUMINANCE
+from studio.editing.colours import LUMINANCE, with_gain
 from studio.faces.masks import blurred, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
 
 _MOST_GRAIN = 1.8  # levels
+_MOST_SHARPENING = 1.7
 
 
 def blur_of(pixels: np.ndarray, landmarks: np.ndarray) -> float:
@@ -27,3 +29,15 @@ def grain_like(pixels: np.ndarray) -> np.ndarray:
     own, made = (np.median(np.abs(each - blurred(each, 1.2))) for each in (pixels @ LUMINANCE, noise))
     # Much of what is stronger is stubble or pores, and not the camera's.
     return noise * _MOST_GRAIN * np.tanh(own / _MOST_GRAIN) / (made + 1e-6)
+
+
+def as_crisp(photo: np.ndarray, changed: np.ndarray, where: np.ndarray, zoom: float) -> np.ndarray:
+    """`changed`, with as much contrast at each scale as the `photo` had there. Less looks like wax."""
+    levels = np.dstack([np.log(each.clip(0) @ LUMINANCE + 25) for each in (photo, changed)])
+    gain = np.zeros_like(where)
+    for width in (0.8, 2.2, 6):
+        smooth = blurred(levels, width * zoom)
+        band, levels = levels - smooth, smooth
+        old, new = cv2.split(blurred(band**2 * where[..., None], 9 * zoom) + 1e-5)
+        gain += (np.sqrt(old / new).clip(0.85, _MOST_SHARPENING) - 1) * band[..., 1]
+    return with_gain(changed, (gain * where)[..., None])

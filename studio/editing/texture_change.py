@@ -4,14 +4,16 @@ import cv2
 import numpy as np
 
 from studio.editing import zones
-from studio.editing.colours import kept_like_skin, log_gain, with_gain
+from studio.editing.brow_hairs import brow_hairs
+from studio.editing.colours import in_own_tones, log_gain, with_gain
+from studio.editing.focus import as_crisp
 from studio.editing.mattes import spread_out
 from studio.faces.masks import blurred, smoothstep
 from studio.faces.texture import reference_shape, with_border
 
 _MAX_ZOOM = 8
 _MEAN = np.full((1, 3), 1 / 3)
-_USUAL_DIFFERENCE = 0.11  # between two people's textures, as the root mean square of their log ratio
+_USUAL_DIFFERENCE = 0.13  # between two people's textures, as the root mean square of their log ratio
 _BOLDER = 1.35  # The decoder draws every face a little nearer to the average one than it is.
 _FAINT, _FRAMES = 0.025, (0.038, 0.055)  # the size of such lines in log brightness: without glasses, and with
 _LIFTED = (0.2, 0.6)  # gains in log brightness
@@ -89,6 +91,10 @@ def change_texture(
     gain = carried(sharpened(gain, zoom), places, side)
     if other:
         gain = gain + other * _on_own_edges(gain, pixels, zoom)[..., None]
+        hairs = carried(brow_hairs(side * int(np.clip(round(zoom), 1, _MAX_ZOOM))), places, side)
+        gain += (other * 0.12 * min(zoom, 4) * hairs * gain[..., 1].clip(-0.3, 0))[..., None]
+        # Near white, a camera shows little of any change.
+        gain *= 1 - 0.6 * other * smoothstep(blurred(pixels[..., 1], 2 * zoom), 170, 240)[..., None]
     gain = gain * allowed[..., None]
     changed = with_gain(pixels, gain)
     # A deep shadow has no colour worth keeping. Where one is lifted, the skin takes its place.
@@ -100,7 +106,8 @@ def change_texture(
     changed[lifted] += smoothstep(gain[lifted][:, 1:2], *_LIFTED) * (as_skin - changed[lifted])
     if other:
         bare = carried(zones.bare_face(side), places, side).clip(0, 1) * allowed
-        changed = kept_like_skin(photo, changed, other * bare)
+        changed = as_crisp(photo, changed, other * bare, zoom)
+        changed = in_own_tones(photo, changed, other * bare)
     # A brown brow that greys loses red. A black one has none to lose, and would turn blue.
     blue, was_blue = (np.maximum(each[..., 2] - each[..., 0], 0) for each in (changed, pixels))
     return changed + np.maximum(blue - was_blue, 0)[..., None] * np.array([0.5, 0, -0.5], np.float32)

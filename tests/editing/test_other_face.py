@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import pdist
 
-from studio.editing.colours import LUMINANCE, kept_like_skin
+from studio.editing.brow_hairs import brow_hairs
+from studio.editing.colours import LUMINANCE, in_own_tones, kept_like_skin
+from studio.editing.focus import as_crisp
 from studio.editing.other_face import fitted_move, with_complexion
 from studio.faces.shape import spread
 from studio.faces.texture import reference_shape
@@ -48,3 +51,29 @@ def test_a_grey_donor_does_not_turn_the_skin_grey():
         0, 0
     ]
     assert red - blue > 55
+
+
+def test_skin_that_darkens_takes_the_tint_of_the_photos_own_shadows():
+    light, shadow = (245, 235, 230), (190, 130, 100)
+    before = np.repeat(np.array([light, shadow], np.float32), 15, axis=0)[:, None].repeat(30, axis=1)
+    after = before.copy()
+    after[3, 3] *= (shadow @ LUMINANCE) / (light @ LUMINANCE)
+    toned = in_own_tones(before, after, np.ones((30, 30), np.float32))
+    assert np.abs(toned[3, 3] - shadow).max() < 0.25 * np.abs(after[3, 3] - shadow).max()
+    assert toned[4:] == pytest.approx(before[4:], abs=0.01)
+
+
+def test_a_flattened_face_regains_its_contrast_and_not_its_old_features():
+    old, new = gaussian_filter(np.random.default_rng(0).normal(size=(2, 96, 96, 1)), (0, 2, 2, 0))
+    photo, flat = (
+        (140 + size * each / each.std()).repeat(3, 2).astype(np.float32)
+        for size, each in ((15, old), (10, new))
+    )
+    crisp = as_crisp(photo, flat, np.ones((96, 96), np.float32), zoom=2)
+    assert crisp.std() == pytest.approx(15, rel=0.12)
+    assert np.corrcoef(crisp.ravel(), flat.ravel())[0, 1] > 0.97
+
+
+def test_brow_hairs_lie_on_the_brows_alone():
+    size = np.sqrt(gaussian_filter(brow_hairs(512) ** 2, 4))[*FRONTAL.round().astype(int).T[::-1]]
+    assert size[[18, 19, 20, 23, 24, 25]].min() > 0.4 and np.delete(size, range(17, 28)).max() < 0.1
