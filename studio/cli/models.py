@@ -68,6 +68,7 @@ def _helper_rows() -> Iterator[Row]:
     for name, job, terms in (
         ("head-parts", "marks hair and skin; no score", _CELEBA_TERMS),
         ("hair-matte", "tells hair from hats and dark grounds, for edits", _CELEBA_TERMS),
+        ("hair-light", "lights hair of a new colour, for edits", _CELEBA_TERMS),
         ("mouth-points", "checks the lips' landmarks for edits", _LANDMARK_TERMS),
     ):
         yield name, _size(shipped_models_dir() / name / "model.safetensors"), job, terms

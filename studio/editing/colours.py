@@ -6,6 +6,7 @@ import numpy as np
 LUMINANCE = np.array([0.3, 0.59, 0.11], np.float32)
 USUAL_SKIN = np.array([1.24, 0.95, 0.81], np.float32)  # its colour in white light, over its own mean
 _NEW_SKIN = 0.2  # the gain in log brightness after which little of a pixel's own colour is left
+_NEAR_LEVELS = np.exp(-((np.subtract.outer(range(256), range(256)) / 16) ** 2)) + 1e-9
 _SOFTENING = 25.0  # levels; keeps ratios tame near black
 
 
@@ -43,12 +44,19 @@ def kept_like_skin(before: np.ndarray, after: np.ndarray, skin: np.ndarray) -> n
     return after + share[..., None] * (like_skin - after)
 
 
-def in_own_tones(before: np.ndarray, after: np.ndarray, skin: np.ndarray) -> np.ndarray:
-    """`after`, in which skin that grew darker or lighter has the tint that `before` has at that level."""
-    old, new = ((each @ LUMINANCE).clip(0, 255) for each in (before, after))
-    tint, levels = before - old[..., None], np.arange(0, 256, 8, dtype=np.float32)
-    near = (np.exp(-(((levels[:, None] - old[::3, ::3].ravel()) / 16) ** 2)) + 1e-9) * skin[::3, ::3].ravel()
-    tints = near @ tint[::3, ::3].reshape(-1, 3) / (near.sum(axis=1, keepdims=True) + 1e-12)
-    table = cv2.resize(tints[None], (256, 1))[0]
-    wanted = new[..., None] + tint + table[new.astype(np.uint8)] - table[old.astype(np.uint8)]
-    return after + 0.8 * skin[..., None] * (wanted - after)
+def in_own_tones(before: np.ndarray, after: np.ndarray, skin: np.ndarray, dyed: float = 0) -> np.ndarray:
+    """`after`, in which skin that grew darker or lighter has the tint that `before` has at that level.
+
+    The share `dyed` of its own change of hue stays.
+    """
+    old, new = (cv2.transform(each, LUMINANCE[None]).clip(0, 255) for each in (before, after))
+    levels, weights = old[::3, ::3].astype(np.uint8).ravel(), skin[::3, ::3].ravel()
+    tints = (before[::3, ::3] - old[::3, ::3, None]).reshape(-1, 3).T
+    sums = _NEAR_LEVELS @ np.column_stack([np.bincount(levels, weights * each, 256) for each in (*tints, 1)])
+    table = (sums[:, :3] / (sums[:, 3:] + 1e-12)).astype(np.float32)[None]
+    was, now = (
+        cv2.LUT(cv2.cvtColor(each.astype(np.uint8), cv2.COLOR_GRAY2RGB), table) for each in (old, new)
+    )
+    shaded = (before + _SOFTENING) * ((new + _SOFTENING) / (old + _SOFTENING))[..., None] - _SOFTENING
+    wanted = before + (new - old)[..., None] + now - was + dyed * (after - shaded)
+    return after + (0.8 * skin)[..., None] * (wanted - after)

@@ -70,6 +70,9 @@ class Creases:
         # A strong edge is that of a feature, a lock or a pair of glasses.
         own = _OWN * skin * detail * smoothstep(blurred(np.abs(detail), 0.7 * zoom), 0.09, 0.03)
         gain = self.strength * (gain * amount.clip(0, 1.35) + own * amount.clip(-1, 1.3))
+        # On the far cheek of a turned head, a fold is squeezed into a pen line.
+        squeezed = zoom * np.hypot(*np.gradient(places[..., 0]))
+        gain *= 1 - 0.7 * smoothstep(squeezed, 1.1, 1.7)
         return with_gain(pixels, gain[..., None] * _SHADE)
 
 

@@ -26,7 +26,9 @@ def blur_of(pixels: np.ndarray, landmarks: np.ndarray) -> float:
 def grain_like(pixels: np.ndarray) -> np.ndarray:
     """Noise for each of these pixels, as strong as their own. It is the same every time."""
     noise = blurred(np.random.default_rng(0).standard_normal(pixels.shape[:2], np.float32), 0.6)
-    own, made = (np.median(np.abs(each - blurred(each, 1.2))) for each in (pixels @ LUMINANCE, noise))
+    own, made = (
+        np.median(np.abs(each - blurred(each, 1.2))[::3, ::3]) for each in (pixels @ LUMINANCE, noise)
+    )
     # Much of what is stronger is stubble or pores, and not the camera's.
     return noise * _MOST_GRAIN * np.tanh(own / _MOST_GRAIN) / (made + 1e-6)
 

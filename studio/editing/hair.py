@@ -1,13 +1,14 @@
 """Changing the colour of a photo's hair as the decoded colour changes, and keeping its strands."""
 
-import cv2
 import numpy as np
 
-from studio.editing.colours import lab
+from studio.editing.colours import lab, log_gain, rgb, with_gain
+from studio.editing.hair_curves import HairCurves, kind_shares
 from studio.editing.hair_shades import Shades
 from studio.editing.lamp import lamp_colour
 from studio.editing.mattes import Mattes
 from studio.faces.masks import blurred, smoothstep
+from studio.models.hair_light import USUAL_COLOURS
 from studio.models.network import Layers
 
 # In a mean over many heads, skin and lamps give grey hair the first chroma, and dull brown to the second.
@@ -18,13 +19,15 @@ _TONES = (0, 8, 17, 32, 47, 62, 77, 90, 100)
 _TINTS = ((0.05, 0.7, 0.97, 1, 0.9, 0.72, 0.5, 0.25, 0.05), (0.05, 0.42, 0.64, 0.86, 1, 0.98, 0.8, 0.5, 0.05))
 _BLACK_HAIR = 14.0  # its L*
 _SKIN_RED, _SKIN_CHROMA = 16.0, 26.0  # the usual a* and chroma of skin in CelebA
+_SOFTENING = 8.0  # levels; keeps ratios tame near black
+_STRANDS = 0.125  # their usual contrast, in log units
 _WELL_LIT = 80.0  # the L* of the brightest parts of a photo in good light
 
 
 class Hair:
     """The pixels of a photo that are hair."""
 
-    def __init__(self, mattes: Mattes) -> None:
+    def __init__(self, mattes: Mattes, curves: HairCurves) -> None:
         self.where = np.nonzero(mattes.hair > 0.01)
         self.pixels = mattes.hair_pixels[self.where].clip(0, 255)
         # Hair is lit as the rest of the photo is: dimly in a dim one, and without colour in a grey one.
@@ -46,7 +49,11 @@ class Hair:
         self.vividness = np.clip(
             [skin[1] / _SKIN_RED, np.sqrt(np.hypot(*skin[1:]) / _SKIN_CHROMA)], (0.6, 0.76), 1
         )
+        red, green, blue = rgb(skin) / self.lamp
+        self.yellowest = float(np.clip(0.15 + (green - blue) / max(red - blue, 1), 0.56, 0.7))
         self.shades = Shades.of(mattes, own, hair, self.where)
+        self.weights = (hair[self.where] ** 4 + 1e-9) / (hair[self.where] ** 4 + 1e-9).sum()
+        self.lit = curves.colours(np.column_stack(self.where[::-1]) + mattes.window[:2], self.shades.tones)
 
     def recolour(self, image: np.ndarray, before: np.ndarray, after: np.ndarray) -> None:
         """In place, on the `float32` pixels of the mattes' window. `before` and `after` are RGB."""
@@ -65,37 +72,52 @@ class Hair:
             np.clip(self.mean[0] + change[0], min(self.mean[0], _BLACK_HAIR * self.light) + 0.1, 82)
         )
         strength = float(smoothstep(np.sqrt(np.square(change).sum()), 0, 16))
-        lightened = float(smoothstep(change[0], 0, 30))
-        darkened = float(smoothstep(-change[0], 5, 35) * smoothstep(np.array(lightness), 60, 25))
-        shades, own = self.shades, self.lab[:, 0]
-        stretched = (own - self.mean[0]) * np.clip(((lightness + 5) / (self.mean[0] + 5)) ** 0.55, 0.3, 1.35)
-        stretched += darkened * (min(lightness, 24) * (shades.dark - 1) - stretched)
-        # Grey hair scatters light more evenly than blond.
-        contrast = 0.88 + 0.09 * float(smoothstep(np.hypot(*lab(after)[1:]), 8, 16))
-        stretched += lightened * (contrast * shades.fair - stretched)
-        room = np.where(stretched > 0, 0.8 * (100 - lightness), lightness).astype(np.float32)
-        new = lightness + stretched + strength * (room * np.tanh(stretched / room) - stretched)
-        # A shadow is no lighter for darker hair, and a black one stays nearly black under brown.
-        new = np.minimum(new, own + max(0, change[0]) * (0.35 + 3 * lightened + own / 12))
-        # Roots stay dark, but lose their old hue.
-        new += lightened * shades.roots * (own - new).clip(max=0)
-        # Vivid hair that loses its colour must not overshoot into blue.
-        least = self.colourful * lab(after)[1:] * (0.8 + 0.15 * lightened) * self.light
-        aim = self.vividness * np.maximum(self.mean[1:] + change[1:], least)
-        streaks = _STREAKS * np.tanh((self.lab[:, 1:] - self.mean[1:]) / _STREAKS)
-        tint = (
-            aim * _tints(new) / _tints(max(lightness, _BLACK_HAIR)) + 0.35 * (1 - 0.6 * lightened) * streaks
-        )
-        shifted = self.lab[:, 1:] + change[1:]
-        colours = np.column_stack([new, shifted + strength * (tint - shifted)]).astype(np.float32)
-        recoloured = (
-            255 * cv2.cvtColor(colours[:, None], cv2.COLOR_Lab2RGB)[:, 0] * self.lamp ** (0.85 * strength)
-        )
+        anew, shades = float(smoothstep(np.linalg.norm(change * (1, 0.45, 0.3), axis=0), 2, 16)), self.shades
+        recoloured = self._tinted(lightness, change, after, strength) if anew < 1 else self.pixels
+        if anew:
+            recoloured = recoloured + anew * (self._lit(lightness, after) - recoloured)
         # Thin dark hair shows the scalp, and no rim of white.
         thin = np.minimum(self.pixels, shades.scalp)
         recoloured += float(smoothstep(-change[0], 2, 16)) * shades.stays_fair[:, None] * (thin - recoloured)
-        share = shades.share * (1 - lightened * shades.stays_dark)
+        share = shades.share * (1 - float(smoothstep(change[0], 0, 26)) * shades.stays_dark)
         image[self.where] += share[:, None] * (recoloured - self.pixels)
+
+    def _tinted(self, lightness: float, change: np.ndarray, after: np.ndarray, strength: float) -> np.ndarray:
+        """Hair that stays about as light keeps its own shading."""
+        own = self.lab[:, 0]
+        stretched = (own - self.mean[0]) * np.clip(((lightness + 5) / (self.mean[0] + 5)) ** 0.55, 0.3, 1.35)
+        room = np.where(stretched > 0, 0.8 * (100 - lightness), lightness).astype(np.float32)
+        new = lightness + stretched + strength * (room * np.tanh(stretched / room) - stretched)
+        # A shadow is no lighter for darker hair, and a black one stays nearly black.
+        new = np.minimum(new, own + max(0, change[0]) * (0.35 + own / 12))
+        # Vivid hair that loses its colour must not overshoot into blue.
+        least = 0.8 * self.colourful * lab(after)[1:] * self.light
+        aim = self.vividness * np.maximum(self.mean[1:] + change[1:], least)
+        streaks = _STREAKS * np.tanh((self.lab[:, 1:] - self.mean[1:]) / _STREAKS)
+        tint = aim * _tints(new) / _tints(max(lightness, _BLACK_HAIR)) + 0.35 * streaks
+        shifted = self.lab[:, 1:] + change[1:]
+        return rgb(np.column_stack([new, shifted + strength * (tint - shifted)])) * self.lamp ** (
+            0.85 * strength
+        )
+
+    def _lit(self, lightness: float, after: np.ndarray) -> np.ndarray:
+        """Lighter or darker hair takes the light in another way, which `hair-light` knows."""
+        kinds = kind_shares(after)
+        lit = np.tensordot(kinds, self.lit, 1)
+        # The network reads dark skin as a dim light. So it has only part of the say on the mean colour.
+        plain = rgb(np.append(lightness, self.colourful * self.vividness * self.light * lab(after)[1:]))
+        plain = log_gain(self.weights @ lit, plain * self.lamp, _SOFTENING)
+        learnt = log_gain(kinds @ USUAL_COLOURS, after, _SOFTENING)
+        level = plain.mean() + np.clip(0.5 * (learnt - plain).mean(), -0.12, 0.14)
+        hue = 0.3 * (plain - plain.mean()) + 0.7 * self.colourful * (learnt - learnt.mean())
+        lit = with_gain(lit, (level + hue).astype(np.float32), _SOFTENING)
+        # The network learnt from photos that were too small to show strands.
+        lit = with_gain(lit, _STRANDS * self.shades.strands[:, None] * (1.3 - lit[:, 1:2] / 255), 25)
+        # Hair that is a little greener than the skin looks khaki, and none is bluer than the light.
+        red, green, blue = (lit / self.lamp).T
+        blue = np.minimum(blue, red)
+        green = green.clip(blue, blue + self.yellowest * (red - blue))
+        return np.column_stack([red, green, blue]) * self.lamp
 
 
 def _tints(lightness: np.ndarray | float) -> np.ndarray:
@@ -107,7 +129,7 @@ def aimed_hair_colour(before: Layers, after: Layers) -> np.ndarray:
     usual, typical = (_purer(lab(each.typical_hair_colour)) for each in (before, after))
     share = 0.85 * smoothstep(np.sqrt(np.square(typical - usual).sum()), 0, 8)
     aim = lab(after.hair_colour) * (1 - share) + share * typical
-    return 255 * cv2.cvtColor(aim.astype(np.float32).reshape(1, 1, 3), cv2.COLOR_Lab2RGB)[0, 0]
+    return rgb(aim)
 
 
 def _purer(colour: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""How a photo's own hair would be shaded if it were fair, and if it were black."""
+"""Which strands of a photo's hair are its light ones, and where dye must be held back."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,9 @@ from studio.editing.mattes import Mattes
 from studio.editing.scalp import scalp_in
 from studio.editing.strands import shading_of
 from studio.faces.masks import blurred, smoothstep
+from studio.models.hair_light import LIGHT_SHARE, normal_scores
 
-_STRANDS = 7.5  # the usual contrast of the strands of fair hair, in L*
+_LOCKS = np.array([0.1, 0.35, 0.66, 0.55])  # how plainly each of `hair-light`'s kinds shows them
 _FADED = 12.0  # the L* of black in a faded photo
 _LEAST_GLOSS = 0.24  # as a log ratio
 
@@ -20,10 +21,9 @@ class Shades:
     """Each has a value for every pixel of the hair."""
 
     share: np.ndarray  # of hair in the pixel
-    fair: np.ndarray  # in L* from the mean
-    roots: np.ndarray  # how much of its darkness fair hair keeps by the skin
+    tones: np.ndarray  # as `normal_scores`, in a row for each kind of hair
+    strands: np.ndarray  # what is finer than the tones, in units of its usual contrast
     stays_dark: np.ndarray  # how much of a lightening is held back
-    dark: np.ndarray  # as a factor on the mean
     stays_fair: np.ndarray  # how much of a darkening is held back
     scalp: np.ndarray  # the colour of the nearest skin
 
@@ -38,50 +38,52 @@ class Shades:
             return np.float32(np.sqrt(np.average(values**2, weights=share**4 + 1e-9)))
 
         share, level = hair[where], lab(mattes.pixels)[..., 0]
-        black, usual, bright = np.quantile(own[where], (0.03, 0.5, 0.85)).astype(np.float32)
+        black, usual = np.quantile(own[where], (0.03, 0.5)).astype(np.float32)
         # In a faded photo, black is grey, and would hide how dark the shadows are.
         shading = shading_of((own - 0.8 * min(_FADED, black)).clip(0), hair, mattes.head_size)
-        light, gloss, strands = (each[where] for each in shading)
-        depth, shine = (light + gloss) / (size(light + gloss) + 0.03), gloss / (size(gloss) + 0.02)
-        fine = _STRANDS * strands * np.sqrt(share)
-
+        light, gloss, strands, streaks, _ = (each[where] for each in shading)
         # Hair that the camera took for plain black still has locks.
-        locks = np.where(np.abs(gloss) > _LEAST_GLOSS * np.abs(shine), gloss, _LEAST_GLOSS * shine)
-        # Light passes between fair strands, which softens the gloss and leaves only the deepest shadows.
-        fair = 8 + 24 * np.tanh(light / 0.65) + 26 * np.tanh(locks / 0.9)
-        fair -= 15 * smoothstep(depth, -0.1, -1.9) + 22 * smoothstep(near(level, 14), 16, 0)
-        # Where the photo shows no strands, light hair would be flat paint. A shadow needs none.
-        fair -= 9 * smoothstep(near(hair * np.abs(shading.strands), 25) / (near(hair, 25) + 1e-6), 0.52, 0.27)
-        fair += (0.3 * (own[where] - usual - 6)).clip(0, 12)  # the photo's own glints
+        locks = np.tanh(gloss * max(1, _LEAST_GLOSS / (size(gloss) + 0.02)) / 0.7)
+        broad = LIGHT_SHARE * np.tanh(light / 0.9) + 0.7 * locks
         # What is light at the hair's edge is mostly skin or wall that shows through it, and not gloss.
-        inner = smoothstep(near(hair, 34), 0.55, 0.95)
-        fair -= (1 - inner) * (0.75 * fair.clip(0) + 8)
-        # Hair is darker at its roots, and where it meets the face. An even light band there looks painted.
-        by_face, by_skin = (
-            smoothstep(near(mattes.skin, 32) * (1 - 0.25 * strands), 0.02, 0.5),
-            near(mattes.skin, 60),
+        broad -= (edge := smoothstep(near(hair, 34), 0.95, 0.55)) * 0.75 * broad.clip(0)
+        broad = normal_scores(broad, share)
+        # What lacks gloss is black in dark hair, but need not lie in shadow.
+        broad -= 0.2 * broad.clip(max=0)
+        streaks -= smoothstep(near(hair, 70), 0.95, 0.7) * streaks.clip(0)
+        tones = 0.85 * broad + _LOCKS[:, None] * streaks * np.sqrt(share) * np.interp(
+            broad, (-1.2, 0.5), (0.44, 0.62)
         )
-        fair -= by_face * (0.6 * fair.clip(0) + 16)
-        roots = 0.42 * by_face * smoothstep(by_skin * (1 - 0.35 * strands), 0.02, 0.6)
+        # Hair that is light enough to show its own shading needs less of that.
+        seen = shading.detail[where] + LIGHT_SHARE * light
+        seen = normal_scores(seen - edge * 0.6 * seen.clip(0), share)
+        tones += 0.7 * smoothstep(near(own * hair, 16) / (near(hair, 16) + 1e-6), 5, 17) * (seen - tones)
+        # Fair hair scatters the light, so its locks differ less than their ranks say, and its sides more.
+        tones = 0.76 * tones + 0.35 * (tones + 0.7).clip(max=0) + 0.75 * np.tanh(light / 0.9)
+        # Hair is darker where it meets the face.
+        by_face = smoothstep(near(mattes.skin, 32) * (1 - 0.25 * strands), 0.02, 0.5)
+        tones -= by_face * (0.3 * tones.clip(0) + 0.5)
 
-        # Where the photo is black beside hair that is not, it has no strands to lighten, and stays a shadow.
-        unlit = 0.6 * smoothstep(near(own, 40), 6, 1.5) * smoothstep(bright, 12, 25)
         # Before a dark ground, dark hair has no outline. Made fair, it must thin out, or it looks cut out.
         ground = (1 - mattes.hair - mattes.skin).clip(0, 1) ** 2
         outer = near(ground, 38)
         alike = smoothstep(np.abs(near(ground * level, 38) / (outer + 1e-4) - usual), 24, 10)
         fading = 0.9 * alike * smoothstep(outer * (1 - 0.3 * strands), 0.03, 0.6)
+        # What is plain black there may be a hat or a shadow, and has no strands to lighten.
+        dark_ground = smoothstep(near(ground * level, 7) / (near(ground, 7) + 1e-6), 22, 10)
+        unlit = smoothstep(near(own, 30), 6, 1.5) * (0.85 * dark_ground + 0.12)
+        unlit = np.maximum(unlit, 0.9 * smoothstep(np.average(unlit, weights=share), 0.45, 0.7))
+        # Dye leaves the roots by the face darker. An even light band there looks painted.
+        roots = 0.3 * smoothstep(near(mattes.skin, 50) * (1 - 0.35 * strands), 0.02, 0.6)
         kept = np.maximum.reduce([unlit, near(scalp_in(mattes) * hair, 45) / (near(hair, 45) + 1e-6), fading])
         # Between fair hair and skin no edge can be found. A dark one must fade in, strand by strand.
         hairline, bare = smoothstep(near(mattes.skin, 42), 0, 0.55), mattes.bare[..., None] ** 2 + 1e-6
         return cls(
             # Where hair thins out, it does so strand by strand.
             share=(share * (1 + 0.7 * (1 - share) * strands)).clip(0, 1),
-            fair=fair + fine,
-            roots=roots,
-            stays_dark=1 - (1 - kept) * (1 - 0.6 * roots),
+            tones=2.4 * np.tanh(tones / 2.2),
+            strands=strands * np.sqrt(share),
+            stays_dark=1 - (1 - kept) * (1 - roots),
             scalp=near(mattes.pixels * bare, 30) / (near(bare, 30)[:, None] + 1e-9),
-            # Black hair is deep, with a narrow gloss.
-            dark=np.exp(0.65 * np.tanh(depth) + 0.8 * inner * np.tanh(shine / 2) + 0.045 * fine - 0.35),
             stays_fair=(0.85 * hairline * (1 - 0.5 * (1 - hairline) * strands)).clip(0, 1),
         )

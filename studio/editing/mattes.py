@@ -23,6 +23,7 @@ from studio.faces.shape import invert, spread, transform
 
 # The network sees a square of this side, in which the head has the size and the corner given here.
 _SIDE, _HEAD, _CORNER = 288, 160, (64, 40)
+ALIGNED_HEAD = Window(*_CORNER, _HEAD, _HEAD)
 _EDGE = 12  # pixels of that square, over which the mattes fade out at its edge
 _HAIRLINE = 14  # pixels of that square, across which a fringe or a sideburn may run on
 _BAND = 41  # pixels of that square: twice the width of a broad hair band
@@ -35,6 +36,7 @@ _CLEAR_CONTRAST = 45.0  # levels between the hair and what lies beside it, from 
 class HeadMap:
     """The networks' masks and the colours near them, in a small upright square around the head."""
 
+    pixels: np.ndarray
     hair: np.ndarray
     skin: np.ndarray
     hair_colour: np.ndarray  # everywhere, the colour of the nearest hair
@@ -75,7 +77,9 @@ class HeadMap:
         clear = cv2.erode(skin * (1 - beside) * (1 - hull(points[17:48], skin.shape)), np.ones((3, 3))) ** 6
         own, other, bare = (spread_out(pixels, weights) for weights in (inside, outside, clear))
         on_head = smoothstep(skin + hair, 0.7, 0.95)
-        return cls(hair, skin, own, other, bare, beside * on_head, fringe(square, hair, points) * on_head)
+        return cls(
+            pixels, hair, skin, own, other, bare, beside * on_head, fringe(square, hair, points) * on_head
+        )
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ _OPENING = 0.75  # the share of a decoded opening of the lips that a photo takes
 _ENAMEL, _USUAL_SHINE = np.array([(1.1, 0.99, 0.91), (1.17, 0.96, 0.85)], np.float32)
 _GUMS = np.array([0.85, 0.56, 0.58], np.float32)  # over the colour of a tooth
 _DEPTHS = np.array(
-    [0.83, 1.08, 1.17], np.float32
+    [0.78, 1.09, 1.24], np.float32
 )  # A shadow in the mouth is lit by flesh, so it loses red last.
 _GLOSS = 0.07
 
@@ -120,7 +120,7 @@ def drawn(
     # The lips shade what lies just behind them, and the upper lip most.
     clear = blurred(mask / mask.max(), 0.013 * span)
     clear = smoothstep(0.6 * clear + 0.4 * np.roll(clear, round(0.012 * span), axis=0), 0.3, 0.97)
-    shade = upper * (0.92 + 0.08 * bared) * (enamel + _GLOSS * gloss) + (1 - upper) * lower * lower_enamel
+    shade = upper * (0.85 + 0.15 * bared) * (enamel + _GLOSS * gloss) + (1 - upper) * lower * lower_enamel
     shade += (1 - upper) * (1 - lower) * (0.05 + 0.14 * enamel * open_space)
     shade *= 0.45 + 0.55 * clear
     inside = shade[..., None].clip(1e-3) ** _DEPTHS
@@ -128,7 +128,8 @@ def drawn(
     inside *= _light(pixels, window, landmarks, lamp)
     inside = np.minimum(inside, 200 + 55 * np.tanh((inside - 200) / 55).clip(0))  # nears white, as film does
     # In a faded photo, the hollow is no darker than the pupils.
-    black = np.quantile(pixels[::2, ::2], 0.002, axis=(0, 1)).clip(max=70)
+    black = 255 - _brightest(255 - pixels[::2, ::2].reshape(-1, 3), 0.004)
+    black = black.clip(0) * min(1, 70 / (abs(black @ LUMINANCE) + 1))
     inside += black * (1 - inside / 255) ** 3
     result = pixels.copy()
     result[window.slices] += blurred(mask[..., None] * (inside - photo), blur_of(pixels, landmarks))
@@ -144,15 +145,20 @@ def _light(pixels: np.ndarray, window: Window, landmarks: np.ndarray, lamp: np.n
     skin, shine = _brightest(photo.reshape(-1, 3), 0.35), _brightest(face, 0.04)
     # Teeth stand out most from dark skin, which only the brighter things near it tell from a dim light.
     level, white = skin @ LUMINANCE, np.quantile(small @ LUMINANCE, 0.98)
+    highest = np.interp(white / level, (2, 3), (1.55, 2.1)) * level
     level = max(
-        np.clip(white, np.interp(level, (90, 190), (1.55, 1.27)) * level, 1.8 * level),
-        1.05 * shine @ LUMINANCE,
+        np.clip(white, np.interp(level, (90, 190), (1.5, 1.42)) * level, highest),
+        1.15 * shine @ LUMINANCE,
     )
     columns = gaussian_filter1d(np.quantile(grey, 0.8, axis=0), 0.07 * eye_span(landmarks)) + 10
     middle = columns[len(columns) // 4 : 1 + 3 * len(columns) // 4].max()
     cast = (skin / USUAL_SKIN) ** 0.3 * (shine / _USUAL_SHINE) ** 0.3 * lamp**0.32 * _ENAMEL
+    # No skin has a strong colour of its own, so that is the light's.
+    tint = np.log(shine / _USUAL_SHINE)
+    cast *= np.exp(0.3 * smoothstep(np.ptp(tint), 0.15, 0.5) * tint)
     # Sallow skin or a beard would make them khaki, and ruddy skin pink.
-    cast[1] = np.median([cast[1], *(cast[0] ** share * cast[2] ** (1 - share) for share in (0.4, 0.65))])
+    most = np.clip(np.log(shine[1] / shine[2]) / max(np.log(shine[0] / shine[2]), 0.3), 0.65, 0.9)
+    cast[1] = np.median([cast[1], *(cast[0] ** share * cast[2] ** (1 - share) for share in (0.45, most))])
     return level * (columns[:, None] / middle).clip(max=1) ** 0.9 * cast / (cast @ LUMINANCE)
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from studio.data.aligned_set import Squares
 from studio.data.gallery import GALLERY_DIR
 from studio.editing import mouth, texture_change
-from studio.editing.colours import log_gain, with_gain
+from studio.editing.colours import in_own_tones, log_gain, with_gain
 from studio.editing.creases import Creases
 from studio.editing.eyewear import wears_glasses
 from studio.editing.hair import Hair, aimed_hair_colour
+from studio.editing.hair_curves import HairCurves
 from studio.editing.lamp import lamp_colour
 from studio.editing.mattes import HeadMap, Mattes, to_square
 from studio.editing.other_face import behind_the_head, fitted_move, with_complexion
@@ -127,7 +128,7 @@ class PhotoEditor:
 
     @cached_property
     def hair(self) -> Hair:
-        return Hair(self.mattes)
+        return Hair(self.mattes, HairCurves(self.face, self.head, self.model.network.device))
 
     @cached_property
     def teeth(self) -> np.ndarray:
@@ -198,6 +199,7 @@ class PhotoEditor:
         places = offset_field(ThinPlateSpline(knots, in_texture), *window)
         parted = mouth.mouth_mask(target, window)
         pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)
+        photo = pixels
         for number, (old, new) in enumerate(zip(before.traits, after.traits, strict=True)):
             if abs(change := new.amount - old.amount) > 0.02 and self.creases[number].strength:
                 skin = allowed * self._everywhere(self.mattes.skin)[window.slices]
@@ -205,6 +207,7 @@ class PhotoEditor:
         pixels = texture_change.change_texture(
             pixels, before.texture, after.texture, places, allowed, self.zoom, other
         )
+        pixels = in_own_tones(photo, pixels, texture_change.bare_skin(places, side, allowed), 1 - 0.3 * other)
         if (inside := parted * np.float32(mouth.drawn_share(own, target, self.shows_teeth))).max() > 0.05:
             pixels = mouth.drawn(pixels, self.teeth, target - window[:2], inside, self.lamp)
         image[window.slices] = pixels.round().clip(0, 255)

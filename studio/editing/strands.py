@@ -21,6 +21,8 @@ class Shading(NamedTuple):
     light: np.ndarray
     gloss: np.ndarray
     strands: np.ndarray  # in units of their usual contrast near each pixel
+    locks: np.ndarray  # likewise
+    detail: np.ndarray  # the gloss and the locks, as the photo has it
 
 
 def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float) -> Shading:
@@ -48,16 +50,33 @@ def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float) -> Shading:
     strands -= blurred(strands * hair, 0.6 * _LOCK * head) / (blurred(hair, 0.6 * _LOCK * head) + 0.02)
     # Deep shadows and the hairline show little but grain. Drawn out along the flow, it reads as strands.
     grain = level - blurred(level, max(0.8, head / 350))
-    # Where a JPEG is flat, it has only the edges of its blocks, which would be drawn out into a maze.
+    # Where a JPEG is flat, it has only the edges of its blocks, which would make a maze. Noise serves.
     grainy = smoothstep(blurred(np.abs(grain) * (lightness + _SOFTENING), _LOCK * head), 0.25, 0.6)
     grain = np.tanh(grain / (blurred(np.abs(grain), 1.5) + 1e-3))
+    noise = np.random.default_rng(0).standard_normal(grain.shape, np.float32)
+    grain = grainy * grain + (1 - grainy) * 1.5 * blurred(noise, max(0.5, head / 450))
     grain = along(blurred(grain, max(0.4, head / 900)), step * (0.4 + 0.8 * straight)[..., None])
     grain /= np.sqrt(blurred(grain**2, 2 * _LOCK * head)) + 0.02
-    strands += 0.65 * grainy * grain * np.sqrt((0.8 - blurred(strands**2, _LOCK * head)).clip(0))
+    strands += (1.05 - 0.4 * grainy) * grain * np.sqrt((0.8 - blurred(strands**2, _LOCK * head)).clip(0))
     # Blotches that do not follow the strands are mostly the JPEG's.
     gloss = 0.6 * locks + 0.4 * near(level, _LOCK / 3) - light
     gloss += 0.6 * (along(gloss * weights, 3.5 * step) / (along(weights, 3.5 * step) + 1e-5) - gloss)
-    return Shading(light, gloss, (0.75 + 0.25 * clear) * 2.5 * np.tanh(strands / 2.5))
+    # Fair hair shows its locks more plainly than dark hair does.
+    streaks = (near(level, _LOCK / 3.5) - near(level, 1.2 * _LOCK)) * hair
+    streaks /= np.sqrt(near(streaks**2, 3 * _LOCK).clip(0) + (0.5 * _NOISE) ** 2)
+    noise = blurred(noise, _LOCK / 2.8 * head)
+    streaks += 0.8 * noise / noise.std()
+    for _ in range(2):
+        streaks = along(streaks, step * (0.5 + 2.2 * straight)[..., None])
+    streaks -= blurred(streaks, 1.4 * _LOCK * head)
+    streaks /= np.sqrt(near(streaks**2, 4 * _LOCK).clip(0) + 0.01)
+    return Shading(
+        light,
+        gloss,
+        (0.75 + 0.25 * clear) * 2.5 * np.tanh(strands / 2.5),
+        streaks * (0.3 + 0.7 * straight),
+        near(level, _LOCK / 4) - 0.25 * locks - 0.75 * light,
+    )
 
 
 def _flow(
@@ -68,7 +87,7 @@ def _flow(
     # No one edge may outvote the rest.
     doubled *= (weights / (np.sqrt(np.hypot(*cv2.split(doubled))) + 0.05))[..., None]
     doubled = np.dstack([doubled, np.hypot(*cv2.split(doubled)) + 1e-6])
-    doubled = blurred(doubled, 1.2 * _LOCK * head) + 0.7 * blurred(doubled, 4 * _LOCK * head)
+    doubled = blurred(doubled, 1.2 * _LOCK * head) + 0.9 * blurred(doubled, 4 * _LOCK * head)
     # Where no strands show, hair is taken to run along its outline.
     outline = blurred(doubled_slopes(blurred(weights, 3 * _LOCK * head)), 3 * _LOCK * head)
     agreement = np.hypot(doubled[..., 0], doubled[..., 1]) / doubled[..., 2]

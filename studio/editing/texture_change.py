@@ -5,7 +5,7 @@ import numpy as np
 
 from studio.editing import zones
 from studio.editing.brow_hairs import brow_hairs
-from studio.editing.colours import in_own_tones, log_gain, with_gain
+from studio.editing.colours import log_gain, with_gain
 from studio.editing.focus import as_crisp
 from studio.editing.mattes import spread_out
 from studio.faces.masks import blurred, smoothstep
@@ -14,10 +14,11 @@ from studio.faces.texture import reference_shape, with_border
 _MAX_ZOOM = 8
 _MEAN = np.full((1, 3), 1 / 3)
 _USUAL_DIFFERENCE = 0.13  # between two people's textures, as the root mean square of their log ratio
-_BOLDER = 1.35  # The decoder draws every face a little nearer to the average one than it is.
+_BOLDER = 1.5  # The decoder draws every face a little nearer to the average one than it is.
 _FAINT, _FRAMES = 0.025, (0.038, 0.055)  # the size of such lines in log brightness: without glasses, and with
 _LIFTED = (0.2, 0.6)  # gains in log brightness
 _REDDEST, _LIPSTICK = 0.2, np.array([0.15, -1.35, -0.85], np.float32)  # a limit, and a gain per channel
+_RED = np.array([0.78, -0.59, -0.19], np.float32)  # the hue of lips beside skin, at unit length
 _EDGE_FROM, _EDGE_TO = 0.14, 0.38  # steps in log brightness between neighbouring pixels that count as an edge
 
 
@@ -51,6 +52,10 @@ def carried(values: np.ndarray, places: np.ndarray, side: int) -> np.ndarray:
     return cv2.remap(
         values, places * zoom + (zoom - 1) / 2, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
+
+
+def bare_skin(places: np.ndarray, side: int, allowed: np.ndarray) -> np.ndarray:
+    return carried(zones.bare_face(side), places, side).clip(0, 1) * allowed
 
 
 def outline(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -92,6 +97,8 @@ def change_texture(
     if other:
         gain = gain + other * _on_own_edges(gain, pixels, zoom)[..., None]
         hairs = carried(brow_hairs(side * int(np.clip(round(zoom), 1, _MAX_ZOOM))), places, side)
+        level = np.log(after.mean(axis=2).clip(0) + 25)
+        hairs *= carried(smoothstep(blurred(level, side / 32) - level, 0.02, 0.14), places, side)
         gain += (other * 0.12 * min(zoom, 4) * hairs * gain[..., 1].clip(-0.3, 0))[..., None]
         # Near white, a camera shows little of any change.
         gain *= 1 - 0.6 * other * smoothstep(blurred(pixels[..., 1], 2 * zoom), 170, 240)[..., None]
@@ -105,9 +112,7 @@ def change_texture(
     as_skin = np.minimum(new, np.maximum(1.1 * old, skin.mean())) * skin / skin.mean()
     changed[lifted] += smoothstep(gain[lifted][:, 1:2], *_LIFTED) * (as_skin - changed[lifted])
     if other:
-        bare = carried(zones.bare_face(side), places, side).clip(0, 1) * allowed
-        changed = as_crisp(photo, changed, other * bare, zoom)
-        changed = in_own_tones(photo, changed, other * bare)
+        changed = as_crisp(photo, changed, other * bare_skin(places, side, allowed), zoom)
     # A brown brow that greys loses red. A black one has none to lose, and would turn blue.
     blue, was_blue = (np.maximum(each[..., 2] - each[..., 0], 0) for each in (changed, pixels))
     return changed + np.maximum(blue - was_blue, 0)[..., None] * np.array([0.5, 0, -0.5], np.float32)
@@ -120,6 +125,9 @@ def _on_the_features(gain: np.ndarray, other: float) -> np.ndarray:
     gain += zones.jaw(side) * (cv2.GaussianBlur(gain, (0, 0), side / 32) - gain)
     # The shading beside a nose is the lamp's. Made-up faces are mostly flash photos, and would bring theirs.
     gain += 0.75 * (1 - other) * zones.nose(side) * (cv2.GaussianBlur(gain, (0, 0), side / 20) - gain)
+    # Decoded teeth are blurred into the lips, which they would turn grey.
+    teeth = np.average(gain[..., 2].clip(0), weights=zones.between_lips(side)[..., 0] ** 4)
+    gain -= float(smoothstep(teeth, 0.05, 0.2)) * zones.between_lips(side) * (gain - gain[..., :1]).clip(0)
     # A mean over many lipsticks, which fit the landmarks only roughly, is far paler than any one of them.
     redder = _REDDEST * np.tanh((gain[..., :1] - gain[..., 1:2]).clip(0) / _REDDEST)
     gain += (1 - other) * zones.lips(side) * redder * _LIPSTICK
@@ -137,8 +145,15 @@ def _tamed(gain: np.ndarray) -> np.ndarray:
     # Off the lips, a patch of another hue is a donor's glasses, stubble or lamp.
     hue = held - held.mean(axis=2, keepdims=True)
     held += 0.5 * (1 - zones.lips(side)) * (cv2.GaussianBlur(hue, (0, 0), side / 10) - hue)
-    # Lips that lose their colour lose their outline too.
-    held *= 1 - 0.6 * zones.lips(side) * smoothstep(held[..., 1:2] - 0.6 * held[..., :1], -0.02, 0.03)
+    # Lips may grow redder. Any other change of hue is a lamp's, and would leave them grey, olive or violet.
+    hue = held - held.mean(axis=2, keepdims=True)
+    held += zones.around_lips(side) * ((hue @ _RED).clip(-0.02)[..., None] * _RED - hue)
+    # Lips that grow lighter lose their outline, and a moustache without its hairs is a smudge.
+    held *= (
+        1
+        - 0.5 * zones.lips(side) * (held[..., 1:2] > 0)
+        - 0.65 * zones.moustache(side) * (held[..., 1:2] < 0)
+    )
     return held * ((1 - 0.8 * zones.eyes(side)) * zones.within_outline(side))[..., None]
 
 

@@ -1,11 +1,13 @@
 """Putting a decoded thing, such as glasses, on a photo. It is stiff and opaque, where skin is neither."""
 
+import math
+
 import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, map_coordinates
 
 from studio.editing.colours import log_gain, with_gain
-from studio.editing.focus import blur_of
+from studio.editing.focus import blur_of, grain_like
 from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
 from studio.faces.shape import REGIONS, eye_span, invert, transform
 from studio.faces.texture import reference_shape
@@ -16,6 +18,8 @@ _FAINTEST = 0.27  # the depth, in log units, of the faintest line that is solid
 _BEFORE_EYES = 0.9  # how far its middle stands out, as a share of how far the nose's bridge does
 _DARKER = 0.4  # it is at most this bright beside the skin, so that it shows on dark skin too
 _SHADOW = 0.5  # the share of its darkening that falls on the skin beneath it
+_SHADE = np.array([0.8, 1.05, 1.2], np.float32)  # Skin in shadow loses red last.
+_GLOSS = 2.4
 _AT_THE_SIDE = 0.8  # a thing that spans this share of the face's width goes on to the ears
 _TO_EAR = 0.5  # how far an arm runs past the jaw's end, as a share of the temple that it has crossed
 _EAR_TOP = 0.1  # in eye spans, above the jaw's end
@@ -76,11 +80,31 @@ class Overlay:
             fall = 0.6 * width / shrunk
             shadow = np.minimum(shadow, -0.6 * _SHADOW * np.roll(blurred(arm, fall), round(fall), axis=0))
             solid = np.maximum(solid, arm)
-        shaded = with_gain(pixels, share * shadow[..., None])
+        shaded = with_gain(pixels, share * shadow[..., None] * _SHADE)
         # In a faded photo, nothing is black.
-        darkest = np.quantile(pixels[::3, ::3], 0.005, axis=(0, 1)).astype(np.float32).clip(max=_FADED)
-        colour = np.maximum(np.minimum(colour, _DARKER * shaded), darkest)
-        return shaded + min(1.0, 5 * share) * solid[..., None] * (colour - shaded)
+        darkest = np.quantile(pixels[::2, ::2], 0.0007, axis=(0, 1)).astype(np.float32).clip(max=_FADED)
+        # It lies in the light of the skin near it. Any finer, and the skin would seem to show through.
+        on = np.nonzero(solid > 0.002)
+        light = blurred(shaded, 0.2 * eye_span(landmarks))[on]
+        colour = np.maximum(_DARKER * light * np.tanh(0.8 * colour[on] / (_DARKER * light + 1)), darkest)
+        mirrored = (light + light.max(axis=1, keepdims=True)) / 2
+        colour += (
+            _gloss(solid, landmarks)[on][:, None] * (mirrored - colour) + grain_like(pixels)[on][:, None]
+        )
+        shaded[on] += min(1.0, 5 * share) * solid[on][:, None] * (colour - shaded[on])
+        return shaded
+
+
+def _gloss(solid: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    """A rounded edge mirrors a light from above, at places along it. Without that, it looks painted."""
+    span, across = eye_span(landmarks), (landmarks[45] - landmarks[36]) @ (1, 1j)
+    width = max(0.7, 0.012 * span)
+    down, right = np.gradient(height := blurred(solid, width))
+    turn = float(np.angle(across)) - 0.35
+    facing = 2.5 * width * (down * math.cos(turn) - right * math.sin(turn))
+    columns = (np.arange(solid.shape[1]) - landmarks[27, 0]) / span
+    places = 0.3 + 0.7 * np.cos(2 * np.pi * (columns + 0.12)) ** 2
+    return (_GLOSS * facing.clip(0) ** 2 * smoothstep(height, 0.55, 0.8) * places).astype(np.float32)
 
 
 def _ends(solid: np.ndarray, texture: np.ndarray) -> list[tuple[np.ndarray, float]]:

@@ -52,6 +52,24 @@ def lips(side: int) -> np.ndarray:
 
 
 @cache
+def around_lips(side: int) -> np.ndarray:
+    return fading_out(polygon(reference_shape(side)[48:60], (side, side)), side / 40)[..., None]
+
+
+@cache
+def between_lips(side: int) -> np.ndarray:
+    return fading_out(polygon(reference_shape(side)[60:68], (side, side)), side / 24)[..., None]
+
+
+@cache
+def moustache(side: int) -> np.ndarray:
+    corners = reference_shape(side)[[48, 49, 50, 52, 53, 54, 35, 31]]
+    corners[-2:, 1] += side / 32
+    corners[[0, 5]] += side / 40 * np.array([(-1, -0.5), (1, -0.5)])
+    return fading_out(polygon(corners, (side, side)), side / 40)[..., None] * (1 - lips(side))
+
+
+@cache
 def brows(side: int) -> np.ndarray:
     brows = hull(reference_shape(side)[17:27], (side, side))
     return fading_out(cv2.dilate(brows, np.ones((3, 3))), side / 40)[..., None]

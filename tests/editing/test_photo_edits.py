@@ -67,6 +67,37 @@ def test_grey_takes_the_colour_out_of_fair_hair(portraits, me):
     assert after < 0.5 * before
 
 
+@pytest.mark.parametrize("side", [-1, 1])
+def test_dyed_hair_is_lighter_on_the_side_that_the_face_is_lit_from(portraits, me, side):
+    hair = PhotoEditor(portraits.encoder, me).mattes
+    across = side * (np.arange(me.image.shape[1]) - me.landmarks[27, 0]) / eye_span(me.landmarks)
+    pixels = me.image * (0.7 + 0.4 * np.tanh(2 * across))[:, None]
+    # The hair itself stays evenly lit, so only the face and the wall tell where the lamp is.
+    pixels[hair.window.slices] += hair.hair[..., None] * (hair.pixels - pixels[hair.window.slices])
+    edited = portraits.edit(replace(me, image=pixels.clip(0, 255).astype(np.uint8)), {"hair_colour": "blond"})
+    lit, shaded = (colour(edited.image, me, each * 0.62, -0.65)[0] for each in (side, -side))
+    assert lit > shaded + 10
+
+
+def test_plain_black_hair_that_is_made_blond_has_strands(portraits, me):
+    hair, pixels = PhotoEditor(portraits.encoder, me).mattes, me.image.copy()
+    pixels[hair.window.slices] = hair.pixels + hair.hair[..., None] * (12 - hair.pixels)
+    edited = portraits.edit(replace(me, image=pixels), {"hair_colour": "blond"}).image[hair.window.slices]
+    lightness, inner = rgb2lab(edited)[..., 0], binary_erosion(hair.hair > 0.95, iterations=8)
+    assert lightness[inner].mean() > 30 and (lightness - gaussian_filter(lightness, 3))[inner].std() > 2
+
+
+def test_the_skin_does_not_show_through_a_frame(portraits, me):
+    stripes = np.where(np.arange(me.image.shape[1]) // 4 % 2, 0.8, 0.2)[:, None]
+    plain = portraits.edit(me, {"eyeglasses": 1}).image
+    frame = binary_erosion((plain[..., 1] < 0.35 * me.image[..., 1]) & (me.image[..., 1] > 110), iterations=2)
+    editor = PhotoEditor(portraits.encoder, me)
+    pixels = (me.image * stripes).astype(np.float32)
+    worn = editor.overlays[0].put_on(pixels, me.landmarks, np.zeros(frame.shape, np.float32), 1)[..., 0]
+    light, dark = (worn[frame & (stripes[:, 0] == each)].mean() for each in (0.8, 0.2))
+    assert abs(light - dark) < 2
+
+
 def test_glasses_have_a_dark_frame_and_clear_lenses(portraits, me):
     change = portraits.edit(me, {"eyeglasses": 1}).image.mean(axis=2) - me.image.mean(axis=2)
     (x, y), span = me.landmarks[36:42].mean(axis=0).astype(int), eye_span(me.landmarks)
@@ -116,6 +147,14 @@ def test_age_adds_lines_to_the_cheeks_and_makeup_does_not(portraits, me):
     assert older > 2 and made_up < 1.4
 
 
+def test_age_adds_lines_that_run_across_the_forehead(portraits, me):
+    (x, y), span = me.landmarks[[21, 22]].mean(axis=0), eye_span(me.landmarks)
+    forehead = np.s_[int(y - 0.38 * span) : int(y - 0.12 * span), int(x - 0.3 * span) : int(x + 0.3 * span)]
+    change = (portraits.edit(me, {"older": 1}).image / 1 - me.image).mean(axis=2)[forehead]
+    down, across = (np.abs(each).mean() for each in np.gradient(gaussian_filter(change, 0.7)))
+    assert down > 1 and down > 2 * across
+
+
 def test_makeup_reddens_the_lips_and_casts_no_shadow_by_the_nose(portraits):
     me = studio.load_face(GALLERY_DIR / "14-neutral.jpg")
     edited = portraits.edit(me, {"makeup": 1})
@@ -162,6 +201,21 @@ def test_another_d_changes_who_it_is(portraits, me, donor, dag):
     mine, theirs, new = portraits.encode([me, donor, edited.image])["d"]
     assert np.linalg.norm(new - theirs) < np.linalg.norm(new - mine)
     assert np.abs(edited.image[:10] / 1 - me.image[:10]).mean() < 1
+
+
+def test_a_donors_glasses_leave_no_ghost(portraits, me, donor):
+    span, photo = eye_span(donor.landmarks), Image.fromarray(donor.image)
+    for x, y in (donor.landmarks[eye : eye + 6].mean(axis=0) for eye in (36, 42)):
+        box = [x - 0.3 * span, y - 0.14 * span, x + 0.3 * span, y + 0.17 * span]
+        ImageDraw.Draw(photo).ellipse(box, outline=(20, 20, 20), width=7)
+
+    def lines(face):
+        edited = portraits.edit(me, d_from=face)
+        grey, points = edited.image.mean(axis=2), edited.landmarks
+        below = np.vstack([points[[36, 45]] + (0, 0.13 * span), points[[45, 36]] + (0, 0.33 * span)])
+        return (grey - gaussian_filter(grey, 10))[polygon(below, grey.shape) > 0].std()
+
+    assert lines(replace(donor, image=np.array(photo))) < 1.15 * lines(donor)
 
 
 def test_flf_lighting_relights_the_whole_photo_in_colour(me):
@@ -220,6 +274,18 @@ def test_the_mouth_opens_by_degrees(portraits, me):
         mouths.append(editor.edited(editor.codes | {"s": s}).image[top:bottom, left:right].astype(float))
     steps = np.abs(np.diff(mouths, axis=0)).mean(axis=(1, 2, 3))
     assert steps.max() < 0.2 * np.abs(mouths[-1] - mouths[0]).mean()
+
+
+def test_teeth_are_as_grainy_as_the_photo(portraits, me):
+    def grain(noise):
+        pixels = me.image + np.random.default_rng(0).normal(0, noise, me.image.shape[:2])[..., None]
+        photo = replace(me, image=pixels.clip(0, 255).astype(np.uint8))
+        edited = portraits.edit(photo, {"smiling": 1, "open_mouth": 1})
+        x, y = (0.6 * edited.landmarks[62] + 0.4 * edited.landmarks[66]).round().astype(int)
+        teeth = edited.image[y - 2 : y + 3, x - 15 : x + 15, 1] / 1
+        return np.median(np.abs(np.diff(np.diff(teeth, axis=0), axis=1)))
+
+    assert grain(5) > 1.4 * grain(0)
 
 
 def test_a_broad_smile_shows_teeth_between_the_lips(portraits, me):
