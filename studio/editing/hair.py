@@ -21,6 +21,8 @@ _BLACK_HAIR = 14.0  # its L*
 _SKIN_RED, _SKIN_CHROMA = 16.0, 26.0  # the usual a* and chroma of skin in CelebA
 _SOFTENING = 8.0  # levels; keeps ratios tame near black
 _STRANDS = 0.125  # their usual contrast, in log units
+# For each of `hair-light`'s kinds: the share of its red that its blue lacks, and a gain in log brightness.
+_LEAST_WARMTH, _LIFTS = np.array([(0.17, 0.25, 0.1, 0.06), (-0.1, -0.05, 0.06, 0.15)], np.float32)
 _WELL_LIT = 80.0  # the L* of the brightest parts of a photo in good light
 
 
@@ -66,6 +68,9 @@ class Hair:
             change[0] *= 0.92 + 0.08 * smoothstep(self.mean[0], 8, 24)
         else:  # White hair in a bright light makes a light blond.
             change[0] *= 1 - 0.5 * smoothstep(lab(after)[0], 35, 48)
+            # Dark hair takes little of that light, and would look grey with it.
+            brighter = max(0, self.mean[0] - lab(before)[0])
+            change[0] -= 0.7 * brighter * smoothstep(-change[0], 0, 20) * smoothstep(lab(after)[0], 40, 25)
         if np.abs(change).max() < 0.3:
             return
         lightness = float(
@@ -108,15 +113,18 @@ class Hair:
         plain = rgb(np.append(lightness, self.colourful * self.vividness * self.light * lab(after)[1:]))
         plain = log_gain(self.weights @ lit, plain * self.lamp, _SOFTENING)
         learnt = log_gain(kinds @ USUAL_COLOURS, after, _SOFTENING)
-        level = plain.mean() + np.clip(0.5 * (learnt - plain).mean(), -0.12, 0.14)
+        level = plain.mean() + np.clip(0.5 * (learnt - plain).mean(), -0.12, 0.14) + kinds @ _LIFTS
         hue = 0.3 * (plain - plain.mean()) + 0.7 * self.colourful * (learnt - learnt.mean())
         lit = with_gain(lit, (level + hue).astype(np.float32), _SOFTENING)
         # The network learnt from photos that were too small to show strands.
         lit = with_gain(lit, _STRANDS * self.shades.strands[:, None] * (1.3 - lit[:, 1:2] / 255), 25)
-        # Hair that is a little greener than the skin looks khaki, and none is bluer than the light.
+        # Fair hair pales where it is bright, or it looks like brass.
+        lit += 0.3 * kinds[2] * smoothstep(lit[:, 1:2], 40, 200) * (lit[:, 1:2] - lit)
+        # Hair that is a little greener than the skin looks khaki, and a red wall must not make it pink.
         red, green, blue = (lit / self.lamp).T
-        blue = np.minimum(blue, red)
-        green = green.clip(blue, blue + self.yellowest * (red - blue))
+        blue = np.minimum(blue, red * (1 - self.colourful * self.vividness[0] * (kinds @ _LEAST_WARMTH)))
+        yellowest = self.yellowest - 0.16 * kinds[0] - 0.09 * kinds[1]
+        green = green.clip(*(blue + share * (red - blue) for share in (yellowest - 0.08, yellowest)))
         return np.column_stack([red, green, blue]) * self.lamp
 
 

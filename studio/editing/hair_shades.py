@@ -12,6 +12,7 @@ from studio.faces.masks import blurred, smoothstep
 from studio.models.hair_light import LIGHT_SHARE, normal_scores
 
 _LOCKS = np.array([0.1, 0.35, 0.66, 0.55])  # how plainly each of `hair-light`'s kinds shows them
+_CONTRASTS = np.array([0.75, 0.72, 0.52, 0.46])
 _FADED = 12.0  # the L* of black in a faded photo
 _LEAST_GLOSS = 0.24  # as a log ratio
 
@@ -59,7 +60,7 @@ class Shades:
         seen = normal_scores(seen - edge * 0.6 * seen.clip(0), share)
         tones += 0.7 * smoothstep(near(own * hair, 16) / (near(hair, 16) + 1e-6), 5, 17) * (seen - tones)
         # Fair hair scatters the light, so its locks differ less than their ranks say, and its sides more.
-        tones = 0.76 * tones + 0.35 * (tones + 0.7).clip(max=0) + 0.75 * np.tanh(light / 0.9)
+        tones = _CONTRASTS[:, None] * (tones + 0.45 * (tones + 0.8).clip(max=0)) + 0.55 * np.tanh(light / 0.9)
         # Hair is darker where it meets the face.
         by_face = smoothstep(near(mattes.skin, 32) * (1 - 0.25 * strands), 0.02, 0.5)
         tones -= by_face * (0.3 * tones.clip(0) + 0.5)
