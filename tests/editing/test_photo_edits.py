@@ -339,7 +339,5 @@ def test_a_ground_as_dark_as_the_hair_keeps_its_colour(portraits, me):
     edited = portraits.edit(photo, {"hair_colour": "blond"}).image
     lighter = edited.mean(axis=2) - photo.image.mean(axis=2) > 10
     clear = binary_erosion(ground, iterations=round(0.1 * span))
-    print("LEAK", lighter[clear].sum() / span**2)
-    Image.fromarray(edited).save("/tmp/w/a.png")
     assert lighter[clear].sum() < 0.02 * span**2
     assert colour(edited, me, 0, -0.95)[0] > colour(photo.image, me, 0, -0.95)[0] + 15
