@@ -45,6 +45,9 @@ class Hair:
         by_face = smoothstep(blurred(mattes.skin, mattes.head_size / 25), 0.02, 0.1)
         hair = mattes.hair * (1 - lighter * by_face)
         self.mean = np.average(self.lab, axis=0, weights=hair[self.where] ** 4 + 1e-9).astype(np.float32)
+        # Red that the shadows share with the hair is the print's cast. Without it, brown looks olive.
+        shadows = around[(around[..., 0] < 35) & (mattes.hair + mattes.skin < 0.1)[::4, ::4], 1]
+        self.cast = min(self.mean[1], np.quantile(shadows, 0.3)) if len(shadows) > 50 else 0
         self.lamp = lamp_colour(mattes)
         # A photo whose skin is muted has muted hair too, and above all less red.
         skin = np.average(around, axis=(0, 1), weights=mattes.skin[::4, ::4] ** 4 + 1e-9)
@@ -98,6 +101,7 @@ class Hair:
         # Vivid hair that loses its colour must not overshoot into blue.
         least = 0.8 * self.colourful * lab(after)[1:] * self.light
         aim = self.vividness * np.maximum(self.mean[1:] + change[1:], least)
+        aim[0] = max(aim[0], self.cast)
         streaks = _STREAKS * np.tanh((self.lab[:, 1:] - self.mean[1:]) / _STREAKS)
         tint = aim * _tints(new) / _tints(max(lightness, _BLACK_HAIR)) + 0.35 * streaks
         shifted = self.lab[:, 1:] + change[1:]

@@ -2,13 +2,10 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from studio.editing.colours import LUMINANCE, kept_like_skin, log_gain, with_gain
-from studio.editing.mattes import Mattes
-from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
-from studio.faces.resample import Window
+from studio.faces.masks import smoothstep
 from studio.faces.shape import fitted_onto, spread
 from studio.faces.target import Stretch, within_stretch
 from studio.faces.texture import reference_shape
@@ -50,14 +47,6 @@ def fitted_move(move: np.ndarray, own: np.ndarray) -> np.ndarray:
     for eye in _EYES:
         goal[eye] += 0.6 * (fitted_onto(own[eye], goal[eye]) - goal[eye])
     return within_stretch(own, goal, _UNNOTICED) - own
-
-
-def behind_the_head(mattes: Mattes, own: np.ndarray, window: Window) -> np.ndarray:
-    """From 0 to 1, in `window`: what is far enough from the head to stay still, so that walls do not bend."""
-    shift = np.column_stack([np.eye(2), np.subtract(mattes.window[:2], window[:2])])
-    head = cv2.warpAffine(mattes.hair + mattes.skin, shift, window[2:], flags=cv2.INTER_NEAREST) > 0.5
-    skull = hull(with_forehead(own, 1) - window[:2], head.shape)
-    return blurred(1 - fading_out(head | skull, 0.7 * spread(own)), spread(own) / 10)
 
 
 def _foreshortened(move: np.ndarray, own: np.ndarray) -> np.ndarray:

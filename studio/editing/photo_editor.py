@@ -9,6 +9,7 @@ import numpy as np
 from studio.data.aligned_set import Squares
 from studio.data.gallery import GALLERY_DIR
 from studio.editing import mouth, texture_change
+from studio.editing.background import free_to_move
 from studio.editing.colours import in_own_tones, log_gain, with_gain
 from studio.editing.creases import Creases
 from studio.editing.eyewear import wears_glasses
@@ -16,7 +17,7 @@ from studio.editing.hair import Hair, aimed_hair_colour
 from studio.editing.hair_curves import HairCurves
 from studio.editing.lamp import lamp_colour
 from studio.editing.mattes import HeadMap, Mattes, to_square
-from studio.editing.other_face import behind_the_head, fitted_move, with_complexion
+from studio.editing.other_face import fitted_move, with_complexion
 from studio.editing.relighting import as_bright, light_gain, on_the_head, without_shine
 from studio.editing.teeth import traced
 from studio.editing.things import Overlay
@@ -187,9 +188,7 @@ class PhotoEditor:
         changed = ThinPlateSpline(in_texture, knots)(texture_change.outline(before.texture, after.texture))
         window = Window.around(changed.min(axis=0), changed.max(axis=0), image)
         hair, bent = self._everywhere(self.mattes.hair), warp.window(image)
-        offsets = warp.offsets(bent)
-        if other:
-            offsets *= 1 - other * behind_the_head(self.mattes, own, bent)[..., None]
+        offsets = warp.offsets(bent) * free_to_move(self.mattes, own, bent, image.shape)
         # Linear sampling would leave the face softer than the rest of the photo.
         for each, interpolation in ((image, cv2.INTER_CUBIC), (hair, cv2.INTER_LINEAR)):
             each[bent.slices] = sample(each, offsets, bent.left, bent.top, interpolation)

@@ -203,6 +203,14 @@ def test_another_d_changes_who_it_is(portraits, me, donor, dag):
     assert np.abs(edited.image[:10] / 1 - me.image[:10]).mean() < 1
 
 
+def test_a_pattern_behind_the_head_stays_straight(portraits, me):
+    pixels = np.pad(me.image, [(0, 0), (0, 100), (0, 0)], mode="edge")
+    wall = pixels[:340, round(me.landmarks[16, 0] + 0.7 * eye_span(me.landmarks)) :]
+    wall[::4] = wall[:, ::4] = 150
+    edited = portraits.edit(replace(me, image=pixels), {"older": 1}).image
+    assert np.abs(edited[:340, -wall.shape[1] :] / 1 - wall).max() <= 2
+
+
 def test_a_donors_glasses_leave_no_ghost(portraits, me, donor):
     span, photo = eye_span(donor.landmarks), Image.fromarray(donor.image)
     for x, y in (donor.landmarks[eye : eye + 6].mean(axis=0) for eye in (36, 42)):

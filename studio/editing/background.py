@@ -1,0 +1,27 @@
+"""What must stay still when an edit bends a face."""
+
+import cv2
+import numpy as np
+
+from studio.editing.mattes import Mattes
+from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
+from studio.faces.resample import Window
+from studio.faces.shape import spread
+
+
+def free_to_move(mattes: Mattes, own: np.ndarray, window: Window, shape: tuple[int, ...]) -> np.ndarray:
+    """From 0 to 1, across and down, for each pixel of a `window` in a photo of this `shape`.
+
+    Walls away from the head must not bend, and nothing may be pulled in from beyond the photo's edge.
+    """
+    step = max(1, int(spread(own) / 20))
+    size, reach = (-(-window.width // step), -(-window.height // step)), spread(own) / step
+    shift = np.column_stack([np.eye(2), np.subtract(mattes.window[:2], window[:2])]) / step
+    head = cv2.warpAffine(mattes.hair + mattes.skin, shift, size, flags=cv2.INTER_NEAREST) > 0.5
+    skull = hull((with_forehead(own, 1) - window[:2]) / step, head.shape)
+    near = cv2.resize(blurred(fading_out(head | skull, 0.7 * reach), reach / 10), window[2:])
+    across, down = (
+        smoothstep(np.minimum(places, side - 1 - places), -0.05 * spread(own), 0.4 * spread(own))
+        for places, side in ((window.xs, shape[1]), (window.ys[:, None], shape[0]))
+    )
+    return np.dstack([near * across, near * down]).astype(np.float32)
