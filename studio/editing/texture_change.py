@@ -22,9 +22,13 @@ _RED = np.array([0.78, -0.59, -0.19], np.float32)  # the hue of lips beside skin
 _EDGE_FROM, _EDGE_TO = 0.14, 0.38  # steps in log brightness between neighbouring pixels that count as an edge
 
 
+def _whole(zoom: float) -> int:
+    return int(np.clip(round(zoom), 1, _MAX_ZOOM))
+
+
 def sharpened(values: np.ndarray, zoom: float) -> np.ndarray:
     """Log values, enlarged. An edge that is as sharp as the small image allows stays sharp."""
-    if (zoom := int(np.clip(round(zoom), 1, _MAX_ZOOM))) == 1:
+    if (zoom := _whole(zoom)) == 1:
         return values
     whole = cv2.resize(values, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     # Only the part that has edges is worked on, which for a smile is the mouth.
@@ -96,7 +100,7 @@ def change_texture(
     gain = carried(sharpened(gain, zoom), places, side)
     if other:
         gain = gain + other * _on_own_edges(gain, pixels, zoom)[..., None]
-        hairs = carried(brow_hairs(side * int(np.clip(round(zoom), 1, _MAX_ZOOM))), places, side)
+        hairs = carried(brow_hairs(side * _whole(zoom)), places, side)
         level = np.log(after.mean(axis=2).clip(0) + 25)
         hairs *= carried(smoothstep(blurred(level, side / 32) - level, 0.02, 0.14), places, side)
         gain += (other * 0.12 * min(zoom, 4) * hairs * gain[..., 1].clip(-0.3, 0))[..., None]

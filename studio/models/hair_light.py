@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from torch import Tensor, nn
 
 from studio.devices import laid_out
-from studio.models.helpers import shipped_helper
+from studio.models.helpers import conv_block, shipped_helper
 
 SIDE = 64  # of the aligned head that it reads
 TONES = (-2.4, -1.2, 0.0, 1.2, 2.4)  # the `normal_scores` for which it gives a colour
@@ -29,22 +29,18 @@ def normal_scores(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.interp(values, quantiles, ndtri(shares)).astype(np.float32)
 
 
-def _mixing(before: int, after: int, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(before, after, 3, stride, 1, bias=False), nn.BatchNorm2d(after), nn.ReLU())
-
-
 class HairLight(nn.Module):
     """A U-Net that gives a tone curve for each place, as in Gharbi et al. (2017), so it serves any size."""
 
     def __init__(self) -> None:
         super().__init__()
         self.down = nn.ModuleList(
-            nn.Sequential(_mixing(before, after, 2), _mixing(after, after))
+            nn.Sequential(conv_block(before, after, 2), conv_block(after, after))
             for before, after in zip((8, *_WIDTHS), _WIDTHS, strict=False)
         )
         self.whole = nn.Sequential(nn.Linear(16 * _WIDTHS[2] + 42, 96), nn.ReLU(), nn.Dropout(0.1))
         self.shifts = nn.ModuleList(nn.Linear(96, width) for width in _WIDTHS[::-1])
-        self.up = nn.ModuleList(_mixing(*pair) for pair in ((64, 48), (48, 32), (32, 32)))
+        self.up = nn.ModuleList(conv_block(*pair) for pair in ((64, 48), (48, 32), (32, 32)))
         self.out = nn.Conv2d(32, len(KINDS) * len(TONES) * 3, 1)
         self.overall = nn.Linear(96, self.out.out_channels)
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from studio.devices import laid_out
 from studio.models.dino import PATCH, Dino
 from studio.models.head_parts import shipped_head_parts
-from studio.models.helpers import shipped_helper
+from studio.models.helpers import conv_block, shipped_helper
 from studio.models.network import to_tensor
 from studio.models.resnet import WIDTHS
 
@@ -30,10 +30,6 @@ class Evidence(NamedTuple):
     meanings: Tensor  # one for each cell
 
 
-def _mixing(before: int, after: int) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(before, after, 3, padding=1, bias=False), nn.BatchNorm2d(after), nn.ReLU())
-
-
 def _enlarged(features: Tensor, like: Tensor) -> Tensor:
     return F.interpolate(features, like.shape[2:], mode="bilinear")
 
@@ -43,13 +39,15 @@ class MatteDecoder(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.read = nn.Sequential(nn.Dropout2d(0.15), nn.Conv2d(_MEANINGS, 64, 1), nn.ReLU(), _mixing(64, 48))
+        self.read = nn.Sequential(
+            nn.Dropout2d(0.15), nn.Conv2d(_MEANINGS, 64, 1), nn.ReLU(), conv_block(64, 48)
+        )
         self.coarse = nn.Conv2d(48, 3, 1)
         self.textures = nn.Sequential(nn.Dropout2d(0.2), nn.Conv2d(WIDTHS[1], 16, 1))
         self.edges = nn.Conv2d(WIDTHS[0], 16, 1)
-        self.eighth = _mixing(48 + 16, 24)
-        self.quarter = nn.Sequential(_mixing(24 + 16, 24), _mixing(24, 12))
-        self.half_size = nn.Sequential(_mixing(12 + 4, 16), nn.Conv2d(16, 3 * 4, 1), nn.PixelShuffle(2))
+        self.eighth = conv_block(48 + 16, 24)
+        self.quarter = nn.Sequential(conv_block(24 + 16, 24), conv_block(24, 12))
+        self.half_size = nn.Sequential(conv_block(12 + 4, 16), nn.Conv2d(16, 3 * 4, 1), nn.PixelShuffle(2))
         self.pixels = nn.Conv2d(3, 4, 4, 2, 1)
 
     def forward(self, seen: Evidence) -> tuple[Tensor, Tensor]:

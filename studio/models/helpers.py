@@ -1,4 +1,4 @@
-"""Loading the shipped networks that serve the models, and that users never train."""
+"""What is common to the shipped networks that serve the models, and that users never train."""
 
 from collections.abc import Callable
 from functools import cache
@@ -9,6 +9,10 @@ from torch import nn
 from studio.devices import placed
 from studio.locations import shipped_models_dir
 from studio.tensor_file import read_tensors
+
+
+def conv_block(before: int, after: int, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(before, after, 3, stride, 1, bias=False), nn.BatchNorm2d(after), nn.ReLU())
 
 
 @cache
