@@ -60,8 +60,10 @@ class Binding:
         return self.controller.json_of(self.controller.first_reply)
 
     def panel(self, name: str) -> None:
-        show = f"page.onPanel({json.dumps(name)}, (html) => (props.value = html))"
-        gr.HTML(self.first["panels"].get(name, ""), js_on_load=self._with_page(show))
+        # A frame after Gradio mounts a tab, it puts the first value back, even over a reply.
+        keep = "let latest = props.value; watch('value', () => (props.value = latest));"
+        show = f"page.onPanel({json.dumps(name)}, (html) => (props.value = latest = html))"
+        gr.HTML(self.first["panels"].get(name, ""), js_on_load=f"{keep} {self._with_page(show)}")
 
     def scripted(self, function: str, **style: Any) -> None:
         """What Gradio has no component for: the element that a function of the page's scripts makes."""

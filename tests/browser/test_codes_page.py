@@ -161,6 +161,18 @@ def test_the_leak_table_is_one_click_away(page, flf):
     expect(page.locator(".leaks tr:visible", has_text="s from d")).to_contain_text(f"{row['value']:.1%}")
 
 
+def test_a_tab_keeps_a_reply_that_came_before_the_browsers_next_frame(page):
+    page.evaluate("""() => {
+        const waiting = [];
+        window.requestAnimationFrame = (draw) => waiting.push(draw);
+        window.nextFrame = () => waiting.splice(0).forEach((draw) => draw(performance.now()));
+    }""")
+    page.get_by_role("tab", name="What leaks").dispatch_event("click")
+    expect(page.locator(".leaks")).to_contain_text("s from d")
+    page.evaluate("() => new Promise((resolve) => (nextFrame(), setTimeout(resolve)))")
+    assert page.locator(".leaks").count() == 1
+
+
 def test_two_tabs_do_not_disturb_each_other(page, visit, address):
     page.get_by_role("button", name="Remove B").click()
     expect(page.locator(".card:visible")).to_have_count(3)
