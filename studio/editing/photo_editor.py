@@ -27,6 +27,7 @@ from studio.faces.face import Face
 from studio.faces.masks import cheeks_shown, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import invert, spread, transform
+from studio.faces.shape_model import shape_model
 from studio.faces.spline import ThinPlateSpline, offset_field, sample
 from studio.faces.target import target_shape
 from studio.faces.texture import reference_shape, with_border
@@ -173,8 +174,9 @@ class PhotoEditor:
         """
         before, own, to_photo = self.before, self.face.landmarks, invert(self.to_decoded)
         move = (after.landmarks - before.landmarks) @ to_photo[:, :2].T
-        if other:
-            move = move + other * (fitted_move(move, own) - move)
+        # The decoder moves the landmarks alike in every pose.
+        turned = shape_model().turned_move(own[None], move[None])[0]
+        move = turned + other * (fitted_move(move, own) - turned) if other else turned
         target = target_shape(own, own + move, 1, real_goal=False)
         if (
             np.abs(target - own).max() < 0.02 * self.zoom

@@ -131,6 +131,20 @@ class ShapeModel:
         turned[..., 0] += change[..., 2] * np.sin(angles[:, :1])
         return fitted_onto(self.pose.mean_face(angles) + turned, landmarks)
 
+    def turned_move(self, landmarks: np.ndarray, move: np.ndarray) -> np.ndarray:
+        """How a `move` that was meant for faces seen from the front looks on these, in their own frames.
+
+        It has depth: a smile draws the lips' corners back, so the far one moves less than the near one.
+        """
+        angles = self.pose.fit(landmarks).angles
+        upright = similarity_factor(landmarks, self.pose.mean_face(angles))[:, None]
+        frontal = _as_points(move @ (1, 1j) * upright)
+        depth = flat(frontal) @ self.expression_weights @ self.expression_basis[..., 2]
+        depth += flat(frontal) @ self.own_weights @ self.own_basis[..., 2]
+        turned = frontal * np.cos(angles)[:, None]
+        turned[..., 0] += depth * np.sin(angles[:, :1])
+        return _as_points(turned @ (1, 1j) / upright)
+
     def _own_components(self, fit: PoseFit) -> np.ndarray:
         """Held inside the range of real faces, which poor landmarks and grimaces leave."""
         components = fit.frontal @ self.own_weights
@@ -162,6 +176,10 @@ def shape_model() -> ShapeModel:
 
 def flat(shapes: np.ndarray) -> np.ndarray:
     return shapes.reshape(len(shapes), 2 * LANDMARK_COUNT)
+
+
+def _as_points(numbers: np.ndarray) -> np.ndarray:
+    return np.stack([numbers.real, numbers.imag], axis=-1)
 
 
 def _trust(components: np.ndarray) -> np.ndarray:
