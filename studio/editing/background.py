@@ -1,4 +1,4 @@
-"""What must stay still when an edit bends a face."""
+"""What must stay as it is when an edit changes a face."""
 
 import cv2
 import numpy as np
@@ -7,6 +7,13 @@ from studio.editing.mattes import Mattes
 from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
 from studio.faces.resample import Window
 from studio.faces.shape import spread
+
+
+def face_alone(mattes: Mattes, own: np.ndarray) -> np.ndarray:
+    """From 0 to 1, in the mattes' window. On a turned head, the jaw's landmarks often lie on the wall."""
+    features = hull(own[17:] - mattes.window[:2], mattes.skin.shape)
+    head = np.maximum(mattes.skin + mattes.hair, fading_out(features, 0.08 * spread(own)))
+    return (head - mattes.hair).clip(0, 1).astype(np.float32)
 
 
 def free_to_move(mattes: Mattes, own: np.ndarray, window: Window, shape: tuple[int, ...]) -> np.ndarray:

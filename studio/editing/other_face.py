@@ -8,15 +8,12 @@ from studio.editing.colours import LUMINANCE, kept_like_skin, log_gain, with_gai
 from studio.faces.masks import smoothstep
 from studio.faces.shape import fitted_onto, spread
 from studio.faces.target import Stretch, within_stretch
-from studio.faces.texture import reference_shape
 
 _USUAL_MOVE = 0.115  # of the landmarks, from one person to another: their root mean square, in spreads
 _MOST_SKIN_GAIN, _MOST_PALLOR = 0.2, 0.08  # in log units
 _NOT_ASHEN = 4.0  # levels of softening for the skin's colour; more would turn dark skin grey as it lightens
 _UNNOTICED = Stretch(0.72, 1.36)  # Further, a squint or a frown that has got into d shows as one.
-_EYES = (slice(36, 42), slice(42, 48))
-_MIDDLE = [27, 28, 33, 51, 57, 8]
-_SIDES = ([0, 1, 2, 3], [13, 14, 15, 16])
+_BROWS, _EYES = (slice(17, 22), slice(22, 27)), (slice(36, 42), slice(42, 48))
 
 
 def with_complexion(
@@ -42,19 +39,11 @@ def fitted_move(move: np.ndarray, own: np.ndarray) -> np.ndarray:
     """Another person's features must fit the photo's skull and ears, which the decoder does not move."""
     move = move * np.append(1 - 0.5 * np.abs(np.linspace(-1, 1, 17)), np.ones(len(move) - 17))[:, None]
     size = np.sqrt(np.square(move).sum(axis=1).mean()) / spread(own) / _USUAL_MOVE
-    goal = own + _foreshortened(move, own) / (1 + size**4) ** 0.25
+    goal = own + move / (1 + size**4) ** 0.25
+    # A brow's landmarks are rough, so moving each on its own would put a kink in it.
+    for brow in _BROWS:
+        goal[brow] += 0.7 * (fitted_onto(own[brow], goal[brow]) - goal[brow])
     # How far the eyes are open is mostly the moment's, and the photo's gaze must survive.
     for eye in _EYES:
         goal[eye] += 0.6 * (fitted_onto(own[eye], goal[eye]) - goal[eye])
     return within_stretch(own, goal, _UNNOTICED) - own
-
-
-def _foreshortened(move: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """The decoder moves both sides alike. On the far side of a turned head there is less room to move."""
-    frontal = fitted_onto(reference_shape(128), own)
-    across = (frontal[45] - frontal[36]) / np.linalg.norm(frontal[45] - frontal[36])
-    left, right = ((own[side].mean(axis=0) - own[_MIDDLE].mean(axis=0)) @ across for side in _SIDES)
-    turn = np.clip((right + left) / max(right - left, 1e-6), -1, 1)
-    side = np.tanh((frontal - frontal[_MIDDLE].mean(axis=0)) @ across / (0.3 * spread(own)))
-    kept = np.minimum(1, 1 + turn * side) * (1 - 0.5 * turn**2)
-    return move - np.outer((1 - kept) * (move @ across), across)

@@ -9,7 +9,7 @@ import numpy as np
 from studio.data.aligned_set import Squares
 from studio.data.gallery import GALLERY_DIR
 from studio.editing import mouth, texture_change
-from studio.editing.background import free_to_move
+from studio.editing.background import face_alone, free_to_move
 from studio.editing.colours import in_own_tones, log_gain, with_gain
 from studio.editing.creases import Creases
 from studio.editing.eyewear import wears_glasses
@@ -117,6 +117,14 @@ class PhotoEditor:
         return bool(np.ptp(self.mattes.pixels[::4, ::4], axis=2).max() <= _GREY)
 
     @cached_property
+    def yaw(self) -> float:
+        return float(shape_model().split(self.face.landmarks[None]).pose[0, 0])
+
+    @cached_property
+    def on_face(self) -> np.ndarray:
+        return self._everywhere(face_alone(self.mattes, self.face.landmarks))
+
+    @cached_property
     def lamp(self) -> np.ndarray:
         return lamp_colour(self.mattes)
 
@@ -175,8 +183,9 @@ class PhotoEditor:
         before, own, to_photo = self.before, self.face.landmarks, invert(self.to_decoded)
         move = (after.landmarks - before.landmarks) @ to_photo[:, :2].T
         # The decoder moves the landmarks alike in every pose.
-        turned = shape_model().turned_move(own[None], move[None])[0]
-        move = turned + other * (fitted_move(move, own) - turned) if other else turned
+        move = shape_model().turned_move(own[None], move[None])[0]
+        if other:
+            move = move + other * (fitted_move(move, own) - move)
         target = target_shape(own, own + move, 1, real_goal=False)
         if (
             np.abs(target - own).max() < 0.02 * self.zoom
@@ -189,15 +198,16 @@ class PhotoEditor:
         in_texture = with_border(reference_shape(side), side)
         changed = ThinPlateSpline(in_texture, knots)(texture_change.outline(before.texture, after.texture))
         window = Window.around(changed.min(axis=0), changed.max(axis=0), image)
-        hair, bent = self._everywhere(self.mattes.hair), warp.window(image)
+        on_face, bent = self.on_face.copy(), warp.window(image)
         offsets = warp.offsets(bent) * free_to_move(self.mattes, own, bent, image.shape)
         # Linear sampling would leave the face softer than the rest of the photo.
-        for each, interpolation in ((image, cv2.INTER_CUBIC), (hair, cv2.INTER_LINEAR)):
+        for each, interpolation in ((image, cv2.INTER_CUBIC), (on_face, cv2.INTER_LINEAR)):
             each[bent.slices] = sample(each, offsets, bent.left, bent.top, interpolation)
-        allowed = 1 - hair[window.slices]
+        allowed = on_face[window.slices]
         # On the near cheek of a head that is turned far aside, a small crease would be drawn out into a scar.
         allowed *= cheeks_shown(reference_shape(side), target - window[:2], allowed.shape, _STRETCHED)
         places = offset_field(ThinPlateSpline(knots, in_texture), *window)
+        allowed *= texture_change.off_a_turned_nose(places, side, self.yaw)
         parted = mouth.mouth_mask(target, window)
         pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)
         photo = pixels

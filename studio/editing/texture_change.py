@@ -13,9 +13,10 @@ from studio.faces.texture import reference_shape, with_border
 
 _MAX_ZOOM = 8
 _MEAN = np.full((1, 3), 1 / 3)
-_USUAL_DIFFERENCE = 0.13  # between two people's textures, as the root mean square of their log ratio
-_BOLDER = 1.5  # The decoder draws every face a little nearer to the average one than it is.
+_USUAL_DIFFERENCE = 0.15  # between two people's textures, as the root mean square of their log ratio
+_BOLDER = 2.1  # The decoder draws every face a little nearer to the average one than it is.
 _FAINT, _FRAMES = 0.025, (0.038, 0.055)  # the size of such lines in log brightness: without glasses, and with
+_TURNED = (12, 32)  # degrees of yaw
 _LIFTED = (0.2, 0.6)  # gains in log brightness
 _REDDEST, _LIPSTICK = 0.2, np.array([0.15, -1.35, -0.85], np.float32)  # a limit, and a gain per channel
 _RED = np.array([0.78, -0.59, -0.19], np.float32)  # the hue of lips beside skin, at unit length
@@ -62,6 +63,11 @@ def bare_skin(places: np.ndarray, side: int, allowed: np.ndarray) -> np.ndarray:
     return carried(zones.bare_face(side), places, side).clip(0, 1) * allowed
 
 
+def off_a_turned_nose(places: np.ndarray, side: int, yaw: float) -> np.ndarray:
+    """From 0 to 1. A nose stands out of the face, so its frontal shading misses it once the head turns."""
+    return 1 - 0.8 * float(smoothstep(np.abs(yaw), *_TURNED)) * carried(zones.whole_nose(side), places, side)
+
+
 def outline(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """Points around the face, and around all else that differs between two textures."""
     side = len(before)
@@ -84,7 +90,7 @@ def change_texture(
     gain, side, photo = _on_the_features(log_gain(before, after), other), len(before), pixels
     if other:
         gain = gain + other * (_tamed(gain) - gain)
-        share = other * 0.7 * carried(zones.inner_face(side), places, side) * allowed
+        share = other * 0.9 * carried(zones.inner_face(side), places, side) * allowed
         pixels = _without_own_marks(pixels, carried(before, places, side), share, zoom)
     # Where the decoder takes a detail away, the photo's sharper copy must go too, or it stays as a ghost.
     old, new = (

@@ -32,6 +32,13 @@ def nose(side: int) -> np.ndarray:
 
 
 @cache
+def whole_nose(side: int) -> np.ndarray:
+    shape = reference_shape(side)
+    wings = shape[[31, 35]] + side / 40 * np.array([(-1, -1), (1, -1)])
+    return fading_out(hull(np.vstack([shape[28:36], wings]), (side, side)), side / 20)
+
+
+@cache
 def frames(side: int) -> np.ndarray:
     """Where glasses cross bare skin: the bridge of the nose, and the cheeks below the eyes."""
     shape, size = reference_shape(side), (side, side)

@@ -127,8 +127,7 @@ class ShapeModel:
             expression = (donor.frontal - face.frontal) @ self.expression_weights
             change = change + np.tensordot(expression, self.expression_basis, 1)
         angles = _with_apparent_pitch(face.angles, donor.angles) if "pose" in keep else donor.angles
-        turned = (face.frontal.reshape(-1, LANDMARK_COUNT, 2) + change[..., :2]) * np.cos(angles)[:, None]
-        turned[..., 0] += change[..., 2] * np.sin(angles[:, :1])
+        turned = _turned(face.frontal.reshape(-1, LANDMARK_COUNT, 2) + change[..., :2], change[..., 2], angles)
         return fitted_onto(self.pose.mean_face(angles) + turned, landmarks)
 
     def turned_move(self, landmarks: np.ndarray, move: np.ndarray) -> np.ndarray:
@@ -136,14 +135,12 @@ class ShapeModel:
 
         It has depth: a smile draws the lips' corners back, so the far one moves less than the near one.
         """
-        angles = self.pose.fit(landmarks).angles
-        upright = similarity_factor(landmarks, self.pose.mean_face(angles))[:, None]
-        frontal = _as_points(move @ (1, 1j) * upright)
+        fit = self.pose.fit(landmarks)
+        upright = similarity_factor(landmarks, fit.aligned)
+        frontal = _times(move, upright)
         depth = flat(frontal) @ self.expression_weights @ self.expression_basis[..., 2]
         depth += flat(frontal) @ self.own_weights @ self.own_basis[..., 2]
-        turned = frontal * np.cos(angles)[:, None]
-        turned[..., 0] += depth * np.sin(angles[:, :1])
-        return _as_points(turned @ (1, 1j) / upright)
+        return _times(_turned(frontal, depth, fit.angles), 1 / upright)
 
     def _own_components(self, fit: PoseFit) -> np.ndarray:
         """Held inside the range of real faces, which poor landmarks and grimaces leave."""
@@ -178,8 +175,16 @@ def flat(shapes: np.ndarray) -> np.ndarray:
     return shapes.reshape(len(shapes), 2 * LANDMARK_COUNT)
 
 
-def _as_points(numbers: np.ndarray) -> np.ndarray:
-    return np.stack([numbers.real, numbers.imag], axis=-1)
+def _times(points: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """Each face's points, scaled and turned by its complex factor."""
+    numbers = points @ (1, 1j) * factors[:, None]
+    return np.dstack([numbers.real, numbers.imag])
+
+
+def _turned(frontal: np.ndarray, depth: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    turned = frontal * np.cos(angles)[:, None]
+    turned[..., 0] += depth * np.sin(angles[:, :1])
+    return turned
 
 
 def _trust(components: np.ndarray) -> np.ndarray:
