@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from studio.editing.colours import lab, log_gain, rgb, with_gain
+from studio.editing.colours import LUMINANCE, lab, log_gain, rgb, with_gain
 from studio.editing.hair_curves import HairCurves, kind_shares
 from studio.editing.hair_shades import Shades
 from studio.editing.lamp import lamp_colour
@@ -23,6 +23,7 @@ _SOFTENING = 8.0  # levels; keeps ratios tame near black
 _STRANDS = 0.125  # their usual contrast, in log units
 # For each of `hair-light`'s kinds: the share of its red that its blue lacks, and a gain in log brightness.
 _LEAST_WARMTH, _LIFTS = np.array([(0.17, 0.25, 0.1, 0.06), (-0.1, -0.05, 0.06, 0.15)], np.float32)
+_ANOTHER_KIND = (4.0, 11.0)  # distances in L*a*b* between the typical colours of two values of s
 _WELL_LIT = 80.0  # the L* of the brightest parts of a photo in good light
 
 
@@ -49,6 +50,10 @@ class Hair:
         shadows = around[(around[..., 0] < 35) & (mattes.hair + mattes.skin < 0.1)[::4, ::4], 1]
         self.cast = min(self.mean[1], np.quantile(shadows, 0.3)) if len(shadows) > 50 else 0
         self.lamp = lamp_colour(mattes)
+        # A tinted print has no true black, and hair without that tint looks pasted on.
+        black = mattes.pixels[::4, ::4][around[..., 0] <= np.quantile(around[..., 0], 0.01)].mean(axis=0)
+        # Only a cold tint is the print's for certain. A warm one may be brown hair in shadow.
+        self.veil = (black - black @ LUMINANCE).clip(-16, 16) * smoothstep(black[2] - black[1], 2, 9)
         # A photo whose skin is muted has muted hair too, and above all less red.
         skin = np.average(around, axis=(0, 1), weights=mattes.skin[::4, ::4] ** 4 + 1e-9)
         self.vividness = np.clip(
@@ -60,11 +65,17 @@ class Hair:
         self.weights = (hair[self.where] ** 4 + 1e-9) / (hair[self.where] ** 4 + 1e-9).sum()
         self.lit = curves.colours(np.column_stack(self.where[::-1]) + mattes.window[:2], self.shades.tones)
 
-    def recolour(self, image: np.ndarray, before: np.ndarray, after: np.ndarray) -> None:
-        """In place, on the `float32` pixels of the mattes' window. `before` and `after` are RGB."""
+    def recolour(self, image: np.ndarray, before: np.ndarray, after: np.ndarray, dyed: float = 0) -> None:
+        """In place, on the `float32` pixels of the mattes' window. `before` and `after` are RGB.
+
+        `dyed` is how far s asks for another kind of hair, however near the two decoded colours lie.
+        """
         if not len(self.pixels):
             return
         change = (lab(after) - lab(before)) * np.array([1, self.colourful, self.colourful])
+        # Dark blond hair is decoded much as grey is, so the change alone would leave it as it was.
+        if (lacking := lab(after)[0] - self.mean[0]) > 0:
+            change[0] += dyed * max(0, lacking - change[0])
         if change[0] > 0:  # A dim light holds this back, and no hair is made lighter to make it black.
             change *= self.light * smoothstep(lab(after)[0], _BLACK_HAIR, 1.5 * _BLACK_HAIR)
             # Black hair hides its locks, and bears less lightening than brown before it looks painted.
@@ -81,6 +92,7 @@ class Hair:
         )
         strength = float(smoothstep(np.sqrt(np.square(change).sum()), 0, 16))
         anew, shades = float(smoothstep(np.linalg.norm(change * (1, 0.45, 0.3), axis=0), 2, 16)), self.shades
+        anew = max(anew, dyed)
         recoloured = self._tinted(lightness, change, after, strength) if anew < 1 else self.pixels
         if anew:
             recoloured = recoloured + anew * (self._lit(lightness, after) - recoloured)
@@ -129,7 +141,8 @@ class Hair:
         blue = np.minimum(blue, red * (1 - self.colourful * self.vividness[0] * (kinds @ _LEAST_WARMTH)))
         yellowest = self.yellowest - 0.16 * kinds[0] - 0.09 * kinds[1]
         green = green.clip(*(blue + share * (red - blue) for share in (yellowest - 0.08, yellowest)))
-        return np.column_stack([red, green, blue]) * self.lamp
+        lit = np.column_stack([red, green, blue]) * self.lamp
+        return lit + self.veil * (1 - lit / 255)
 
 
 def _tints(lightness: np.ndarray | float) -> np.ndarray:
@@ -142,6 +155,11 @@ def aimed_hair_colour(before: Layers, after: Layers) -> np.ndarray:
     share = 0.85 * smoothstep(np.sqrt(np.square(typical - usual).sum()), 0, 8)
     aim = lab(after.hair_colour) * (1 - share) + share * typical
     return rgb(aim)
+
+
+def dyed_share(before: Layers, after: Layers) -> float:
+    usual, typical = (lab(each.typical_hair_colour) for each in (before, after))
+    return float(smoothstep(np.linalg.norm(typical - usual, axis=0), *_ANOTHER_KIND))
 
 
 def _purer(colour: np.ndarray) -> np.ndarray:

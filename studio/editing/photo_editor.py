@@ -13,7 +13,7 @@ from studio.editing.background import face_alone, free_to_move
 from studio.editing.colours import in_own_tones, log_gain, with_gain
 from studio.editing.creases import Creases
 from studio.editing.eyewear import wears_glasses
-from studio.editing.hair import Hair, aimed_hair_colour
+from studio.editing.hair import Hair, aimed_hair_colour, dyed_share
 from studio.editing.hair_curves import HairCurves
 from studio.editing.lamp import lamp_colour
 from studio.editing.mattes import HeadMap, Mattes, to_square
@@ -92,7 +92,8 @@ class PhotoEditor:
         if after.landmarks is None:
             pixels = self._with_decoded_change(pixels, before.image, after.image)
         else:
-            self.hair.recolour(pixels, before.hair_colour, aimed_hair_colour(before, after))
+            aim, dyed = aimed_hair_colour(before, after), dyed_share(before, after)
+            self.hair.recolour(pixels, before.hair_colour, aim, dyed)
             pixels = with_complexion(
                 pixels, self.mattes.skin, self.mattes.bare, before.skin_colour, after.skin_colour
             )
