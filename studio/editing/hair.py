@@ -65,7 +65,7 @@ class Hair:
         self.weights = (hair[self.where] ** 4 + 1e-9) / (hair[self.where] ** 4 + 1e-9).sum()
         self.lit = curves.colours(np.column_stack(self.where[::-1]) + mattes.window[:2], self.shades.tones)
 
-    def recolour(self, image: np.ndarray, before: np.ndarray, after: np.ndarray, dyed: float = 0) -> None:
+    def recolour(self, image: np.ndarray, before: np.ndarray, after: np.ndarray, *, dyed: float = 0) -> None:
         """In place, on the `float32` pixels of the mattes' window. `before` and `after` are RGB.
 
         `dyed` is how far s asks for another kind of hair, however near the two decoded colours lie.

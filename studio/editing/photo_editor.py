@@ -93,7 +93,7 @@ class PhotoEditor:
             pixels = self._with_decoded_change(pixels, before.image, after.image)
         else:
             aim, dyed = aimed_hair_colour(before, after), dyed_share(before, after)
-            self.hair.recolour(pixels, before.hair_colour, aim, dyed)
+            self.hair.recolour(pixels, before.hair_colour, aim, dyed=dyed)
             pixels = with_complexion(
                 pixels, self.mattes.skin, self.mattes.bare, before.skin_colour, after.skin_colour
             )

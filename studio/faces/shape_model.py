@@ -127,19 +127,20 @@ class ShapeModel:
             expression = (donor.frontal - face.frontal) @ self.expression_weights
             change = change + np.tensordot(expression, self.expression_basis, 1)
         angles = _with_apparent_pitch(face.angles, donor.angles) if "pose" in keep else donor.angles
-        turned = _turned(face.frontal.reshape(-1, LANDMARK_COUNT, 2) + change[..., :2], change[..., 2], angles)
+        turned = _turned(
+            face.frontal.reshape(-1, LANDMARK_COUNT, 2) + change[..., :2], change[..., 2], angles
+        )
         return fitted_onto(self.pose.mean_face(angles) + turned, landmarks)
 
     def turned_move(self, landmarks: np.ndarray, move: np.ndarray) -> np.ndarray:
         """How a `move` that was meant for faces seen from the front looks on these, in their own frames.
 
-        It has depth: a smile draws the lips' corners back, so the far one moves less than the near one.
+        An expression has depth: a smile draws the lips' corners back, so the far one seems to move less.
         """
         fit = self.pose.fit(landmarks)
         upright = similarity_factor(landmarks, fit.aligned)
         frontal = _times(move, upright)
         depth = flat(frontal) @ self.expression_weights @ self.expression_basis[..., 2]
-        depth += flat(frontal) @ self.own_weights @ self.own_basis[..., 2]
         return _times(_turned(frontal, depth, fit.angles), 1 / upright)
 
     def _own_components(self, fit: PoseFit) -> np.ndarray:

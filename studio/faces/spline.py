@@ -15,8 +15,8 @@ _BLOCK = (
 
 def _kernel(squared_distance: np.ndarray) -> np.ndarray:
     """r^2 log r^2, which is twice the usual kernel and needs no square root."""
-    kernel = squared_distance + 1e-30
-    np.log(kernel, out=kernel)
+    kernel = np.add(squared_distance, 1e-30, order="C")
+    cv2.log(row := kernel.reshape(1, -1), row)  # Without AVX-512, NumPy's takes three times as long.
     return np.multiply(kernel, squared_distance, out=kernel)
 
 

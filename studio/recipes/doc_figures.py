@@ -57,6 +57,7 @@ def _pixels(figure: Figure) -> Image.Image:
 
 
 def main(out: Annotated[Path, typer.Option("-o", help="The folder to write into.")]) -> None:
+    out.mkdir(parents=True, exist_ok=True)
     Image.fromarray(teaser()).save(out / "teaser.png", optimize=True)
     rows = [edited_row(f"{number}-neutral.jpg", list(_EDITS)) for number in ("58", "19", "50")]
     figures = {name: draw(name) for name in _DEFAULTS} | {"edits": picture_grid(6.875, rows)}

@@ -20,12 +20,13 @@ def test_no_feature_is_stretched_far_whatever_the_move(seed):
     assert np.abs(np.log(after / before))[before > 0.1 * spread(FRONTAL)].max() < np.log(1.5)
 
 
-def test_the_far_side_of_a_turned_head_moves_less():
-    across = FRONTAL[:, 0] - FRONTAL[27, 0]
-    wider = np.column_stack([0.08 * across, 0 * across])
-    turned = FRONTAL - np.column_stack([0.6 * across.clip(0), 0 * across])
-    (left, right), (near, far) = (np.abs(fitted_move(wider, own)[[17, 26], 0]) for own in (FRONTAL, turned))
-    assert right == pytest.approx(left, rel=0.1) and far < 0.7 * near
+def test_a_brow_whose_points_move_apart_gets_no_kink():
+    zigzag = np.zeros((68, 2))
+    zigzag[17:22, 1] = 0.03 * spread(FRONTAL) * np.array([1, -1, 1, -1, 1])
+    asked, made = (
+        np.abs(np.diff(each[17:22, 1], 2)).max() for each in (zigzag, fitted_move(zigzag, FRONTAL))
+    )
+    assert made < 0.4 * asked
 
 
 def test_skin_that_darkens_keeps_its_shine():

@@ -79,6 +79,25 @@ def test_dyed_hair_is_lighter_on_the_side_that_the_face_is_lit_from(portraits, m
     assert lit > shaded + 10
 
 
+def test_grey_hair_takes_the_tint_of_a_violet_print(portraits, me):
+    veil = np.array([40, 0, 40])
+    faded = replace(me, image=(veil + me.image * (1 - veil / 255)).astype(np.uint8))
+    plain, tinted = (
+        colour(portraits.edit(each, {"hair_colour": "gray"}).image, me, 0, -0.95) for each in (me, faded)
+    )
+    assert tinted[1] > plain[1] + 5
+
+
+def test_dark_blond_hair_that_is_made_grey_grows_lighter(portraits):
+    face = studio.load_face(GALLERY_DIR / "62-neutral.jpg")
+    grey = portraits.edit(face, {"hair_colour": "gray"})
+    hair = PhotoEditor(portraits.encoder, face).mattes
+    before, after = (
+        rgb2lab(each.image[hair.window.slices])[hair.hair > 0.9].mean(axis=0) for each in (face, grey)
+    )
+    assert after[0] > before[0] + 5 and np.hypot(*after[1:]) < 6
+
+
 def test_plain_black_hair_that_is_made_blond_has_strands(portraits, me):
     hair, pixels = PhotoEditor(portraits.encoder, me).mattes, me.image.copy()
     pixels[hair.window.slices] = hair.pixels + hair.hair[..., None] * (12 - hair.pixels)
@@ -209,6 +228,16 @@ def test_a_pattern_behind_the_head_stays_straight(portraits, me):
     wall[::4] = wall[:, ::4] = 150
     edited = portraits.edit(replace(me, image=pixels), {"older": 1}).image
     assert np.abs(edited[:340, -wall.shape[1] :] / 1 - wall).max() <= 2
+
+
+def test_a_wall_within_the_jaws_landmarks_gets_no_shading(portraits, donor):
+    face = studio.load_face(GALLERY_DIR / "57-neutral.jpg")
+    wide = face.landmarks.copy()
+    wide[10:14, 0] += 0.4 * eye_span(wide)
+    edited = portraits.edit(replace(face, landmarks=wide), d_from=donor)
+    x, y = (edited.landmarks[12] - (0.14 * eye_span(wide), 0)).astype(int)
+    wall = edited.image[y - 5 : y + 5, x - 5 : x + 5]
+    assert np.abs(wall - np.median(face.image[y - 5 : y + 5, x + 20 : x + 30], axis=(0, 1))).max() < 8
 
 
 def test_a_donors_glasses_leave_no_ghost(portraits, me, donor):

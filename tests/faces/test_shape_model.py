@@ -60,6 +60,16 @@ def test_a_mirror_image_has_the_same_own_shape_and_the_opposite_yaw(gallery):
     np.testing.assert_allclose(mirror.pose, ours.pose * (-1, 1, -1), atol=1e-4)
 
 
+@pytest.mark.parametrize(("yaw", "real"), [(0, (0.108, 0.107)), (31, (0.125, 0.047)), (-31, (0.046, 0.131))])
+def test_a_smile_moves_the_far_corner_less_as_in_real_photos(gallery, yaw, real):
+    """`real` is how far the two corners move outwards, over 12,000 of CelebA's training photos."""
+    neutral, smiling = (turned(each, 0, 0).mean(axis=0, keepdims=True) for each in gallery.values())
+    frame = 90 * np.array([(0.8, 0.6), (-0.6, 0.8)])
+    move = shape_model().turned_move(turned(neutral, yaw, 0) @ frame, (smiling - neutral) @ frame)
+    left, right = (move @ np.linalg.inv(frame))[0, [48, 54], 0] * (-1, 1)
+    assert left / (left + right) == pytest.approx(real[0] / sum(real), abs=0.06)
+
+
 def test_a_nose_to_the_right_and_below_is_positive_yaw_and_pitch(face):
     moved = face.landmarks.copy()
     moved[27:36] += 12
