@@ -23,7 +23,7 @@ _GUMS = np.array([0.85, 0.56, 0.58], np.float32)  # over the colour of a tooth
 _DEPTHS = np.array(
     [0.78, 1.09, 1.24], np.float32
 )  # A shadow in the mouth is lit by flesh, so it loses red last.
-_GLOSS = 0.07
+_GLOSS, _PALER = 0.07, 0.55
 
 
 def less_open(own: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -157,8 +157,12 @@ def _light(pixels: np.ndarray, window: Window, landmarks: np.ndarray, lamp: np.n
     tint = np.log(shine / _USUAL_SHINE)
     cast *= np.exp(0.3 * smoothstep(np.ptp(tint), 0.15, 0.5) * tint)
     # Sallow skin or a beard would make them khaki, and ruddy skin pink.
-    most = np.clip(np.log(shine[1] / shine[2]) / max(np.log(shine[0] / shine[2]), 0.3), 0.65, 0.9)
-    cast[1] = np.median([cast[1], *(cast[0] ** share * cast[2] ** (1 - share) for share in (0.45, most))])
+    # Only skin with no more green than blue shows that the light itself is violet.
+    yellow = np.log(shine[1] / shine[2]) / max(np.log(shine[0] / shine[2]), 0.3)
+    shares = np.interp(yellow, (-0.1, 0.2), (0, 0.45)), np.clip(yellow, 0.65, 0.9)
+    cast[1] = np.median([cast[1], *(cast[0] ** share * cast[2] ** (1 - share) for share in shares)])
+    # In any light, teeth are paler than the skin around them.
+    cast **= min(1, _PALER * np.ptp(np.log(skin)) / (np.ptp(np.log(cast)) + 1e-6))
     return level * (columns[:, None] / middle).clip(max=1) ** 0.9 * cast / (cast @ LUMINANCE)
 
 
