@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from studio.editing.colours import LUMINANCE, lab, log_gain, rgb, with_gain
+from studio.editing.colours import lab, log_gain, rgb, with_gain
 from studio.editing.hair_curves import HairCurves, kind_shares
 from studio.editing.hair_shades import Shades
-from studio.editing.lamp import lamp_colour
+from studio.editing.lamp import lamp_colour, print_veil
 from studio.editing.mattes import Mattes
 from studio.faces.masks import blurred, smoothstep
 from studio.models.hair_light import USUAL_COLOURS
@@ -50,10 +50,7 @@ class Hair:
         shadows = around[(around[..., 0] < 35) & (mattes.hair + mattes.skin < 0.1)[::4, ::4], 1]
         self.cast = min(self.mean[1], np.quantile(shadows, 0.3)) if len(shadows) > 50 else 0
         self.lamp = lamp_colour(mattes)
-        # A tinted print has no true black, and hair without that tint looks pasted on.
-        black = mattes.pixels[::4, ::4][around[..., 0] <= np.quantile(around[..., 0], 0.01)].mean(axis=0)
-        # Only a cold tint is the print's for certain. A warm one may be brown hair in shadow.
-        self.veil = (black - black @ LUMINANCE).clip(-16, 16) * smoothstep(black[2] - black[1], 2, 9)
+        self.veil = print_veil(mattes)
         # A photo whose skin is muted has muted hair too, and above all less red.
         skin = np.average(around, axis=(0, 1), weights=mattes.skin[::4, ::4] ** 4 + 1e-9)
         self.vividness = np.clip(
@@ -85,6 +82,8 @@ class Hair:
             # Dark hair takes little of that light, and would look grey with it.
             brighter = max(0, self.mean[0] - lab(before)[0])
             change[0] -= 0.7 * brighter * smoothstep(-change[0], 0, 20) * smoothstep(lab(after)[0], 40, 25)
+            # The decoder may overrate how fair the hair is, and brown would then come out black.
+            change[0] = max(change[0], min(0, 0.9 * lab(after)[0] * self.light - self.mean[0]))
         if np.abs(change).max() < 0.3:
             return
         lightness = float(
@@ -126,11 +125,14 @@ class Hair:
         kinds = kind_shares(after)
         lit = np.tensordot(kinds, self.lit, 1)
         # The network reads dark skin as a dim light. So it has only part of the say on the mean colour.
-        plain = rgb(np.append(lightness, self.colourful * self.vividness * self.light * lab(after)[1:]))
+        vividness = self.vividness ** (1 - 0.6 * kinds[1])
+        plain = rgb(np.append(lightness, self.colourful * vividness * self.light * lab(after)[1:]))
         plain = log_gain(self.weights @ lit, plain * self.lamp, _SOFTENING)
         learnt = log_gain(kinds @ USUAL_COLOURS, after, _SOFTENING)
         level = plain.mean() + np.clip(0.5 * (learnt - plain).mean(), -0.12, 0.14) + kinds @ _LIFTS
-        hue = 0.3 * (plain - plain.mean()) + 0.7 * self.colourful * (learnt - learnt.mean())
+        # It reads pale skin as a cold light, in which brown is no different from black.
+        say = 0.7 - 0.5 * kinds[1] * (plain[0] - plain[2] > learnt[0] - learnt[2])
+        hue = (1 - say) * (plain - plain.mean()) + say * self.colourful * (learnt - learnt.mean())
         lit = with_gain(lit, (level + hue).astype(np.float32), _SOFTENING)
         # The network learnt from photos that were too small to show strands.
         lit = with_gain(lit, _STRANDS * self.shades.strands[:, None] * (1.3 - lit[:, 1:2] / 255), 25)

@@ -4,6 +4,7 @@ import numpy as np
 
 from studio.editing.colours import LUMINANCE, USUAL_SKIN
 from studio.editing.mattes import Mattes
+from studio.faces.masks import smoothstep
 
 _SOFTENING = 8.0  # levels; keeps ratios tame near black
 _LEEWAY = 0.07  # in log units: how far the skin alone may tint the light
@@ -29,6 +30,18 @@ def lamp_colour(mattes: Mattes) -> np.ndarray:
         red = max(red, green + 0.3 * (green - blue))
     factor = np.exp([red, green, blue])
     return (factor / (factor @ LUMINANCE)).astype(np.float32)
+
+
+def print_veil(mattes: Mattes) -> np.ndarray:
+    """The levels of RGB that a tinted print adds to black. Hair without it looks pasted on."""
+    # A print's tint lifts every pixel, the head's too, which a navy collar does not.
+    pixels, on_head = mattes.pixels[::4, ::4], (mattes.hair + mattes.skin)[::4, ::4] > 0.5
+    if not on_head.any():
+        return np.zeros(3, np.float32)
+    blacks = np.array([np.quantile(each, 0.003, axis=0) for each in (pixels.reshape(-1, 3), pixels[on_head])])
+    black = blacks[np.argmin(blacks[:, 2] - blacks[:, 1])].astype(np.float32)
+    # Only a cold tint is the print's for certain. A warm one may be brown hair in shadow.
+    return (black - black @ LUMINANCE).clip(-12, 12) * smoothstep(black[2] - black[1], 2, 9)
 
 
 def _tint(colour: np.ndarray) -> np.ndarray:

@@ -88,6 +88,27 @@ def test_grey_hair_takes_the_tint_of_a_violet_print(portraits, me):
     assert tinted[1] > plain[1] + 5
 
 
+def test_a_navy_collar_does_not_tint_the_hair(portraits, me):
+    faded = (30 + 0.88 * me.image).astype(np.uint8)
+    dressed = faded.copy()
+    dressed[int(me.landmarks[8, 1]) + 5 :] = (20, 12, 70)
+    plain, beside = (
+        colour(portraits.edit(replace(me, image=each), {"hair_colour": "gray"}).image, me, 0, -0.95)
+        for each in (faded, dressed)
+    )
+    assert np.abs(beside - plain)[1:].max() < 2
+
+
+def test_fair_hair_that_is_made_brown_is_not_charcoal(portraits):
+    face = studio.load_face(GALLERY_DIR / "62-neutral.jpg")
+    mattes = PhotoEditor(portraits.encoder, face).mattes
+    brown, black = (
+        rgb2lab(portraits.edit(face, {"hair_colour": each}).image[mattes.window.slices])[mattes.hair > 0.95]
+        for each in ("brown", "black")
+    )
+    assert brown[:, 0].mean() > black[:, 0].mean() + 7 and np.hypot(*brown[:, 1:].mean(axis=0)) > 7
+
+
 def test_dark_blond_hair_that_is_made_grey_grows_lighter(portraits):
     face = studio.load_face(GALLERY_DIR / "62-neutral.jpg")
     grey = portraits.edit(face, {"hair_colour": "gray"})
