@@ -143,7 +143,8 @@ class Hair:
         blue = np.minimum(blue, red * (1 - self.colourful * self.vividness[0] * (kinds @ _LEAST_WARMTH)))
         yellowest = self.yellowest - 0.16 * kinds[0] - 0.09 * kinds[1]
         green = green.clip(*(blue + share * (red - blue) for share in (yellowest - 0.08, yellowest)))
-        lit = np.column_stack([red, green, blue]) * self.lamp
+        # Hair of a single hue looks like a tinted print.
+        lit = np.column_stack([red, green, blue]) * self.lamp * np.exp(self.shades.tints)
         return lit + self.veil * (1 - lit / 255)
 
 

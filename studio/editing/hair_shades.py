@@ -6,6 +6,8 @@ import numpy as np
 
 from studio.editing.colours import lab
 from studio.editing.mattes import Mattes
+from studio.editing.own_detail import OwnDetail
+from studio.editing.rims import without_rims
 from studio.editing.scalp import scalp_in
 from studio.editing.strands import shading_of
 from studio.faces.masks import blurred, smoothstep
@@ -13,6 +15,7 @@ from studio.models.hair_light import LIGHT_SHARE, normal_scores
 
 _LOCKS = np.array([0.1, 0.35, 0.66, 0.55])  # how plainly each of `hair-light`'s kinds shows them
 _CONTRASTS = np.array([0.75, 0.72, 0.52, 0.46])
+_EXPOSED = (9.0, 24.0)  # the L* across which hair comes to show all its detail
 _FADED = 12.0  # the L* of black in a faded photo
 _LEAST_GLOSS = 0.24  # as a log ratio
 
@@ -24,6 +27,7 @@ class Shades:
     share: np.ndarray  # of hair in the pixel
     tones: np.ndarray  # as `normal_scores`, in a row for each kind of hair
     strands: np.ndarray  # what is finer than the tones, in units of its usual contrast
+    tints: np.ndarray  # as `OwnDetail`'s
     stays_dark: np.ndarray  # how much of a lightening is held back
     stays_fair: np.ndarray  # how much of a darkening is held back
     scalp: np.ndarray  # the colour of the nearest skin
@@ -38,6 +42,7 @@ class Shades:
         def size(values: np.ndarray) -> np.float32:
             return np.float32(np.sqrt(np.average(values**2, weights=share**4 + 1e-9)))
 
+        own = without_rims(own, hair, mattes.head_size)
         share, level = hair[where], lab(mattes.pixels)[..., 0]
         black, usual = np.quantile(own[where], (0.03, 0.5)).astype(np.float32)
         # In a faded photo, black is grey, and would hide how dark the shadows are.
@@ -61,6 +66,12 @@ class Shades:
         tones += 0.7 * smoothstep(near(own * hair, 16) / (near(hair, 16) + 1e-6), 5, 17) * (seen - tones)
         # Fair hair scatters the light, so its locks differ less than their ranks say, and its sides more.
         tones = _CONTRASTS[:, None] * (tones + 0.45 * (tones + 0.8).clip(max=0)) + 0.55 * np.tanh(light / 0.9)
+        # Well-exposed hair shows its true strands, and any that are drawn over them look like oil paint.
+        shown = smoothstep(near(own * hair, 30) / (near(hair, 30) + 1e-6), *_EXPOSED)
+        shown *= 0.4 + 0.6 * smoothstep(usual, *_EXPOSED)  # The light part of black hair is only its gloss.
+        detail = OwnDetail.of(mattes, own, hair, where, edge)
+        tones += shown * (detail.in_place_of(tones) - tones)
+        strands += 0.85 * shown * (detail.strands - strands)
         # Hair is darker where it meets the face.
         by_face = smoothstep(near(mattes.skin, 32) * (1 - 0.25 * strands), 0.02, 0.5)
         tones -= by_face * (0.3 * tones.clip(0) + 0.5)
@@ -84,6 +95,7 @@ class Shades:
             share=(share * (1 + 0.7 * (1 - share) * strands)).clip(0, 1),
             tones=2.4 * np.tanh(tones / 2.2),
             strands=strands * np.sqrt(share),
+            tints=detail.tints * shown[:, None],
             stays_dark=1 - (1 - kept) * (1 - roots),
             scalp=near(mattes.pixels * bare, 30) / (near(bare, 30)[:, None] + 1e-9),
             stays_fair=(0.85 * hairline * (1 - 0.5 * (1 - hairline) * strands)).clip(0, 1),
