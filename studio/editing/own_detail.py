@@ -32,7 +32,7 @@ class OwnDetail:
         where: tuple[np.ndarray, ...],
         edge: np.ndarray,
     ) -> "OwnDetail":
-        """`own` is the L*, `where` picks the pixels, and `edge` is how near each is to the edge of the `hair`."""
+        """`own` is the L*. `where` picks the pixels, and `edge` is how near each is to the hair's edge."""
         weights = hair[where][:, None] ** 2 + 1e-6
 
         def near(values: np.ndarray, per_head: float = 22) -> np.ndarray:

@@ -12,7 +12,7 @@ _SOFTENING = 8.0  # in L*
 
 def without_rims(lightness: np.ndarray, hair: np.ndarray, head: float) -> np.ndarray:
     """The hair's L*, in which no band along its edge is lighter than the band within it."""
-    depth = cv2.distanceTransform((hair > 0.5).astype(np.uint8), cv2.DIST_L2, 5) / head
+    depth = cv2.distanceTransform((hair > 0.5).astype(np.uint8), cv2.DIST_L2, 5).astype(float) / head
     level = np.log(lightness + _SOFTENING)
     excess, total, inner = np.zeros_like(level), np.zeros_like(level), None
     for peak in np.eye(len(_DEPTHS))[::-1]:
