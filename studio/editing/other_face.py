@@ -31,6 +31,9 @@ def with_complexion(
     gain = held + tint * _MOST_PALLOR * math.tanh(paler / _MOST_PALLOR) / paler
     if level < 0:  # A shine is the lamp's. Darkened with the skin, it would be a flat, grey patch.
         skin = skin * (1 - 0.8 * smoothstep(pixels @ LUMINANCE, 170, 250))
+    else:  # The skin's mask runs onto a bright wall, which would get a halo.
+        grey = pixels @ LUMINANCE
+        skin = skin * smoothstep(grey - np.average(grey, weights=bare + 1e-9).astype(np.float32), 110, 60)
     changed = with_gain(pixels, skin[..., None] * gain, _NOT_ASHEN)
     return kept_like_skin(pixels, changed, bare) if level < 0 else changed
 

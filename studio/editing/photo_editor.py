@@ -8,7 +8,7 @@ import numpy as np
 
 from studio.data.aligned_set import Squares
 from studio.data.gallery import GALLERY_DIR
-from studio.editing import mouth, texture_change
+from studio.editing import brows, lips, mouth, texture_change
 from studio.editing.background import face_alone, free_to_move
 from studio.editing.colours import in_own_tones, log_gain, with_gain
 from studio.editing.creases import Creases
@@ -24,7 +24,7 @@ from studio.editing.things import Overlay
 from studio.errors import StudioError
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
-from studio.faces.masks import cheeks_shown, smoothstep
+from studio.faces.masks import blurred, cheeks_shown, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import invert, spread, transform
 from studio.faces.shape_model import shape_model
@@ -211,15 +211,20 @@ class PhotoEditor:
         allowed *= texture_change.off_a_turned_nose(places, side, self.yaw)
         parted = mouth.mouth_mask(target, window)
         pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)
+        texture, (aim, of_lips) = before.texture, lips.parted_off(before.texture, after.texture, other)
+        if other:
+            shifts = other * brows.shifts_between(texture, aim)
+            texture = sample(texture, shifts, interpolation=cv2.INTER_CUBIC)
+            shifts = texture_change.carried(shifts, places, side) * blurred(allowed, 2 * self.zoom)[..., None]
+            pixels = brows.bent(pixels, shifts, reference_shape(side), target)
         photo = pixels
         for number, (old, new) in enumerate(zip(before.traits, after.traits, strict=True)):
             if abs(change := new.amount - old.amount) > 0.02 and self.creases[number].strength:
                 skin = allowed * self._everywhere(self.mattes.skin)[window.slices]
                 pixels = self.creases[number].deepened(pixels, places, change * skin, self.zoom)
-        pixels = texture_change.change_texture(
-            pixels, before.texture, after.texture, places, allowed, self.zoom, other
-        )
+        pixels = texture_change.change_texture(pixels, texture, aim, places, allowed, self.zoom, other)
         pixels = in_own_tones(photo, pixels, texture_change.bare_skin(places, side, allowed), 1 - 0.3 * other)
+        pixels = lips.coloured(pixels, target - window[:2], of_lips, allowed)
         if (inside := parted * np.float32(mouth.drawn_share(own, target, self.shows_teeth))).max() > 0.05:
             pixels = mouth.drawn(pixels, self.teeth, target - window[:2], inside, self.lamp)
         image[window.slices] = pixels.round().clip(0, 255)

@@ -5,6 +5,7 @@ import numpy as np
 
 from studio.editing import zones
 from studio.editing.brow_hairs import brow_hairs
+from studio.editing.brows import with_own_brows
 from studio.editing.colours import log_gain, with_gain
 from studio.editing.focus import as_crisp
 from studio.editing.mattes import spread_out
@@ -18,8 +19,6 @@ _BOLDER = 2.1  # The decoder draws every face a little nearer to the average one
 _FAINT, _FRAMES = 0.025, (0.038, 0.055)  # the size of such lines in log brightness: without glasses, and with
 _TURNED = (12, 32)  # degrees of yaw
 _LIFTED = (0.2, 0.6)  # gains in log brightness
-_REDDEST, _LIPSTICK = 0.2, np.array([0.15, -1.35, -0.85], np.float32)  # a limit, and a gain per channel
-_RED = np.array([0.78, -0.59, -0.19], np.float32)  # the hue of lips beside skin, at unit length
 _EDGE_FROM, _EDGE_TO = 0.14, 0.38  # steps in log brightness between neighbouring pixels that count as an edge
 
 
@@ -89,8 +88,13 @@ def change_texture(
     """`places` is each pixel's place in the textures, and `zoom` the photo's pixels to one of theirs."""
     gain, side, photo = _on_the_features(log_gain(before, after), other), len(before), pixels
     if other:
-        gain = gain + other * (_tamed(gain) - gain)
-        share = other * 0.9 * carried(zones.inner_face(side), places, side) * allowed
+        gain = gain + other * (with_own_brows(_tamed(gain), before) - gain)
+        share = (
+            other
+            * 0.9
+            * carried(zones.inner_face(side) * (1 - zones.above_eyes(side)), places, side)
+            * allowed
+        )
         pixels = _without_own_marks(pixels, carried(before, places, side), share, zoom)
     # Where the decoder takes a detail away, the photo's sharper copy must go too, or it stays as a ghost.
     old, new = (
@@ -138,9 +142,6 @@ def _on_the_features(gain: np.ndarray, other: float) -> np.ndarray:
     # Decoded teeth are blurred into the lips, which they would turn grey.
     teeth = np.average(gain[..., 2].clip(0), weights=zones.between_lips(side)[..., 0] ** 4)
     gain -= float(smoothstep(teeth, 0.05, 0.2)) * zones.between_lips(side) * (gain - gain[..., :1]).clip(0)
-    # A mean over many lipsticks, which fit the landmarks only roughly, is far paler than any one of them.
-    redder = _REDDEST * np.tanh((gain[..., :1] - gain[..., 1:2]).clip(0) / _REDDEST)
-    gain += (1 - other) * zones.lips(side) * redder * _LIPSTICK
     # A brow that loses all its darkness leaves a bare, pale ridge.
     gain -= (0.45 - 0.25 * other) * zones.brows(side) * gain.mean(axis=2, keepdims=True).clip(0)
     return gain
@@ -152,18 +153,11 @@ def _tamed(gain: np.ndarray) -> np.ndarray:
     size = np.sqrt(np.average(np.square(gain).mean(axis=2), weights=zones.inner_face(side)))
     limit = 3.5 * _USUAL_DIFFERENCE
     held = limit * np.tanh(gain * min(_BOLDER, _USUAL_DIFFERENCE / float(size + 1e-6)) / limit)
-    # Off the lips, a patch of another hue is a donor's glasses, stubble or lamp.
+    # A patch of another hue is a donor's glasses, stubble or lamp.
     hue = held - held.mean(axis=2, keepdims=True)
-    held += 0.5 * (1 - zones.lips(side)) * (cv2.GaussianBlur(hue, (0, 0), side / 10) - hue)
-    # Lips may grow redder. Any other change of hue is a lamp's, and would leave them grey, olive or violet.
-    hue = held - held.mean(axis=2, keepdims=True)
-    held += zones.around_lips(side) * ((hue @ _RED).clip(-0.02)[..., None] * _RED - hue)
-    # Lips that grow lighter lose their outline, and a moustache without its hairs is a smudge.
-    held *= (
-        1
-        - 0.5 * zones.lips(side) * (held[..., 1:2] > 0)
-        - 0.65 * zones.moustache(side) * (held[..., 1:2] < 0)
-    )
+    held += 0.5 * (cv2.GaussianBlur(hue, (0, 0), side / 10) - hue)
+    # A moustache without its hairs is a smudge.
+    held *= 1 - 0.65 * zones.moustache(side) * (held[..., 1:2] < 0)
     return held * ((1 - 0.8 * zones.eyes(side)) * zones.within_outline(side))[..., None]
 
 

@@ -83,6 +83,22 @@ def brows(side: int) -> np.ndarray:
 
 
 @cache
+def brow_lines(side: int) -> np.ndarray:
+    lines, shape = np.zeros((side, side), np.uint8), reference_shape(side).round().astype(np.int32)
+    cv2.polylines(lines, [shape[17:22], shape[22:27]], False, 1, max(1, side // 40))
+    return fading_out(lines, side / 50)
+
+
+@cache
+def above_eyes(side: int) -> np.ndarray:
+    """The brows, and the lids down to just above the lashes."""
+    shape = reference_shape(side)
+    corners = np.vstack([shape[17:27] - (0, side / 45), shape[[17, 26]], shape[[37, 44]] - (0, side / 64)])
+    lashes = sum(fading_out(polygon(shape[at : at + 6], (side, side)), side / 45) for at in (36, 42))
+    return (fading_out(hull(corners, (side, side)), side / 40) * (1 - lashes)).astype(np.float32)
+
+
+@cache
 def within_outline(side: int) -> np.ndarray:
     """At the face's outline, the decoded skin is mixed with what lay behind it."""
     return fading_in(hull(with_forehead(reference_shape(side), 0.9), (side, side)), side / 14)
