@@ -8,7 +8,7 @@ from studio.faces.masks import blurred, smoothstep
 from studio.faces.spline import sample
 
 _ROUNDS = 25
-_MOST_SHIFT = 1 / 55  # of the texture's side
+_MOST_SHIFT = 1 / 70  # of the texture's side
 _FAINTEST = 0.04  # the contrast, in log units, below which a brow gives nothing to follow
 
 

@@ -89,12 +89,13 @@ def change_texture(
     gain, side, photo = _on_the_features(log_gain(before, after), other), len(before), pixels
     if other:
         gain = gain + other * (with_own_brows(_tamed(gain), before) - gain)
-        share = (
-            other
-            * 0.9
-            * carried(zones.inner_face(side) * (1 - zones.above_eyes(side)), places, side)
-            * allowed
+        # Brows without their marks are bleached, and lips without their gloss are grey.
+        bare = (
+            zones.inner_face(side)
+            * (1 - 0.7 * zones.brow_lines(side))
+            * (1 - zones.around_lips(side)[..., 0])
         )
+        share = other * 0.9 * carried(bare, places, side) * allowed
         pixels = _without_own_marks(pixels, carried(before, places, side), share, zoom)
     # Where the decoder takes a detail away, the photo's sharper copy must go too, or it stays as a ghost.
     old, new = (
@@ -158,7 +159,7 @@ def _tamed(gain: np.ndarray) -> np.ndarray:
     held += 0.5 * (cv2.GaussianBlur(hue, (0, 0), side / 10) - hue)
     # A moustache without its hairs is a smudge.
     held *= 1 - 0.65 * zones.moustache(side) * (held[..., 1:2] < 0)
-    return held * ((1 - 0.8 * zones.eyes(side)) * zones.within_outline(side))[..., None]
+    return held * ((1 - 0.7 * zones.eyes(side)) * zones.within_outline(side))[..., None]
 
 
 def _without_frames(gain: np.ndarray) -> np.ndarray:
