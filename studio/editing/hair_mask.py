@@ -5,6 +5,7 @@ import numpy as np
 import torch
 
 from studio.devices import exclusive
+from studio.editing.hair_likeness import likeness, without_the_unlike
 from studio.faces.masks import fading_in, fading_out, hull, smoothstep, with_forehead
 from studio.models.hair_matte import BEYOND, SIDE_STEP, hair_matte
 from studio.models.head_parts import HAIR, SKIN, head_parts
@@ -14,18 +15,26 @@ _REACH = 22  # pixels, by which a lock may run on past the network's mask
 _MATTE_SHARE = 0.7
 
 
-def marked(square: np.ndarray, photo: np.ndarray, device: torch.device) -> np.ndarray:
-    """`(2, H, W)`: the hair and the skin. `photo` is the corners of the photo, in the `square`."""
+def marked(
+    square: np.ndarray, photo: np.ndarray, points: np.ndarray, device: torch.device
+) -> tuple[np.ndarray, np.ndarray]:
+    """The hair and the skin. `photo` is the photo's corners in the `square`, and `points` the landmarks."""
     # Past the photo its edges repeat, in streaks that look like hair.
-    shown = np.where(hull(photo, square.shape)[..., None], square, np.uint8(BEYOND))
+    within = hull(photo, square.shape)
+    shown = np.where(within[..., None], square, np.uint8(BEYOND))
     low, high = (np.clip(each, 0, len(square)) / SIDE_STEP for each in (photo.min(axis=0), photo.max(axis=0)))
     (left, top), (right, bottom) = (SIDE_STEP * each.astype(int) for each in (np.floor(low), np.ceil(high)))
+    seen, margins = np.s_[top:bottom, left:right], [(top, len(square) - bottom), (left, len(square) - right)]
     with exclusive(device):
         plain, mirrored = head_parts(np.stack([square, square[:, ::-1]]), device).cpu().numpy()
-        matte = hair_matte(shown[None, top:bottom, left:right], device)[0].cpu().numpy()
-    matte = np.pad(matte, [(0, 0), (top, len(square) - bottom), (left, len(square) - right)], mode="edge")
+        matte, meanings = (each[0].cpu().numpy() for each in hair_matte(shown[seen][None], device))
+    matte = np.pad(matte, [(0, 0), *margins], mode="edge")
     both = (matte + 1e-3) ** _MATTE_SHARE * ((plain + mirrored[..., ::-1]) / 2 + 1e-3) ** (1 - _MATTE_SHARE)
-    return (both / both.sum(axis=0))[[HAIR, SKIN]]
+    hair, skin = (both / both.sum(axis=0))[[HAIR, SKIN]]
+    like = likeness(meanings.transpose(1, 2, 0), hair[seen], within[seen], points - (left, top))
+    if like is not None:
+        hair = without_the_unlike(hair, np.pad(like, margins, mode="edge"), points)
+    return hair, skin
 
 
 def touching(mask: np.ndarray, anchor: np.ndarray) -> np.ndarray:

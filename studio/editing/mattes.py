@@ -49,8 +49,7 @@ class HeadMap:
     def of(cls, face: Face, device: torch.device) -> "HeadMap":
         square = cut(face.image, matrix := to_square(face), _SIDE)
         photo = transform(Window(0, 0, *face.image.shape[1::-1]).corners(margin=1), matrix)
-        hair, skin = marked(square, photo, device)
-        points = transform(face.landmarks, matrix)
+        hair, skin = marked(square, photo, points := transform(face.landmarks, matrix), device)
         outline, crown = (hull(each, skin.shape) for each in (points, with_forehead(points, _CROWN)))
         edge = (np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]) / _EDGE).clip(max=1).astype(np.float32)
         # Two heads may touch by an ear or a cheek, so such narrow bridges are cut first.

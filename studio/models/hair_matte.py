@@ -81,7 +81,8 @@ def shipped_hair_matte(device: torch.device) -> HairMatte:
     return cast(HairMatte, shipped_helper("hair-matte", HairMatte, device))
 
 
-def hair_matte(images: np.ndarray, device: torch.device) -> Tensor:
-    """`(N, 3, H, W)`: for each pixel of `(N, H, W, 3)` images, the probability of each of `head_parts`."""
+def hair_matte(images: np.ndarray, device: torch.device) -> tuple[Tensor, Tensor]:
+    """For `(N, H, W, 3)` images: each pixel's probabilities of `head_parts`, and each cell's meanings."""
     network = shipped_hair_matte(device)
-    return network.decoder(network.evidence(to_tensor(images, device)))[1].float().softmax(dim=1)
+    seen = network.evidence(to_tensor(images, device))
+    return network.decoder(seen)[1].float().softmax(dim=1), seen.meanings.float()
