@@ -18,12 +18,13 @@ _UPPER_HEIGHTS, _LOWER_HEIGHT = (0.06, 0.1), 0.04  # of what shows of the teeth,
 _LOWER_ROW = (1.35, -1)  # Its teeth are narrower, and point up.
 _OPENING = 0.75  # the share of a decoded opening of the lips that a photo takes; all of it looks like a snarl
 # Each is the usual colour in white light.
-_ENAMEL, _USUAL_SHINE = np.array([(1.1, 0.99, 0.91), (1.17, 0.96, 0.85)], np.float32)
+_ENAMEL, _USUAL_SHINE = np.array([(1.07, 1.0, 0.92), (1.17, 0.96, 0.85)], np.float32)
 _GUMS = np.array([0.85, 0.56, 0.58], np.float32)  # over the colour of a tooth
 _DEPTHS = np.array(
     [0.78, 1.09, 1.24], np.float32
 )  # A shadow in the mouth is lit by flesh, so it loses red last.
 _GLOSS, _PALER = 0.07, 0.55
+_MOST_PALLOR = 0.42  # in log units
 
 
 def less_open(own: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -144,11 +145,12 @@ def _light(pixels: np.ndarray, window: Window, landmarks: np.ndarray, lamp: np.n
     face = np.vstack([small[hull(landmarks[17:] / step, small.shape) > 0], photo[0, :1]])
     skin, shine = _brightest(photo.reshape(-1, 3), 0.35), _brightest(face, 0.04)
     # Teeth stand out most from dark skin, which only the brighter things near it tell from a dim light.
+    # These ratios follow real smiles in the London Set.
     level, white = skin @ LUMINANCE, np.quantile(small @ LUMINANCE, 0.98)
-    highest = np.interp(white / level, (2, 3), (1.55, 2.1)) * level
+    highest = np.interp(white / level, (1.5, 3), (1.5, 2.55)) * level
     level = max(
-        np.clip(white, np.interp(level, (90, 190), (1.5, 1.42)) * level, highest),
-        1.15 * shine @ LUMINANCE,
+        np.clip(white, np.interp(level, (110, 180), (1.5, 1.33)) * level, highest),
+        1.1 * shine @ LUMINANCE,
     )
     columns = gaussian_filter1d(np.quantile(grey, 0.8, axis=0), 0.07 * eye_span(landmarks)) + 10
     middle = columns[len(columns) // 4 : 1 + 3 * len(columns) // 4].max()
@@ -161,8 +163,9 @@ def _light(pixels: np.ndarray, window: Window, landmarks: np.ndarray, lamp: np.n
     yellow = np.log(shine[1] / shine[2]) / max(np.log(shine[0] / shine[2]), 0.3)
     shares = np.interp(yellow, (-0.1, 0.2), (0, 0.45)), np.clip(yellow, 0.65, 0.9)
     cast[1] = np.median([cast[1], *(cast[0] ** share * cast[2] ** (1 - share) for share in shares)])
-    # In any light, teeth are paler than the skin around them.
-    cast **= min(1, _PALER * np.ptp(np.log(skin)) / (np.ptp(np.log(cast)) + 1e-6))
+    # In any light, teeth are paler than the skin around them. In an amber one, grey teeth would look blue.
+    vivid, own = np.ptp(np.log(skin)), np.ptp(np.log(cast)) + 1e-6
+    cast **= max(min(own, _PALER * vivid), vivid - _MOST_PALLOR) / own
     return level * (columns[:, None] / middle).clip(max=1) ** 0.9 * cast / (cast @ LUMINANCE)
 
 
