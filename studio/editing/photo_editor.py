@@ -211,12 +211,30 @@ class PhotoEditor:
         allowed *= texture_change.off_a_turned_nose(places, side, self.yaw)
         parted = mouth.mouth_mask(target, window)
         pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)
+        pixels = self._retextured(pixels, after, target - window[:2], window, places, allowed, other)
+        if (inside := parted * np.float32(mouth.drawn_share(own, target, self.shows_teeth))).max() > 0.05:
+            pixels = mouth.drawn(pixels, self.teeth, target - window[:2], inside, self.lamp)
+        image[window.slices] = pixels.round().clip(0, 255)
+        return target
+
+    def _retextured(
+        self,
+        pixels: np.ndarray,
+        after: Layers,
+        landmarks: np.ndarray,
+        window: Window,
+        places: np.ndarray,
+        allowed: np.ndarray,
+        other: float,
+    ) -> np.ndarray:
+        """The `pixels` of a `window` on the bent face. `places` is where each lies in the decoded texture."""
+        before, side = self.before, len(after.texture)
         texture, (aim, of_lips) = before.texture, lips.parted_off(before.texture, after.texture, other)
         if other:
             shifts = other * brows.shifts_between(texture, aim)
             texture = sample(texture, shifts, interpolation=cv2.INTER_CUBIC)
             shifts = texture_change.carried(shifts, places, side) * blurred(allowed, 2 * self.zoom)[..., None]
-            pixels = brows.bent(pixels, shifts, reference_shape(side), target)
+            pixels = brows.bent(pixels, shifts, reference_shape(side), landmarks)
         photo = pixels
         for number, (old, new) in enumerate(zip(before.traits, after.traits, strict=True)):
             if abs(change := new.amount - old.amount) > 0.02 and self.creases[number].strength:
@@ -224,11 +242,7 @@ class PhotoEditor:
                 pixels = self.creases[number].deepened(pixels, places, change * skin, self.zoom)
         pixels = texture_change.change_texture(pixels, texture, aim, places, allowed, self.zoom, other)
         pixels = in_own_tones(photo, pixels, texture_change.bare_skin(places, side, allowed), 1 - 0.3 * other)
-        pixels = lips.coloured(pixels, target - window[:2], of_lips, allowed)
-        if (inside := parted * np.float32(mouth.drawn_share(own, target, self.shows_teeth))).max() > 0.05:
-            pixels = mouth.drawn(pixels, self.teeth, target - window[:2], inside, self.lamp)
-        image[window.slices] = pixels.round().clip(0, 255)
-        return target
+        return lips.coloured(pixels, landmarks, of_lips, allowed)
 
     def _with_decoded_change(self, pixels: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
         """For a decoder of plain images: its change, kept to the head and carried on past its edges."""

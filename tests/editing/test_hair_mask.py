@@ -3,6 +3,7 @@ import pytest
 
 from studio.editing.hair_mask import before_a_plain_wall, fringe, white_sideburns
 from studio.editing.neighbours import neighbours_hair
+from studio.editing.rims import without_rims
 from studio.faces.texture import reference_shape
 
 CHIN, LOCK, HAT = 190, np.s_[150:175, 184:194], np.s_[48:70, 110:180]
@@ -92,3 +93,10 @@ def test_a_face_in_the_distance_takes_none_of_the_hair():
     hair, other, head = np.zeros((3, 288, 288), np.float32)
     head[60:CHIN, 120:200], hair[45:75, 60:200], hair[45:230, 60:119], other[110:150, 20:50] = 1, 1, 1, 1
     assert not neighbours_hair(hair, other, head.astype(np.uint8), CHIN).any()
+
+
+def test_a_pale_rim_around_hair_goes_and_a_shine_within_it_stays():
+    radius = np.hypot(*(np.indices((300, 300)) - 150))
+    lightness = (12 + 18 * np.exp((radius - 120).clip(max=0) / 4) + 30 * (radius < 20)).astype(np.float32)
+    even = without_rims(lightness, (radius < 120).astype(np.float32), 300)
+    assert even[(radius > 114) & (radius < 119)].mean() < 15 and even[150, 150] > 41

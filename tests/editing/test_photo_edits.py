@@ -119,6 +119,18 @@ def test_dark_blond_hair_that_is_made_grey_grows_lighter(portraits):
     assert after[0] > before[0] + 5 and np.hypot(*after[1:]) < 6
 
 
+def test_well_lit_hair_keeps_its_own_strands(portraits):
+    face = studio.load_face(GALLERY_DIR / "18-neutral.jpg")
+    mattes, grey = PhotoEditor(portraits.encoder, face).mattes, portraits.edit(face, {"hair_colour": "gray"})
+    own, dyed = (
+        laplace(gaussian_filter(each.image[mattes.window.slices][..., 1] / 1, 0.8))[
+            binary_erosion(mattes.hair > 0.95, iterations=4)
+        ]
+        for each in (face, grey)
+    )
+    assert np.corrcoef(own, dyed)[0, 1] > 0.95
+
+
 def test_plain_black_hair_that_is_made_blond_has_strands(portraits, me):
     hair, pixels = PhotoEditor(portraits.encoder, me).mattes, me.image.copy()
     pixels[hair.window.slices] = hair.pixels + hair.hair[..., None] * (12 - hair.pixels)
@@ -344,6 +356,15 @@ def test_teeth_are_as_grainy_as_the_photo(portraits, me):
         return np.median(np.abs(np.diff(np.diff(teeth, axis=0), axis=1)))
 
     assert grain(5) > 1.4 * grain(0)
+
+
+def test_teeth_are_about_as_bright_in_a_dark_face_as_in_a_fair_one(portraits):
+    def teeth(name):
+        smile = portraits.edit(GALLERY_DIR / name, {"smiling": 1, "open_mouth": 1})
+        inside = polygon(smile.landmarks[60:], smile.image.shape) > 0
+        return np.quantile(smile.image[inside][:, 1], 0.9)
+
+    assert teeth("23-neutral.jpg") > 0.72 * teeth("29-neutral.jpg")
 
 
 def test_a_broad_smile_shows_teeth_between_the_lips(portraits, me):

@@ -1,0 +1,63 @@
+"""Lips and brows that are drawn as plain shapes, so that the right result is known."""
+
+import numpy as np
+import pytest
+from scipy.ndimage import binary_dilation, binary_erosion, gaussian_filter
+
+from studio.editing import brows, lips
+from studio.faces.masks import polygon
+from studio.faces.spline import sample
+from studio.faces.texture import reference_shape
+
+SKIN, LIP = np.array([(205, 160, 140), (190, 115, 115)], np.float32)
+REDDER = np.array([0, -0.3, -0.2], np.float32)
+
+
+def with_lips(side, colour=LIP, lower=0):
+    mask = polygon(reference_shape(side)[48:60] + np.array([0, lower]), (side, side)) > 0
+    return np.where(mask[..., None], colour, SKIN), mask
+
+
+def test_lipstick_follows_lips_that_lie_beside_their_landmarks():
+    photo, mask = with_lips(768, lower=4)
+    change = (photo - lips.coloured(photo, reference_shape(768), REDDER, np.ones((768, 768))))[..., 1]
+    full = (LIP[1] + 25) * (1 - np.exp(REDDER[1]))
+    assert change[binary_erosion(mask, iterations=5)].min() > 0.8 * full
+    assert change[~binary_dilation(mask, iterations=3)].max() < 0.2 * full
+
+
+def test_blotchy_decoded_lipstick_becomes_one_colour():
+    before, mask = with_lips(128)
+    after = before * np.exp(REDDER * (mask * (np.arange(128) % 4 < 2))[..., None])
+    rest, gain = lips.parted_off(before, after, 0)
+    assert gain[1] < gain[0] - 0.1 and np.abs(rest - before).max() < 1
+
+
+def test_lips_that_only_move_keep_their_decoded_change():
+    before, after = with_lips(128)[0], with_lips(128, 0.9 * (LIP + 25) - 25)[0]
+    rest, gain = lips.parted_off(before, after, 0)
+    assert np.allclose(rest, after, atol=0.01) and not gain.any()
+
+
+def with_brows(lower, darkness=0.5):
+    shape, rows = reference_shape(128), np.arange(128)[:, None]
+    line = np.interp(np.arange(128), *shape[17:27].T) + lower
+    return (SKIN * (1 - darkness * np.exp(-(((rows - line) / 1.6) ** 2)))[..., None]).astype(np.float32)
+
+
+@pytest.mark.parametrize("lower", [-1, 1])
+def test_a_brow_is_moved_to_where_the_other_persons_lies(lower):
+    before, after = with_brows(0), with_brows(lower)
+    moved, column = sample(before, brows.shifts_between(before, after)), round(reference_shape(128)[19, 0])
+    old, new = (np.abs(each - after)[:, column].sum() for each in (before, moved))
+    assert new < 0.4 * old
+
+
+def test_a_fairer_brow_is_not_moved():
+    assert np.abs(brows.shifts_between(with_brows(0), with_brows(0, darkness=0.25))).max() < 0.3
+
+
+def test_no_second_brow_is_drawn_beside_the_photos():
+    ghost = np.log(gaussian_filter(with_brows(-2.5), (0.3, 0, 0)) / SKIN)
+    column = round(reference_shape(128)[19, 0])
+    assert brows.with_own_brows(ghost, with_brows(1))[:, column].min() > 0.6 * ghost[:, column].min()
