@@ -13,7 +13,19 @@ def face_alone(mattes: Mattes, own: np.ndarray) -> np.ndarray:
     """From 0 to 1, in the mattes' window. On a turned head, the jaw's landmarks often lie on the wall."""
     features = hull(own[17:] - mattes.window[:2], mattes.skin.shape)
     head = np.maximum(mattes.skin + mattes.hair, fading_out(features, 0.08 * spread(own)))
-    return (head - mattes.hair).clip(0, 1).astype(np.float32)
+    return ((head - mattes.hair).clip(0, 1) * _in_sight(mattes, own)).astype(np.float32)
+
+
+def _in_sight(mattes: Mattes, own: np.ndarray) -> np.ndarray:
+    """Nothing is drawn on what is broad and far darker than the skin: sunglasses, a beard, a deep shadow."""
+    scale = min(1, 20 / spread(own))
+    red, skin = (
+        cv2.resize(each, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        for each in (mattes.pixels[..., 0], mattes.skin)
+    )
+    # The median passes over an eye or a brow.
+    share = (cv2.medianBlur(red.astype(np.uint8), 9) + 1.0) / (np.average(red, weights=skin + 1e-9) + 1)
+    return cv2.resize(blurred(smoothstep(share, 0.28, 0.5), 0.8), mattes.window[2:])
 
 
 def free_to_move(mattes: Mattes, own: np.ndarray, window: Window, shape: tuple[int, ...]) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from studio.editing.colours import lab, log_gain, rgb, with_gain
+from studio.editing.colours import LUMINANCE, lab, log_gain, rgb, with_gain
 from studio.editing.hair_curves import HairCurves, kind_shares
 from studio.editing.hair_shades import Shades
 from studio.editing.lamp import lamp_colour, print_veil
@@ -23,6 +23,7 @@ _SOFTENING = 8.0  # levels; keeps ratios tame near black
 _STRANDS = 0.125  # their usual contrast, in log units
 # For each of `hair-light`'s kinds: the share of its red that its blue lacks, and a gain in log brightness.
 _LEAST_WARMTH, _LIFTS = np.array([(0.17, 0.25, 0.1, 0.06), (-0.1, -0.05, 0.06, 0.15)], np.float32)
+_REDDER = np.array([0.16, 0.09, 0, 0.08], np.float32)  # for the same kinds: how much less yellow than blond
 _ANOTHER_KIND = (4.0, 11.0)  # distances in L*a*b* between the typical colours of two values of s
 _WELL_LIT = 80.0  # the L* of the brightest parts of a photo in good light
 
@@ -98,8 +99,11 @@ class Hair:
         # Thin dark hair shows the scalp, and no rim of white.
         thin = np.minimum(self.pixels, shades.scalp)
         recoloured += float(smoothstep(-change[0], 2, 16)) * shades.stays_fair[:, None] * (thin - recoloured)
-        share = shades.share * (1 - float(smoothstep(change[0], 0, 26)) * shades.stays_dark)
-        image[self.where] += share[:, None] * (recoloured - self.pixels)
+        # What stays dark must not stay brown among grey hair.
+        dark = recoloured * ((self.pixels @ LUMINANCE) / (recoloured @ LUMINANCE + 1e-3).clip(1))[:, None]
+        dark = self.pixels + shades.dyed_dark[:, None] * (dark - self.pixels)
+        recoloured += float(smoothstep(change[0], 0, 26)) * shades.stays_dark[:, None] * (dark - recoloured)
+        image[self.where] += shades.share[:, None] * (recoloured - self.pixels)
 
     def _tinted(self, lightness: float, change: np.ndarray, after: np.ndarray, strength: float) -> np.ndarray:
         """Hair that stays about as light keeps its own shading."""
@@ -141,7 +145,7 @@ class Hair:
         # Hair that is a little greener than the skin looks khaki, and a red wall must not make it pink.
         red, green, blue = (lit / self.lamp).T
         blue = np.minimum(blue, red * (1 - self.colourful * self.vividness[0] * (kinds @ _LEAST_WARMTH)))
-        yellowest = self.yellowest - 0.16 * kinds[0] - 0.09 * kinds[1]
+        yellowest = self.yellowest - kinds @ _REDDER
         green = green.clip(*(blue + share * (red - blue) for share in (yellowest - 0.08, yellowest)))
         # Hair of a single hue looks like a tinted print.
         lit = np.column_stack([red, green, blue]) * self.lamp * np.exp(self.shades.tints)

@@ -41,17 +41,27 @@ def likeness(
     lead = (to_own - np.maximum(to_other, _UNLIKE)).reshape(cells)
     # A cell at the photo's edge looks most like that edge, so it goes by the cells further in.
     at_edge = cv2.erode(seen.reshape(cells), np.ones((3, 3))) < 0.7
-    lead = np.where(at_edge, cv2.dilate(lead, np.ones((3, 3))), lead)
+    lead = np.where(at_edge, np.maximum(lead, cv2.dilate(lead, np.ones((3, 3))) - 0.12), lead)
     return cv2.resize(lead, None, fx=CELL, fy=CELL, interpolation=cv2.INTER_CUBIC)
 
 
-def without_the_unlike(hair: np.ndarray, like: np.ndarray, points: np.ndarray) -> np.ndarray:
+def without_the_unlike(
+    hair: np.ndarray, like: np.ndarray, square: np.ndarray, points: np.ndarray
+) -> np.ndarray:
     """`hair`, without what its `likeness` speaks against."""
     # A cell at the hair's edge is mostly ground, and so is one that holds cropped hair or a ponytail.
     best = blurred(cv2.dilate(like, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (11, 11))), 2)
     by_neck = fading_out(cv2.dilate(hull(points, hair.shape), np.ones((35, 25))), 16)
     spared = np.maximum(by_neck, fading_out(_crown(points, hair.shape, 15), 10))
-    return expit(logit(hair.clip(max=0.999)) - 9 * smoothstep(best, *_OTHER) * (1 - spared))
+    # There, a place must have another colour than the surest hair near it as well.
+    pixels, sure = blurred(square.astype(np.float32), 1), hair**2 * smoothstep(like, 0, 0.15) + 1e-6
+    colour = blurred(pixels * sure[..., None], 14) / blurred(sure, 14)[..., None]
+    off_colour = smoothstep(np.linalg.norm(pixels - colour, axis=2), 60, 100) * smoothstep(like, -0.08, -0.2)
+    other = np.maximum(
+        smoothstep(best, *_OTHER) * (1 - spared),
+        off_colour * (1 - fading_out(_crown(points, hair.shape, 1), 8)),
+    )
+    return expit(logit(hair.clip(max=0.999)) - 9 * other)
 
 
 def _crown(points: np.ndarray, shape: tuple[int, ...], margin: int) -> np.ndarray:

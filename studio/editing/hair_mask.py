@@ -17,8 +17,11 @@ _MATTE_SHARE = 0.7
 
 def marked(
     square: np.ndarray, photo: np.ndarray, points: np.ndarray, device: torch.device
-) -> tuple[np.ndarray, np.ndarray]:
-    """The hair and the skin. `photo` is the photo's corners in the `square`, and `points` the landmarks."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The skin, all that may be hair, and what of that is like the crown's.
+
+    `photo` is the photo's corners in the `square`, and `points` the landmarks.
+    """
     # Past the photo its edges repeat, in streaks that look like hair.
     within = hull(photo, square.shape)
     shown = np.where(within[..., None], square, np.uint8(BEYOND))
@@ -32,9 +35,9 @@ def marked(
     both = (matte + 1e-3) ** _MATTE_SHARE * ((plain + mirrored[..., ::-1]) / 2 + 1e-3) ** (1 - _MATTE_SHARE)
     hair, skin = (both / both.sum(axis=0))[[HAIR, SKIN]]
     like = likeness(meanings.transpose(1, 2, 0), hair[seen], within[seen], points - (left, top))
-    if like is not None:
-        hair = without_the_unlike(hair, np.pad(like, margins, mode="edge"), points)
-    return hair, skin
+    if like is None:
+        return skin, hair, hair
+    return skin, hair, without_the_unlike(hair, np.pad(like, margins, mode="edge"), square, points)
 
 
 def touching(mask: np.ndarray, anchor: np.ndarray) -> np.ndarray:
@@ -61,7 +64,7 @@ def fringe(square: np.ndarray, hair: np.ndarray, points: np.ndarray) -> np.ndarr
         1 - cv2.dilate(hull(points, hair.shape), np.ones((5, 5)))
     )
     locks = np.maximum((narrow > 0.13) * forehead, (broad > 0.35) * _before_the_ears(points, hair.shape))
-    locks = locks * touching(locks, cv2.dilate((hair > 0.5).astype(np.uint8), np.ones((5, 5))))
+    locks = locks * touching(locks, cv2.dilate((hair > 0.5).astype(np.uint8), np.ones((11, 11))))
     return cv2.GaussianBlur(cv2.dilate(locks, np.ones((3, 3))), (0, 0), 0.7)
 
 
@@ -112,6 +115,9 @@ def before_a_plain_wall(hair: np.ndarray, square: np.ndarray, skin: np.ndarray, 
     # Below the chin, it may be clothes, unless those are of another colour.
     clothes = found[(rows > chin + _REACH) & (hair + skin < 0.1)]
     lowest = chin + (_REACH if clothes.size and clothes.mean() < 0.03 else -2 * _REACH)
+    # Dark shoulders pass for locks too, which short hair does not have.
+    if np.average(share, weights=skin + 1e-9) > 0.6 and hair[chin - 2 * _REACH :].sum() < 20:
+        lowest = min(lowest, chin + 3)
     found *= smoothstep(away, _REACH, _REACH - 5) * smoothstep(rows, lowest, lowest - 8)
     pieces = cv2.connectedComponents((found > 0.3).astype(np.uint8))[1]
     # A rim around the skin is its own edge, or a shadow.

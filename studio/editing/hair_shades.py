@@ -29,6 +29,7 @@ class Shades:
     strands: np.ndarray  # what is finer than the tones, in units of its usual contrast
     tints: np.ndarray  # as `OwnDetail`'s
     stays_dark: np.ndarray  # how much of a lightening is held back
+    dyed_dark: np.ndarray  # how far what stays dark takes the new hue all the same
     stays_fair: np.ndarray  # how much of a darkening is held back
     scalp: np.ndarray  # the colour of the nearest skin
 
@@ -87,7 +88,8 @@ class Shades:
         unlit = np.maximum(unlit, 0.9 * smoothstep(np.average(unlit, weights=share), 0.45, 0.7))
         # Dye leaves the roots by the face darker. An even light band there looks painted.
         roots = 0.3 * smoothstep(near(mattes.skin, 50) * (1 - 0.35 * strands), 0.02, 0.6)
-        kept = np.maximum.reduce([unlit, near(scalp_in(mattes) * hair, 45) / (near(hair, 45) + 1e-6), fading])
+        on_scalp = near(scalp_in(mattes) * hair, 45) / (near(hair, 45) + 1e-6)
+        kept = np.maximum.reduce([unlit, on_scalp, fading])
         # Between fair hair and skin no edge can be found. A dark one must fade in, strand by strand.
         hairline, bare = smoothstep(near(mattes.skin, 42), 0, 0.55), mattes.bare[..., None] ** 2 + 1e-6
         return cls(
@@ -97,6 +99,7 @@ class Shades:
             strands=strands * np.sqrt(share),
             tints=detail.tints * shown[:, None],
             stays_dark=1 - (1 - kept) * (1 - roots),
+            dyed_dark=(1 - on_scalp) * (1 - 0.6 * fading),
             scalp=near(mattes.pixels * bare, 30) / (near(bare, 30)[:, None] + 1e-9),
             stays_fair=(0.85 * hairline * (1 - 0.5 * (1 - hairline) * strands)).clip(0, 1),
         )

@@ -8,6 +8,8 @@ from studio.faces.masks import smoothstep
 
 _SOFTENING = 8.0  # levels; keeps ratios tame near black
 _LEEWAY = 0.07  # in log units: how far the skin alone may tint the light
+_WARMEST_SKIN = 0.25  # its log of red over blue, beyond that of usual skin
+_AMBER = np.array([0.42, -0.05, -0.58])
 
 
 def lamp_colour(mattes: Mattes) -> np.ndarray:
@@ -28,7 +30,9 @@ def lamp_colour(mattes: Mattes) -> np.ndarray:
     # Sallow skin is far more common than a green lamp, and green hair would be noticed.
     if green > blue:
         red = max(red, green + 0.3 * (green - blue))
-    factor = np.exp([red, green, blue])
+    # No skin is this orange by itself, even if the photo's whites are white.
+    lacking = max(0, of_skin[0] - of_skin[2] - _WARMEST_SKIN - (red - blue))
+    factor = np.exp(np.array([red, green, blue]) + lacking * _AMBER)
     return (factor / (factor @ LUMINANCE)).astype(np.float32)
 
 

@@ -49,13 +49,13 @@ class HeadMap:
     def of(cls, face: Face, device: torch.device) -> "HeadMap":
         square = cut(face.image, matrix := to_square(face), _SIDE)
         photo = transform(Window(0, 0, *face.image.shape[1::-1]).corners(margin=1), matrix)
-        hair, skin = marked(square, photo, points := transform(face.landmarks, matrix), device)
+        skin, any_hair, hair = marked(square, photo, points := transform(face.landmarks, matrix), device)
         outline, crown = (hull(each, skin.shape) for each in (points, with_forehead(points, _CROWN)))
         edge = (np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]) / _EDGE).clip(max=1).astype(np.float32)
         # Two heads may touch by an ear or a cheek, so such narrow bridges are cut first.
-        own_skin = cv2.dilate(touching(cv2.erode(skin, np.ones((15, 15))), outline), np.ones((23, 23)))
+        own_skin = cv2.dilate(touching(cv2.erode(skin, np.ones((19, 19))), outline), np.ones((27, 27)))
         chin = round(points[:, 1].max())
-        hair *= 1 - neighbours_hair(hair, skin * (1 - own_skin), crown, chin - _HEAD // 8)
+        hair = hair * (1 - neighbours_hair(any_hair, skin * (1 - own_skin), crown, chin - _HEAD // 8))
         skin *= own_skin * np.outer(edge, edge)
         # A lock may hang over the face, but an eye beside one is no hair.
         features = fading_out(hull(points[30:], skin.shape), 0.16 * spread(points))
@@ -73,12 +73,13 @@ class HeadMap:
         inside, outside = (cv2.erode(each, np.ones((3, 3))) ** 6 for each in (hair, 1 - hair))
         beside = fading_out((hair > 0.5).astype(np.uint8), _HAIRLINE)
         beside *= 1 - fading_out(hull(points[17:], skin.shape), 4)
-        clear = cv2.erode(skin * (1 - beside) * (1 - hull(points[17:48], skin.shape)), np.ones((3, 3))) ** 6
+        locks = fringe(square, hair, points)
+        above_brows = np.arange(_SIDE)[:, None] < brows
+        clear = skin * (1 - beside) * (1 - locks * above_brows) * (1 - hull(points[17:48], skin.shape))
+        clear = cv2.erode(clear, np.ones((3, 3))) ** 6
         own, other, bare = (spread_out(pixels, weights) for weights in (inside, outside, clear))
         on_head = smoothstep(skin + hair, 0.7, 0.95)
-        return cls(
-            pixels, hair, skin, own, other, bare, beside * on_head, fringe(square, hair, points) * on_head
-        )
+        return cls(pixels, hair, skin, own, other, bare, beside * on_head, locks * on_head)
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ class Mattes:
         thin, apart = ((pixels - bare) * (inside - bare)).sum(axis=2) / (apart + 1), np.sqrt(apart)
         hair = np.maximum(hair, 0.85 * smoothstep(thin, 0.25, 1.0) * hairline * smoothstep(apart, 90, 150))
         hair = np.maximum(hair, 0.8 * (thin - 0.05).clip(0, 1) * hairline**2 * smoothstep(apart, 70, 130))
-        hair = np.maximum(hair, smoothstep(thin, 0.1, 0.85) * locks * smoothstep(apart, 40, 90))
+        hair = np.maximum(hair, smoothstep(thin, 0.1, 0.8) * locks * smoothstep(apart, 40, 90))
         # Above a shining crown, the network runs on into a wall that is far brighter than most of the hair.
         usual = np.average(pixels[..., 1], weights=hair + 1e-9).astype(np.float32)
         # What is nearly as bright as that wall is thin at most, and a hard cut there would leave it ragged.

@@ -157,8 +157,8 @@ def _tamed(gain: np.ndarray) -> np.ndarray:
     # A patch of another hue is a donor's glasses, stubble or lamp.
     hue = held - held.mean(axis=2, keepdims=True)
     held += 0.5 * (cv2.GaussianBlur(hue, (0, 0), side / 10) - hue)
-    # A moustache without its hairs is a smudge.
-    held *= 1 - 0.65 * zones.moustache(side) * (held[..., 1:2] < 0)
+    # A beard without its hairs is a smudge, and one that is bleached is a ghost.
+    held *= 1 - 0.7 * zones.beard(side)
     return held * ((1 - 0.7 * zones.eyes(side)) * zones.within_outline(side))[..., None]
 
 

@@ -69,11 +69,12 @@ def between_lips(side: int) -> np.ndarray:
 
 
 @cache
-def moustache(side: int) -> np.ndarray:
-    corners = reference_shape(side)[[48, 49, 50, 52, 53, 54, 35, 31]]
-    corners[-2:, 1] += side / 32
-    corners[[0, 5]] += side / 40 * np.array([(-1, -0.5), (1, -0.5)])
-    return fading_out(polygon(corners, (side, side)), side / 40)[..., None] * (1 - lips(side))
+def beard(side: int) -> np.ndarray:
+    """Around the mouth, from the nose to the chin."""
+    corners = reference_shape(side)[[48, 54, 35, 31, 7, 8, 9]]
+    corners[2:4, 1] += side / 32
+    corners[:2] += side / 40 * np.array([(-1, -0.5), (1, -0.5)])
+    return fading_out(hull(corners, (side, side)), side / 40)[..., None]
 
 
 @cache

@@ -20,7 +20,8 @@ def test_a_dress_that_is_partly_taken_for_hair_is_dropped_and_long_hair_stays():
     kinds, meanings = scene()
     marked = (kinds == HAIR).astype(np.float32)
     marked[252:, 132:192] = 1
-    hair = without_the_unlike(marked, likeness(meanings, marked, np.ones_like(marked), POINTS), POINTS)
+    like = likeness(meanings, marked, np.ones_like(marked), POINTS)
+    hair = without_the_unlike(marked, like, np.zeros((288, 288, 3), np.uint8), POINTS)
     assert hair[252:, 132:192].max() < 0.2 and hair[kinds == HAIR].min() > 0.9
 
 

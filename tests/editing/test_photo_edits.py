@@ -188,6 +188,15 @@ def test_sunglasses_get_no_second_pair(portraits, me):
     assert np.abs(portraits.edit(shaded, {"eyeglasses": 1}).image / 1 - shaded.image).max() <= 3
 
 
+def test_makeup_draws_no_eyes_on_sunglasses(portraits, me):
+    picture, span = Image.fromarray(me.image), eye_span(me.landmarks)
+    for x, y in (eyes := me.landmarks[36:48].reshape(2, 6, 2).mean(axis=1)):
+        ImageDraw.Draw(picture).circle((x, y), 0.3 * span, fill=(30, 20, 40))
+    edited = portraits.edit(replace(me, image=np.array(picture)), {"makeup": 2}).image
+    for x, y in eyes.astype(int):
+        assert np.ptp(edited[y - 10 : y + 10, x - 12 : x + 12], axis=(0, 1)).max() < 5
+
+
 def test_age_adds_lines_to_the_cheeks_and_makeup_does_not(portraits, me):
     def lines(face):
         grey, points = face.image.mean(axis=2), face.landmarks
