@@ -14,9 +14,10 @@ from studio.faces.texture import reference_shape, with_border
 
 _MAX_ZOOM = 8
 _MEAN = np.full((1, 3), 1 / 3)
-_USUAL_DIFFERENCE = 0.15  # between two people's textures, as the root mean square of their log ratio
-_BOLDER = 2.1  # The decoder draws every face a little nearer to the average one than it is.
+_USUAL_DIFFERENCE = 0.16  # between two people's textures, as the root mean square of their log ratio
+_BOLDER = 2.3  # The decoder draws every face a little nearer to the average one than it is.
 _FAINT, _FRAMES = 0.025, (0.038, 0.055)  # the size of such lines in log brightness: without glasses, and with
+_STUBBLE, _BEARD = 0.05, (0.04, 0.07)  # likewise, of the shading around a mouth: without a beard, and with
 _TURNED = (12, 32)  # degrees of yaw
 _LIFTED = (0.2, 0.6)  # gains in log brightness
 _EDGE_FROM, _EDGE_TO = 0.14, 0.38  # steps in log brightness between neighbouring pixels that count as an edge
@@ -157,9 +158,17 @@ def _tamed(gain: np.ndarray) -> np.ndarray:
     # A patch of another hue is a donor's glasses, stubble or lamp.
     hue = held - held.mean(axis=2, keepdims=True)
     held += 0.5 * (cv2.GaussianBlur(hue, (0, 0), side / 10) - hue)
-    # A beard without its hairs is a smudge, and one that is bleached is a ghost.
-    held *= 1 - 0.7 * zones.beard(side)
+    held = _without_beard(held)
     return held * ((1 - 0.7 * zones.eyes(side)) * zones.within_outline(side))[..., None]
+
+
+def _without_beard(gain: np.ndarray) -> np.ndarray:
+    """A beard without its hairs is a smudge, and one that is bleached is a ghost."""
+    side = len(gain)
+    beard = zones.beard(side) * (1 - zones.nostrils(side))
+    own = gain - spread_out(gain, zones.inner_face(side) * (1 - beard[..., 0]) ** 2, side / 25)
+    size = np.sqrt(np.average(blurred(own.mean(axis=2), side / 64) ** 2, weights=beard[..., 0] ** 4))
+    return gain + float(smoothstep(size, *_BEARD)) * beard * (_STUBBLE * np.tanh(own / _STUBBLE) - own)
 
 
 def _without_frames(gain: np.ndarray) -> np.ndarray:

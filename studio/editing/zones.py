@@ -39,6 +39,13 @@ def whole_nose(side: int) -> np.ndarray:
 
 
 @cache
+def nostrils(side: int) -> np.ndarray:
+    return fading_out(hull(reference_shape(side)[29:36] - (0, side / 128), (side, side)), side / 60)[
+        ..., None
+    ]
+
+
+@cache
 def frames(side: int) -> np.ndarray:
     """Where glasses cross bare skin: the bridge of the nose, and the cheeks below the eyes."""
     shape, size = reference_shape(side), (side, side)
@@ -72,9 +79,8 @@ def between_lips(side: int) -> np.ndarray:
 def beard(side: int) -> np.ndarray:
     """Around the mouth, from the nose to the chin."""
     corners = reference_shape(side)[[48, 54, 35, 31, 7, 8, 9]]
-    corners[2:4, 1] += side / 32
-    corners[:2] += side / 40 * np.array([(-1, -0.5), (1, -0.5)])
-    return fading_out(hull(corners, (side, side)), side / 40)[..., None]
+    corners[:4] += side / 40 * np.array([(-1.5, -1), (1.5, -1), (1, 0.9), (-1, 0.9)])
+    return fading_out(hull(corners, (side, side)), side / 22)[..., None]
 
 
 @cache
