@@ -92,6 +92,9 @@ class Shades:
         kept = np.maximum.reduce([unlit, on_scalp, fading])
         # Between fair hair and skin no edge can be found. A dark one must fade in, strand by strand.
         hairline, bare = smoothstep(near(mattes.skin, 42), 0, 0.55), mattes.bare[..., None] ** 2 + 1e-6
+        # Fair hair has dark depths between its locks, and more of them where it was dark by nature.
+        depths = smoothstep(0.8 * tones[2] + 0.4 * streaks + 0.45 * strands, 0.1, -2.0)
+        roots = 1 - (1 - roots) * (1 - 0.38 * depths * (1 - 0.8 * shown))
         return cls(
             # Where hair thins out, it does so strand by strand.
             share=(share * (1 + 0.7 * (1 - share) * strands)).clip(0, 1),
