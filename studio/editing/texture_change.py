@@ -18,6 +18,7 @@ _USUAL_DIFFERENCE = 0.16  # between two people's textures, as the root mean squa
 _BOLDER = 2.3  # The decoder draws every face a little nearer to the average one than it is.
 _FAINT, _FRAMES = 0.025, (0.038, 0.055)  # the size of such lines in log brightness: without glasses, and with
 _STUBBLE, _BEARD = 0.05, (0.04, 0.07)  # likewise, of the shading around a mouth: without a beard, and with
+_SHADING = (0.1, 0.3)  # the most that another person's shading is carried: on the skin, and around the eyes
 _TURNED = (12, 32)  # degrees of yaw
 _LIFTED = (0.2, 0.6)  # gains in log brightness
 _EDGE_FROM, _EDGE_TO = 0.14, 0.38  # steps in log brightness between neighbouring pixels that count as an edge
@@ -158,7 +159,10 @@ def _tamed(gain: np.ndarray) -> np.ndarray:
     # A patch of another hue is a donor's glasses, stubble or lamp.
     hue = held - held.mean(axis=2, keepdims=True)
     held += 0.5 * (cv2.GaussianBlur(hue, (0, 0), side / 10) - hue)
-    held = _without_beard(held)
+    # A nose's shine and shadows are sharp in the photo. Strong, blurred ones beside them look like dirt.
+    fine = held - cv2.GaussianBlur(held, (0, 0), side / 14)
+    most = _SHADING[0] + (_SHADING[1] - _SHADING[0]) * zones.around_eyes(side)[..., None]
+    held = _without_beard(held - fine + most * np.tanh(fine / most))
     return held * ((1 - 0.7 * zones.eyes(side)) * zones.within_outline(side))[..., None]
 
 

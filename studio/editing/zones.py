@@ -97,6 +97,16 @@ def brow_lines(side: int) -> np.ndarray:
 
 
 @cache
+def around_eyes(side: int) -> np.ndarray:
+    shape = reference_shape(side)
+    both = [
+        hull(np.vstack([shape[brow : brow + 5], shape[eye : eye + 6]]), (side, side))
+        for brow, eye in ((17, 36), (22, 42))
+    ]
+    return fading_out(both[0] | both[1], side / 30)
+
+
+@cache
 def above_eyes(side: int) -> np.ndarray:
     """The brows, and the lids down to just above the lashes."""
     shape = reference_shape(side)
