@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import torch
 
+from studio.editing.ears import as_red_as_skin, ear_zone
 from studio.editing.hair_mask import (
     baldness,
     before_a_plain_wall,
@@ -44,6 +45,7 @@ class HeadMap:
     skin_colour: np.ndarray  # everywhere, the colour of the nearest skin that is well clear of hair
     hairline: np.ndarray  # the skin beside the hair, away from the brows and the eyes
     fringe: np.ndarray  # around the narrow locks on the forehead
+    ears: np.ndarray  # where they may be
 
     @classmethod
     def of(cls, face: Face, device: torch.device) -> "HeadMap":
@@ -79,7 +81,9 @@ class HeadMap:
         clear = cv2.erode(clear, np.ones((3, 3))) ** 6
         own, other, bare = (spread_out(pixels, weights) for weights in (inside, outside, clear))
         on_head = smoothstep(skin + hair, 0.7, 0.95)
-        return cls(pixels, hair, skin, own, other, bare, beside * on_head, locks * on_head)
+        return cls(
+            pixels, hair, skin, own, other, bare, beside * on_head, locks * on_head, ear_zone(skin, points)
+        )
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,7 @@ class Mattes:
         window = Window.around(places.min(axis=0), places.max(axis=0), face.image)
         local = np.column_stack([matrix[:, :2], transform(np.array(window[:2]), matrix)])
         near_hair = cv2.GaussianBlur(head.hair, (0, 0), 2.0)
-        hair, skin, near_hair, inside, outside, bare, hairline, locks = (
+        hair, skin, near_hair, inside, outside, bare, hairline, locks, ears = (
             cv2.warpAffine(each, local, window[2:], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
             for each in (
                 head.hair,
@@ -115,6 +119,7 @@ class Mattes:
                 head.skin_colour,
                 head.hairline,
                 head.fringe,
+                head.ears,
             )
         )
         # At the hair's edge, a pixel mixes the two colours that meet there, which gives its share.
@@ -134,6 +139,7 @@ class Mattes:
         hair = np.maximum(hair, 0.85 * smoothstep(thin, 0.25, 1.0) * hairline * smoothstep(apart, 90, 150))
         hair = np.maximum(hair, 0.8 * (thin - 0.05).clip(0, 1) * hairline**2 * smoothstep(apart, 70, 130))
         hair = np.maximum(hair, smoothstep(thin, 0.1, 0.8) * locks * smoothstep(apart, 40, 90))
+        hair *= 1 - ears * as_red_as_skin(pixels, hair, skin, head_size)
         # Above a shining crown, the network runs on into a wall that is far brighter than most of the hair.
         usual = np.average(pixels[..., 1], weights=hair + 1e-9).astype(np.float32)
         # What is nearly as bright as that wall is thin at most, and a hard cut there would leave it ragged.

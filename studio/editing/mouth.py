@@ -166,7 +166,10 @@ def _light(pixels: np.ndarray, window: Window, landmarks: np.ndarray, lamp: np.n
     # In any light, teeth are paler than the skin around them. In an amber one, grey teeth would look blue.
     vivid, own = np.ptp(np.log(skin)), np.ptp(np.log(cast)) + 1e-6
     cast **= max(min(own, _PALER * vivid), vivid - _MOST_PALLOR) / own
-    return level * (columns[:, None] / middle).clip(max=1) ** 0.9 * cast / (cast @ LUMINANCE)
+    # Teeth with less red than the skin beside them look grey, however pale they are.
+    cast /= cast @ LUMINANCE
+    level = max(level, min(1.3 * skin[0] / cast[0], 1.15 * level))
+    return level * (columns[:, None] / middle).clip(max=1) ** 0.9 * cast
 
 
 def _brightest(colours: np.ndarray, share: float) -> np.ndarray:

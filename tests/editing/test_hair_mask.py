@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from studio.editing.ears import as_red_as_skin
 from studio.editing.hair_mask import before_a_plain_wall, fringe, white_sideburns
 from studio.editing.neighbours import neighbours_hair
 from studio.editing.rims import without_rims
@@ -93,6 +94,21 @@ def test_a_face_in_the_distance_takes_none_of_the_hair():
     hair, other, head = np.zeros((3, 288, 288), np.float32)
     head[60:CHIN, 120:200], hair[45:75, 60:200], hair[45:230, 60:119], other[110:150, 20:50] = 1, 1, 1, 1
     assert not neighbours_hair(hair, other, head.astype(np.uint8), CHIN).any()
+
+
+def test_a_dark_ear_is_told_from_black_hair_but_not_from_brown():
+    skin, hair = np.zeros((2, 30, 90), np.float32)
+    skin[:, :30], hair[:, 60:] = 1, 1
+    beside_black, beside_brown = (
+        as_red_as_skin(
+            np.tile(np.float32([(200, 150, 120), (70, 48, 38), own]).repeat(30, 0), (30, 1, 1)),
+            hair,
+            skin,
+            160,
+        )
+        for own in ((25, 24, 24), (70, 48, 38))
+    )
+    assert beside_black[15, 45] > 0.9 and max(beside_black[15, 75], beside_brown.max()) < 0.1
 
 
 def test_a_pale_rim_around_hair_goes_and_a_shine_within_it_stays():
