@@ -8,7 +8,7 @@ import numpy as np
 
 from studio.data.aligned_set import Squares
 from studio.data.gallery import GALLERY_DIR
-from studio.editing import brows, lips, mouth, texture_change
+from studio.editing import feature_shifts, lips, mouth, texture_change
 from studio.editing.background import face_alone, free_to_move
 from studio.editing.colours import in_own_tones, log_gain, with_gain
 from studio.editing.creases import Creases
@@ -231,10 +231,10 @@ class PhotoEditor:
         before, side = self.before, len(after.texture)
         texture, (aim, of_lips) = before.texture, lips.parted_off(before.texture, after.texture, other)
         if other:
-            shifts = other * brows.shifts_between(texture, aim)
+            shifts = other * feature_shifts.shifts_between(texture, aim)
             texture = sample(texture, shifts, interpolation=cv2.INTER_CUBIC)
             shifts = texture_change.carried(shifts, places, side) * blurred(allowed, 2 * self.zoom)[..., None]
-            pixels = brows.bent(pixels, shifts, reference_shape(side), landmarks)
+            pixels = feature_shifts.bent(pixels, shifts, reference_shape(side), landmarks)
         photo = pixels
         for number, (old, new) in enumerate(zip(before.traits, after.traits, strict=True)):
             if abs(change := new.amount - old.amount) > 0.02 and self.creases[number].strength:

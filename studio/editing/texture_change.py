@@ -160,7 +160,7 @@ def _tamed(gain: np.ndarray) -> np.ndarray:
     hue = held - held.mean(axis=2, keepdims=True)
     held += 0.5 * (cv2.GaussianBlur(hue, (0, 0), side / 10) - hue)
     # A nose's shine and shadows are sharp in the photo. Strong, blurred ones beside them look like dirt.
-    fine = held - cv2.GaussianBlur(held, (0, 0), side / 14)
+    fine = held - cv2.GaussianBlur(held, (0, 0), side / 36)
     most = _SHADING[0] + (_SHADING[1] - _SHADING[0]) * zones.around_eyes(side)[..., None]
     held = _without_beard(held - fine + most * np.tanh(fine / most))
     return held * ((1 - 0.7 * zones.eyes(side)) * zones.within_outline(side))[..., None]

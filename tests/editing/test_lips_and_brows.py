@@ -5,6 +5,7 @@ import pytest
 from scipy.ndimage import binary_dilation, binary_erosion, gaussian_filter
 
 from studio.editing import brows, lips
+from studio.editing.feature_shifts import shifts_between
 from studio.faces.masks import polygon
 from studio.faces.spline import sample
 from studio.faces.texture import reference_shape
@@ -48,16 +49,29 @@ def with_brows(lower, darkness=0.5):
 @pytest.mark.parametrize("lower", [-1, 1])
 def test_a_brow_is_moved_to_where_the_other_persons_lies(lower):
     before, after = with_brows(0), with_brows(lower)
-    moved, column = sample(before, brows.shifts_between(before, after)), round(reference_shape(128)[19, 0])
+    moved, column = sample(before, shifts_between(before, after)), round(reference_shape(128)[19, 0])
     old, new = (np.abs(each - after)[:, column].sum() for each in (before, moved))
     assert new < 0.4 * old
 
 
 def test_a_fairer_brow_is_not_moved():
-    assert np.abs(brows.shifts_between(with_brows(0), with_brows(0, darkness=0.25))).max() < 0.3
+    assert np.abs(shifts_between(with_brows(0), with_brows(0, darkness=0.25))).max() < 0.3
 
 
 def test_no_second_brow_is_drawn_beside_the_photos():
     ghost = np.log(gaussian_filter(with_brows(-2.5), (0.3, 0, 0)) / SKIN)
     column = round(reference_shape(128)[19, 0])
     assert brows.with_own_brows(ghost, with_brows(1))[:, column].min() > 0.6 * ghost[:, column].min()
+
+
+def test_a_nostril_is_moved_to_where_the_other_persons_lies():
+    rows, columns = np.indices((128, 128))
+    x, y = reference_shape(128)[32]
+    before, after = (
+        (SKIN * (1 - 0.5 * np.exp(-((columns - at) ** 2 + (rows - y) ** 2) / 4))[..., None]).astype(
+            np.float32
+        )
+        for at in (x, x - 1)
+    )
+    moved = sample(before, shifts_between(before, after))
+    assert np.abs(moved - after).sum() < 0.6 * np.abs(before - after).sum()
