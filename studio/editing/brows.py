@@ -3,13 +3,14 @@
 import numpy as np
 
 from studio.editing import zones
+from studio.editing.colours import log_level
 from studio.faces.masks import blurred, smoothstep
 
 
 def with_own_brows(gain: np.ndarray, before: np.ndarray) -> np.ndarray:
     """`gain`, which above the eyes does little but darken or lighten what `before` has there."""
     side = len(gain)
-    zone, level = zones.above_eyes(side), np.log(before.mean(axis=2).clip(0) + 25)
+    zone, level = zones.above_eyes(side), log_level(before)
     bands, broad = level - blurred(level, side / 28), blurred(gain, side / 28)
     fine = gain - broad
     slope = np.average(fine.mean(axis=2) * bands, weights=zone) / (np.average(bands**2, weights=zone) + 1e-4)

@@ -22,6 +22,11 @@ def rgb(colours: np.ndarray) -> np.ndarray:
     )
 
 
+def log_level(pixels: np.ndarray) -> np.ndarray:
+    """The brightness of `(H, W, 3)` pixels, in the units of `log_gain`."""
+    return np.log(pixels.mean(axis=2).clip(0) + _SOFTENING)
+
+
 def log_gain(before: np.ndarray, after: np.ndarray, softening: float = _SOFTENING) -> np.ndarray:
     return np.log((np.maximum(after, 0) + softening) / (np.maximum(before, 0) + softening), dtype=np.float32)
 

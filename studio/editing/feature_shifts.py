@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from studio.editing import zones
+from studio.editing.colours import log_level
 from studio.faces.masks import blurred
 from studio.faces.spline import sample
 
@@ -42,6 +43,6 @@ def _demons(
 
 def _relief(texture: np.ndarray, zone: np.ndarray) -> np.ndarray:
     """The dark and light bands of a texture, at one contrast for fair brows and for dark ones."""
-    level = np.log(texture.mean(axis=2).clip(0) + 25)
+    level = log_level(texture)
     bands = level - blurred(level, len(level) / 32)
     return bands / np.float32(np.sqrt(np.average(bands**2, weights=zone)) + _FAINTEST)

@@ -15,7 +15,8 @@ _AMBER = np.array([0.42, -0.05, -0.58])
 def lamp_colour(mattes: Mattes) -> np.ndarray:
     """A factor for red, green and blue, which keeps the luminance.
 
-    Skin may be tanned and a bright wall painted. So the light has only the tint on which both agree.
+    Skin may be tanned and a bright wall painted. So the light has the tint on which both agree,
+    and is warmer still only where the skin is more orange than any real skin.
     """
     pixels, skin = mattes.pixels[::3, ::3].reshape(-1, 3), mattes.skin[::3, ::3].ravel()
     grey = pixels @ LUMINANCE
@@ -30,7 +31,6 @@ def lamp_colour(mattes: Mattes) -> np.ndarray:
     # Sallow skin is far more common than a green lamp, and green hair would be noticed.
     if green > blue:
         red = max(red, green + 0.3 * (green - blue))
-    # No skin is this orange by itself, even if the photo's whites are white.
     lacking = max(0, of_skin[0] - of_skin[2] - _WARMEST_SKIN - (red - blue))
     factor = np.exp(np.array([red, green, blue]) + lacking * _AMBER)
     return (factor / (factor @ LUMINANCE)).astype(np.float32)

@@ -137,6 +137,7 @@ class Mattes:
         apart = np.square(inside - bare).sum(axis=2)
         thin, apart = ((pixels - bare) * (inside - bare)).sum(axis=2) / (apart + 1), np.sqrt(apart)
         hair = np.maximum(hair, 0.85 * smoothstep(thin, 0.25, 1.0) * hairline * smoothstep(apart, 90, 150))
+        # Right by the hair, even the faintest counts.
         hair = np.maximum(hair, 0.8 * (thin - 0.05).clip(0, 1) * hairline**2 * smoothstep(apart, 70, 130))
         hair = np.maximum(hair, smoothstep(thin, 0.1, 0.8) * locks * smoothstep(apart, 40, 90))
         hair *= 1 - ears * as_red_as_skin(pixels, hair, skin, head_size)

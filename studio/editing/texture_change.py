@@ -6,7 +6,7 @@ import numpy as np
 from studio.editing import zones
 from studio.editing.brow_hairs import brow_hairs
 from studio.editing.brows import with_own_brows
-from studio.editing.colours import log_gain, with_gain
+from studio.editing.colours import log_gain, log_level, with_gain
 from studio.editing.focus import as_crisp
 from studio.editing.mattes import spread_out
 from studio.faces.masks import blurred, smoothstep
@@ -100,10 +100,7 @@ def change_texture(
         share = other * 0.9 * carried(bare, places, side) * allowed
         pixels = _without_own_marks(pixels, carried(before, places, side), share, zoom)
     # Where the decoder takes a detail away, the photo's sharper copy must go too, or it stays as a ghost.
-    old, new = (
-        cv2.Laplacian(cv2.GaussianBlur(np.log(each.mean(axis=2).clip(0) + 25), (0, 0), 0.7), -1)
-        for each in (before, after)
-    )
+    old, new = (cv2.Laplacian(cv2.GaussianBlur(log_level(each), (0, 0), 0.7), -1) for each in (before, after))
     kept, total = (cv2.GaussianBlur(old * each, (0, 0), 1.2) for each in (new, old))
     gone = ((total - kept) / (total + 2e-3)).clip(0, 1)
     gone *= 1 - 0.7 * other
@@ -114,7 +111,7 @@ def change_texture(
     if other:
         gain = gain + other * _on_own_edges(gain, pixels, zoom)[..., None]
         hairs = carried(brow_hairs(side * _whole(zoom)), places, side)
-        level = np.log(after.mean(axis=2).clip(0) + 25)
+        level = log_level(after)
         hairs *= carried(smoothstep(blurred(level, side / 32) - level, 0.02, 0.14), places, side)
         gain += (other * 0.12 * min(zoom, 4) * hairs * gain[..., 1].clip(-0.3, 0))[..., None]
         # Near white, a camera shows little of any change.

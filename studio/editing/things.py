@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, map_coordinates
 
-from studio.editing.colours import log_gain, with_gain
+from studio.editing.colours import log_gain, log_level, with_gain
 from studio.editing.focus import blur_of, grain_like
 from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
 from studio.faces.shape import REGIONS, eye_span, invert, transform
@@ -37,7 +37,7 @@ class Overlay:
         added = -log_gain(bare, worn).mean(axis=2)
         # The solid parts are dark lines, down to half their depth, that join the darkest of what it adds.
         near = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7 * _ZOOM + 1,) * 2)
-        depth = cv2.morphologyEx(np.log(worn.mean(axis=2).clip(0) + 25), cv2.MORPH_BLACKHAT, near)
+        depth = cv2.morphologyEx(log_level(worn), cv2.MORPH_BLACKHAT, near)
         depth = cv2.GaussianBlur(depth * smoothstep(added, 0, 0.15), (0, 0), _ZOOM / 2)
         above = depth - np.maximum(
             0.56 * cv2.GaussianBlur(cv2.dilate(depth, near[::2, ::2]), (0, 0), _ZOOM), _FAINTEST
