@@ -17,6 +17,7 @@ from studio.editing.colours import LUMINANCE
 from studio.faces.masks import blurred
 from studio.models.hair_light import KINDS, LIGHT_SHARE, SIDE, TONES, HairLight, normal_scores, without_hair
 from studio.models.head_parts import HAIR, SKIN, head_parts
+from studio.recipes.other_light import in_another_light
 from studio.tensor_file import write_tensors
 from studio.training.optimising import decay_groups, linear_share
 
@@ -48,23 +49,6 @@ def heads(table: pd.DataFrame) -> Heads:
     return Heads(*(torch.from_numpy(np.stack(each)) for each in zip(*made, strict=True)))
 
 
-def _relit(images: Tensor, xs: Tensor) -> Tensor:
-    """`(N, 3, pixels)` in another light. CelebA is mostly flash photos, and users bring all kinds."""
-
-    def some(spread: float, share: float, count: int = 1) -> Tensor:
-        return spread * torch.randn(len(images), count, 1) * (torch.rand(len(images), 1, 1) < share)
-
-    across = torch.tanh(3 * xs[:, None] + some(0.5, 1))
-    side = some(0.45, 0.3) * across
-    warmth = (some(0.13, 0.45) + some(0.2, 0.1).abs()) * torch.tensor([1, 0, -1.3]).view(3, 1)
-    gain = side - 0.6 * side.amax(dim=2, keepdim=True) + some(0.2, 0.6) - some(0.5, 0.15).abs()
-    images = (images * (gain + warmth + some(0.04, 0.4, 3)).exp()).clamp(1e-3, 1)
-    images = (some(0.3, 0.5).exp() * images.logit(1e-3) + some(0.3, 0.4)).sigmoid()
-    grey, faded = images.mean(dim=1, keepdim=True), some(0.1, 0.15).abs()
-    colourful = some(0.25, 0.5).exp() * (some(1, 0.05) == 0)
-    return (faded + (1 - faded) * (grey + colourful * (images - grey))).clamp(0, 1)
-
-
 def _errors(network: HairLight, batch: Heads, relit: bool, blind: bool = False) -> Tensor:
     """`(N, 3, pixels)`: the colour that the network gives each pixel, less its true colour.
 
@@ -74,7 +58,7 @@ def _errors(network: HairLight, batch: Heads, relit: bool, blind: bool = False) 
     pixels, places = torch.cat([images.flatten(2), batch.colours / 255], dim=2), batch.places[:, None]
     if relit:
         xs = torch.linspace(-1, 1, SIDE).repeat(len(images), SIDE)
-        pixels = _relit(pixels, torch.cat([xs, batch.places[..., 0]], dim=1))
+        pixels = in_another_light(pixels, torch.cat([xs, batch.places[..., 0]], dim=1))
     pictures = torch.cat([pixels[..., :-PIXELS].reshape(images.shape), masks], dim=1)
     curves = network(pictures.roll(1, 0) if blind else pictures)[range(len(images)), batch.kinds]
     curves = F.grid_sample(curves.flatten(1, 2), places, padding_mode="border", align_corners=False)
