@@ -3,11 +3,12 @@
 import cv2
 import numpy as np
 
-from studio.editing.colours import LUMINANCE, log_gain
+from studio.editing.colours import LUMINANCE, USUAL_SKIN, log_gain
 from studio.editing.mattes import Mattes
 from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
 
 _AMBIENT = 0.45  # as a share of the light on the bright side of a face
+_BURNT = (200, 235)  # mean levels of the skin
 _SHADE = np.array([0.9, 1.05, 1.15], np.float32)  # Red light passes through skin, and into its shadows.
 
 
@@ -21,8 +22,12 @@ def light_gain(before: np.ndarray, after: np.ndarray, skin: np.ndarray) -> np.nd
     )
     wider = np.pad(cheeks[None], [(0, 0), (side, side), (0, 0)], mode="edge").astype(np.float32)
     across = cv2.GaussianBlur(wider, (0, 0), side / 9)
+    # A lamp from above lights the forehead as it does the brows. Less would show as a band across it.
+    upper = np.average(gain[: side // 3, :, 1], weights=skin[: side // 3] + 1e-3) - cheeks.mean()
+    rows = np.arange(-side, 2 * side, dtype=np.float32)[:, None, None]
+    across = across + np.float32(max(upper, 0.5 * upper)) * smoothstep(rows, 0.6 * side, 0.1 * side)
     known = np.pad(skin[..., None], [(side, side), (side, side), (0, 0)])
-    known = smoothstep(blurred(known[..., 0], side / 7), 0.35, 0.85)[..., None]
+    known = smoothstep(blurred(known[..., 0], side / 6), 0.3, 1)[..., None]
     gain = across + known * (np.pad(gain, [(side, side), (side, side), (0, 0)], mode="edge") - across)
     return gain * _SHADE
 
@@ -52,11 +57,11 @@ def without_shine(pixels: np.ndarray, gain: np.ndarray, mattes: Mattes) -> np.nd
     skin = mattes.bare
     usual = np.average(pixels, axis=(0, 1), weights=skin + 1e-9).astype(np.float32) + 1
     level = pixels @ LUMINANCE / (usual @ LUMINANCE)
-    share = (
-        skin
-        * smoothstep(-gain[..., 1], 0.05, 0.45)
-        * smoothstep(blurred(level, mattes.head_size / 150), 0.95, 1.2)
-    )
+    # A burnt-out face is all shine, and has no colour left to go by.
+    burnt = smoothstep(usual @ LUMINANCE, *_BURNT)
+    usual += 0.7 * burnt * (0.9 * (usual @ LUMINANCE) * USUAL_SKIN - usual)
+    shining = np.maximum(burnt, smoothstep(blurred(level, mattes.head_size / 150), 0.95, 1.2))
+    share = skin * smoothstep(-gain[..., 1], 0.05, 0.45) * shining
     matt = usual * np.minimum(level, 0.6 + 0.4 * level)[..., None]
     return pixels + 0.8 * share[..., None] * (matt - pixels)
 
