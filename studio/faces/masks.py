@@ -35,6 +35,14 @@ def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
     return smooth[: len(image), : image.shape[1]]
 
 
+def spread_out(values: np.ndarray, weights: np.ndarray, finest: float = 1.5) -> np.ndarray:
+    """`(H, W, 3)` values, smoothed where `weights` are high and carried on from there to everywhere else."""
+    both = np.dstack([values * weights[..., None], weights])
+    total = sum(cv2.GaussianBlur(both, (0, 0), finest * 3**level) * 0.02**level for level in range(3))
+    total = total + both.mean(axis=(0, 1)) * 1e-6 + 1e-12
+    return total[..., :3] / total[..., 3:]
+
+
 def polygon(corners: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """`uint8`: 1 inside the corners."""
     fixed = np.rint(corners * 2**_SUBPIXEL_BITS).astype(np.int32)
