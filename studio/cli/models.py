@@ -69,6 +69,8 @@ def _helper_rows() -> Iterator[Row]:
         ("head-parts", "marks hair and skin; no score", _CELEBA_TERMS),
         ("hair-matte", "tells hair from hats and dark grounds, for edits", _CELEBA_TERMS),
         ("hair-light", "lights hair of a new colour, for edits", _CELEBA_TERMS),
+        ("hair-edges", "finds the hair's edge and its loose locks, for edits", _CELEBA_TERMS),
+        ("teeth-light", "lights the teeth that an edit draws", _LANDMARK_TERMS),
         ("mouth-points", "checks the lips' landmarks for edits", _LANDMARK_TERMS),
     ):
         yield name, _size(shipped_models_dir() / name / "model.safetensors"), job, terms

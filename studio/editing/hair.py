@@ -5,7 +5,7 @@ import numpy as np
 from studio.editing.colours import LUMINANCE, lab, log_gain, rgb, with_gain
 from studio.editing.hair_curves import HairCurves, kind_shares
 from studio.editing.hair_shades import Shades
-from studio.editing.lamp import lamp_colour, print_veil
+from studio.editing.lamp import lamp_colour, light_on_face, print_veil
 from studio.editing.mattes import Mattes
 from studio.faces.masks import blurred, smoothstep
 from studio.models.hair_light import USUAL_COLOURS
@@ -22,9 +22,13 @@ _SKIN_RED, _SKIN_CHROMA = 16.0, 26.0  # the usual a* and chroma of skin in Celeb
 _SOFTENING = 8.0  # levels; keeps ratios tame near black
 _STRANDS = 0.125  # their usual contrast, in log units
 # For each of `hair-light`'s kinds: the share of its red that its blue lacks, and a gain in log brightness.
-_LEAST_WARMTH, _LIFTS = np.array([(0.17, 0.25, 0.1, 0.06), (-0.1, -0.05, 0.06, 0.15)], np.float32)
+_LEAST_WARMTH, _LIFTS = np.array([(0.17, 0.25, 0.1, 0.06), (-0.16, -0.07, 0.06, 0.15)], np.float32)
 _REDDER = np.array([0.16, 0.09, 0, 0.08], np.float32)  # for the same kinds: how much less yellow than blond
+_GLOSSES = np.array(
+    [0.5, 0.25, 0, 0], np.float32
+)  # likewise: how much brighter a gloss is than the curves say
 _ANOTHER_KIND = (4.0, 11.0)  # distances in L*a*b* between the typical colours of two values of s
+_FADED = 40  # the level of black in a faded photo, at most
 _WELL_LIT = 80.0  # the L* of the brightest parts of a photo in good light
 
 
@@ -51,12 +55,14 @@ class Hair:
         shadows = around[(around[..., 0] < 35) & (mattes.hair + mattes.skin < 0.1)[::4, ::4], 1]
         self.cast = min(self.mean[1], np.quantile(shadows, 0.3)) if len(shadows) > 50 else 0
         self.lamp = lamp_colour(mattes)
+        self.black = 0.6 * np.quantile(mattes.pixels[::2, ::2] @ LUMINANCE, 0.0002).clip(max=_FADED)
         self.veil = print_veil(mattes)
         # A photo whose skin is muted has muted hair too, and above all less red.
         skin = np.average(around, axis=(0, 1), weights=mattes.skin[::4, ::4] ** 4 + 1e-9)
         self.vividness = np.clip(
             [skin[1] / _SKIN_RED, np.sqrt(np.hypot(*skin[1:]) / _SKIN_CHROMA)], (0.6, 0.76), 1
         )
+        self.face_light = light_on_face(rgb(skin), self.lamp) ** self.colourful
         red, green, blue = rgb(skin) / self.lamp
         self.yellowest = float(np.clip(0.15 + (green - blue) / max(red - blue, 1), 0.56, 0.7))
         self.shades = Shades.of(mattes, own, hair, self.where)
@@ -103,6 +109,10 @@ class Hair:
         dark = recoloured * ((self.pixels @ LUMINANCE) / (recoloured @ LUMINANCE + 1e-3).clip(1))[:, None]
         dark = self.pixels + shades.dyed_dark[:, None] * (dark - self.pixels)
         recoloured += float(smoothstep(change[0], 0, 26)) * shades.stays_dark[:, None] * (dark - recoloured)
+        # The matte errs towards hair, so that lightening leaves no dark lines. Darkening would thicken it.
+        darker = smoothstep((self.pixels - recoloured) @ LUMINANCE, 0, 15)
+        hue = ((recoloured.clip(0) + 20) / (recoloured.clip(0) @ LUMINANCE + 20)[:, None]) ** 0.4
+        recoloured += (darker * shades.shows_through)[:, None] * (hue * shades.behind - recoloured)
         image[self.where] += shades.share[:, None] * (recoloured - self.pixels)
 
     def _tinted(self, lightness: float, change: np.ndarray, after: np.ndarray, strength: float) -> np.ndarray:
@@ -149,6 +159,11 @@ class Hair:
         green = green.clip(*(blue + share * (red - blue) for share in (yellowest - 0.08, yellowest)))
         # Hair of a single hue looks like a tinted print.
         lit = np.column_stack([red, green, blue]) * self.lamp * np.exp(self.shades.tints)
+        # The gloss of black hair has the colour of the light on the face. A grey one looks pasted on.
+        lit *= (self.face_light / self.lamp) ** (kinds[0] + 0.5 * kinds[1])
+        lit *= 1 + kinds @ _GLOSSES * self.shades.gloss[:, None]
+        # No hair is blacker than the pupils in a faded photo.
+        lit *= np.hypot(1, self.black / (lit @ LUMINANCE).clip(2))[:, None]
         return lit + self.veil * (1 - lit / 255)
 
 

@@ -7,9 +7,9 @@ from scipy.ndimage import map_coordinates
 
 from studio.devices import exclusive
 from studio.editing.colours import lab
-from studio.editing.mattes import ALIGNED_HEAD, HeadMap, spread_out, to_square
+from studio.editing.head_map import ALIGNED_HEAD, HeadMap, to_square
 from studio.faces.face import Face
-from studio.faces.masks import blurred, smoothstep
+from studio.faces.masks import blurred, smoothstep, spread_out
 from studio.faces.shape import transform
 from studio.models.hair_light import TONES, USUAL_COLOURS, hair_light
 

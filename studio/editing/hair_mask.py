@@ -6,7 +6,7 @@ import torch
 
 from studio.devices import exclusive
 from studio.editing.hair_likeness import likeness, without_the_unlike
-from studio.faces.masks import fading_in, fading_out, hull, smoothstep, with_forehead
+from studio.faces.masks import blurred, fading_in, fading_out, hull, smoothstep, with_forehead
 from studio.models.hair_matte import BEYOND, SIDE_STEP, hair_matte
 from studio.models.head_parts import HAIR, SKIN, head_parts
 
@@ -68,15 +68,28 @@ def fringe(square: np.ndarray, hair: np.ndarray, points: np.ndarray) -> np.ndarr
     return cv2.GaussianBlur(cv2.dilate(locks, np.ones((3, 3))), (0, 0), 0.7)
 
 
-def _before_the_ears(points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Where sideburns grow. They fade out below, as they may run on into a beard."""
+def _before_the_ears(points: np.ndarray, shape: tuple[int, ...], length: int = 2) -> np.ndarray:
+    """Where sideburns grow, for `length` points of the jaw. They fade out, as a beard may follow."""
     zone = np.zeros(shape, np.uint8)
-    for ear, brow, below in ((0, 17, 2), (16, 26, 14)):
+    for ear, brow, below in ((0, 17, length), (16, 26, 16 - length)):
         line = points[[ear, ear, below]] + [(0, points[brow, 1] - points[ear, 1] - 8), (0, 0), (0, 0)]
         cv2.polylines(zone, [line.round().astype(np.int32)], False, 1, 18)
-    lowest = float(points[[2, 14], 1].mean())
+    lowest = float(points[[length, 16 - length], 1].mean())
     above = smoothstep(np.arange(shape[0], dtype=np.float32), lowest + 10, lowest - 4)[:, None]
     return fading_in(zone, 4) * above * (1 - fading_out(hull(points[17:], shape), 5))
+
+
+def dark_sideburns(square: np.ndarray, hair: np.ndarray, skin: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The networks take them for skin too. Unlike a shadow, one has bright skin on both sides."""
+    red = square[..., 0].astype(np.float32)
+    own = np.average(red, weights=hair**4 + 1e-9).astype(np.float32)
+    # The mask of the skin runs onto a bright wall, which has no red to spare.
+    flesh = (skin > 0.3) & ((red - square[..., 2] > 0.08 * red) | (np.ptp(square, axis=2).mean() < 2))
+    beside = cv2.morphologyEx(red * flesh, cv2.MORPH_CLOSE, np.ones((5, 23)))
+    found = smoothstep((beside - red) / (beside - own).clip(1), 0.72, 0.92) * smoothstep(beside - own, 60, 95)
+    # The crease before an ear is narrower.
+    found = cv2.morphologyEx(found, cv2.MORPH_OPEN, np.ones((5, 3))) * _before_the_ears(points, hair.shape, 3)
+    return blurred(found * touching(found, cv2.dilate((hair > 0.5).astype(np.uint8), np.ones((7, 7)))), 0.7)
 
 
 def white_sideburns(square: np.ndarray, hair: np.ndarray, skin: np.ndarray, points: np.ndarray) -> np.ndarray:

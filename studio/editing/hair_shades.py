@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, logit
 
 from studio.editing.colours import lab
 from studio.editing.mattes import Mattes
 from studio.editing.own_detail import OwnDetail
-from studio.editing.rims import without_rims
+from studio.editing.rims import showing_through, without_rims
 from studio.editing.scalp import scalp_in
 from studio.editing.strands import shading_of
 from studio.faces.masks import blurred, smoothstep
@@ -15,7 +16,11 @@ from studio.models.hair_light import LIGHT_SHARE, normal_scores
 
 _LOCKS = np.array([0.1, 0.35, 0.66, 0.55])  # how plainly each of `hair-light`'s kinds shows them
 _CONTRASTS = np.array([0.75, 0.72, 0.52, 0.46])
+_BROKEN = np.array([0.7, 0.45, 0, 0])[:, None]
+_FILLED = np.array([0, 0.2, 0.55, 0.45])[:, None]
+_SUNK = np.array([0.85, 0.45, 0, 0])[:, None]
 _EXPOSED = (9.0, 24.0)  # the L* across which hair comes to show all its detail
+_SMOOTH = (0.012, 0.04)  # the same, for the size of its detail, in log units
 _FADED = 12.0  # the L* of black in a faded photo
 _LEAST_GLOSS = 0.24  # as a log ratio
 
@@ -25,8 +30,11 @@ class Shades:
     """Each has a value for every pixel of the hair."""
 
     share: np.ndarray  # of hair in the pixel
+    shows_through: np.ndarray  # how much of that share may be the brighter skin or wall behind it
+    behind: np.ndarray  # the hue of that skin or wall, at the pixel's own brightness
     tones: np.ndarray  # as `normal_scores`, in a row for each kind of hair
     strands: np.ndarray  # what is finer than the tones, in units of its usual contrast
+    gloss: np.ndarray  # from 0 to 1: where the hair mirrors the lamp, as dark hair would too
     tints: np.ndarray  # as `OwnDetail`'s
     stays_dark: np.ndarray  # how much of a lightening is held back
     dyed_dark: np.ndarray  # how far what stays dark takes the new hue all the same
@@ -47,8 +55,8 @@ class Shades:
         share, level = hair[where], lab(mattes.pixels)[..., 0]
         black, usual = np.quantile(own[where], (0.03, 0.5)).astype(np.float32)
         # In a faded photo, black is grey, and would hide how dark the shadows are.
-        shading = shading_of((own - 0.8 * min(_FADED, black)).clip(0), hair, mattes.head_size)
-        light, gloss, strands, streaks, _ = (each[where] for each in shading)
+        shading = shading_of((own - 0.8 * min(_FADED, black)).clip(0), hair, mattes.head_size, mattes.blur)
+        light, gloss, strands, streaks, _, wisps = (each[where] for each in shading)
         # Hair that the camera took for plain black still has locks.
         locks = np.tanh(gloss * max(1, _LEAST_GLOSS / (size(gloss) + 0.02)) / 0.7)
         broad = LIGHT_SHARE * np.tanh(light / 0.9) + 0.7 * locks
@@ -71,11 +79,20 @@ class Shades:
         shown = smoothstep(near(own * hair, 30) / (near(hair, 30) + 1e-6), *_EXPOSED)
         shown *= 0.4 + 0.6 * smoothstep(usual, *_EXPOSED)  # The light part of black hair is only its gloss.
         detail = OwnDetail.of(mattes, own, hair, where, edge)
+        # Hair that is burnt out, or as smooth as wax, has nothing to show either.
+        shown *= (plain := smoothstep(detail.size, *_SMOOTH))
+        strands += (1 - plain) * 0.7 * wisps
         tones += shown * (detail.in_place_of(tones) - tones)
         strands += 0.85 * shown * (detail.strands - strands)
+        # Light spreads within fair hair, and fills its narrow shadows. Left dark, they look like ink.
+        lines = (tones - detail.broad(tones.T, 110).T).clip(max=0)
+        tones -= _FILLED * lines
         # Hair is darker where it meets the face.
         by_face = smoothstep(near(mattes.skin, 32) * (1 - 0.25 * strands), 0.02, 0.5)
         tones -= by_face * (0.3 * tones.clip(0) + 0.5)
+        # A thin lock on bright skin or before a bright wall is lit through. Left dark, it is an outline.
+        thin = smoothstep(near(hair, 55), 0.97, 0.7) * smoothstep(mattes.contrast[where], 40, 110)
+        tones += 1.3 * _FILLED * thin * (-0.3 - tones).clip(0)
 
         # Before a dark ground, dark hair has no outline. Made fair, it must thin out, or it looks cut out.
         ground = (1 - mattes.hair - mattes.skin).clip(0, 1) ** 2
@@ -93,16 +110,25 @@ class Shades:
         # Between fair hair and skin no edge can be found. A dark one must fade in, strand by strand.
         hairline, bare = smoothstep(near(mattes.skin, 42), 0, 0.55), mattes.bare[..., None] ** 2 + 1e-6
         # Fair hair has dark depths between its locks, and more of them where it was dark by nature.
-        depths = smoothstep(0.8 * tones[2] + 0.4 * streaks + 0.45 * strands, 0.1, -2.0)
+        depths = smoothstep(0.8 * tones[2] + 0.4 * streaks + 0.2 * strands, 0.1, -2.0)
         roots = 1 - (1 - roots) * (1 - 0.38 * depths * (1 - 0.8 * shown))
+        # Real dark hair is mostly shadow, with a sparse gloss. An even spread of tones looks like charcoal.
+        tones -= _SUNK * smoothstep(tones, -2.5, 0.3) * (1 - 0.6 * smoothstep(tones, 2, 5))
+        # A broad gloss on dark hair is broken into strands, or it looks like plastic.
+        broken = _BROKEN * smoothstep(tones, 0.3, 2.5) * (0.7 - 0.5 * (wisps + strands)).clip(0, 2)
+        through, behind = showing_through(mattes, hair, where)
+        doubt = 0.25 + 0.75 * smoothstep(mattes.contrast[where], 90, 30)
         return cls(
-            # Where hair thins out, it does so strand by strand.
-            share=(share * (1 + 0.7 * (1 - share) * strands)).clip(0, 1),
-            tones=2.4 * np.tanh(tones / 2.2),
+            # Where the matte cannot see the edge, it is a haze. Hair thins out strand by strand.
+            share=expit((1 + 0.25 * doubt) * logit(share.clip(1e-4, 1 - 1e-4)) + 0.6 * doubt * wisps),
+            shows_through=through,
+            behind=behind,
+            tones=2.4 * np.tanh(tones / 2.2) - broken,
             strands=strands * np.sqrt(share),
+            gloss=smoothstep(tones[0] + 0.6 * (wisps + strands), 1.5, 5.5) * (1 - edge),
             tints=detail.tints * shown[:, None],
-            stays_dark=1 - (1 - kept) * (1 - roots),
+            stays_dark=1 - (1 - kept) * (1 - roots * (1 - 0.6 * thin)),
             dyed_dark=(1 - on_scalp) * (1 - 0.6 * fading),
             scalp=near(mattes.pixels * bare, 30) / (near(bare, 30)[:, None] + 1e-9),
-            stays_fair=(0.85 * hairline * (1 - 0.5 * (1 - hairline) * strands)).clip(0, 1),
+            stays_fair=(0.7 * np.sqrt(doubt) * hairline * (1 - 0.25 * wisps)).clip(0, 1),
         )

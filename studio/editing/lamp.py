@@ -36,6 +36,16 @@ def lamp_colour(mattes: Mattes) -> np.ndarray:
     return (factor / (factor @ LUMINANCE)).astype(np.float32)
 
 
+def light_on_face(skin: np.ndarray, lamp: np.ndarray) -> np.ndarray:
+    """A factor as the `lamp`, that goes more by this mean colour of the skin, but never towards green."""
+    tint = 0.6 * (_tint(skin) - _tint(150 * USUAL_SKIN) - np.log(lamp))
+    tint[0], tint[2] = max(tint[0], tint[1]), max(tint[2], 1.6 * tint[1] - 0.6 * tint[0])
+    # Rosy skin is no violet light, so a slight tint counts for nothing.
+    tint *= smoothstep(np.ptp(tint), 0.04, 0.2)
+    factor = lamp * np.exp(tint)
+    return (factor / (factor @ LUMINANCE)).astype(np.float32)
+
+
 def print_veil(mattes: Mattes) -> np.ndarray:
     """The levels of RGB that a tinted print adds to black. Hair without it looks pasted on."""
     # A print's tint lifts every pixel, the head's too, which a navy collar does not.

@@ -7,8 +7,7 @@ from scipy.interpolate import PchipInterpolator
 from studio.editing import zones
 from studio.editing.colours import log_gain, with_gain
 from studio.editing.focus import blur_of
-from studio.editing.mattes import spread_out
-from studio.faces.masks import blurred, polygon, smoothstep
+from studio.faces.masks import blurred, polygon, smoothstep, spread_out
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
 

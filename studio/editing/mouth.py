@@ -5,10 +5,10 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d
 
-from studio.editing.colours import LUMINANCE, USUAL_SKIN
+from studio.editing.colours import LUMINANCE, lab, rgb
 from studio.editing.focus import blur_of, grain_like
 from studio.editing.teeth import HALF_ROW, LOWER_LIP, TOOTH, UPPER_LIP
-from studio.faces.masks import blurred, cheeks, hull, smoothstep
+from studio.faces.masks import blurred, cheeks, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
 from studio.faces.shape_model import shape_model
@@ -16,24 +16,13 @@ from studio.faces.shape_model import shape_model
 _HALF_SMILE = 0.32  # in eye spans, from the middle of a smile to its inner corner
 _UPPER_HEIGHTS, _LOWER_HEIGHT = (0.06, 0.1), 0.04  # of what shows of the teeth, in eye spans
 _LOWER_ROW = (1.35, -1)  # Its teeth are narrower, and point up.
-_OPENING = 0.75  # the share of a decoded opening of the lips that a photo takes; all of it looks like a snarl
-# Each is the usual colour in white light.
-_ENAMEL, _USUAL_SHINE = np.array([(1.07, 1.0, 0.92), (1.17, 0.96, 0.85)], np.float32)
-_GUMS = np.array([0.85, 0.56, 0.58], np.float32)  # over the colour of a tooth
-_DEPTHS = np.array(
-    [0.78, 1.09, 1.24], np.float32
-)  # A shadow in the mouth is lit by flesh, so it loses red last.
-_GLOSS, _PALER = 0.07, 0.55
-_MOST_PALLOR = 0.42  # in log units
-
-
-def less_open(own: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """`target`, with its lips parted a little less than the decoder parts them."""
-    across, parted = target[45] - target[36], max(0, mouth_gap(target) - max(0, mouth_gap(own)))
-    kept = _OPENING * smoothstep(np.array(parted), 0.02, 0.08)  # Another d alone would leave a slit.
-    back, target = (1 - kept) * parted * np.array([across[1], -across[0]]), target.copy()
-    target[[55, 56, 57, 58, 59, 65, 66, 67]] += back * np.array([0.6, 1, 1, 1, 0.6, 1, 1, 1])[:, None]
-    return target
+_BLEED = np.array([0, 4, -3.5], np.float32)  # in L*a*b*, against real smiles in large photos
+_USUAL_SHADE = 0.89  # of the bright part of a drawn smile
+_GUMS = np.array([0.87, 0.65, 0.66], np.float32)  # over the colour of a tooth
+# A shadow in the mouth is lit by flesh, so it loses red last.
+_DEPTHS = np.array([0.74, 1.11, 1.22], np.float32)
+_GLOSS = 0.07
+_LIGHTER = 14  # in L*: the least by which teeth outshine the skin around them
 
 
 def drawn_share(own: np.ndarray, target: np.ndarray, own_teeth: float) -> float:
@@ -98,14 +87,14 @@ def _row(layers: np.ndarray, landmarks: np.ndarray, window: Window, lower: bool,
     places = np.dstack([across, behind / (1.25 - 0.3 * across**2)]) * (_LOWER_ROW if lower else 1)
     places = (np.add(places, (1, 0)) * (HALF_ROW, TOOTH)).astype(np.float32)
     row = cv2.remap(layers, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    row[..., 1] *= 1 - 0.25 * across**2
+    row[..., 1] *= 1 - 0.24 * across**2
     return row
 
 
 def drawn(
-    pixels: np.ndarray, layers: np.ndarray, landmarks: np.ndarray, mask: np.ndarray, lamp: np.ndarray
+    pixels: np.ndarray, layers: np.ndarray, landmarks: np.ndarray, mask: np.ndarray, colour: np.ndarray
 ) -> np.ndarray:
-    """Within `mask`, the `traced` layers take the photo's place, in the light of what surrounds them."""
+    """Within `mask`, the `traced` layers take the photo's place. `colour` is from `teeth_light`."""
     span, mouth = eye_span(landmarks), landmarks[48:]
     window = Window.around(mouth.min(axis=0) - 0.15 * span, mouth.max(axis=0) + 0.15 * span, pixels)
     photo, mask = pixels[window.slices], mask[window.slices]
@@ -124,10 +113,12 @@ def drawn(
     shade = upper * (0.85 + 0.15 * bared) * (enamel + _GLOSS * gloss) + (1 - upper) * lower * lower_enamel
     shade += (1 - upper) * (1 - lower) * (0.05 + 0.14 * enamel * open_space)
     shade *= 0.45 + 0.55 * clear
-    inside = shade[..., None].clip(1e-3) ** _DEPTHS
-    inside *= 1 + (bared * upper * gums)[..., None] * (_GUMS - 1)
-    inside *= _light(pixels, window, landmarks, lamp)
-    inside = np.minimum(inside, 200 + 55 * np.tanh((inside - 200) / 55).clip(0))  # nears white, as film does
+    skin = _brightest(photo.reshape(-1, 3), 0.35)
+    colourful = float(smoothstep((skin[0] - skin[1]) / skin[0], 0, 0.08))
+    inside = (shade[..., None] / _USUAL_SHADE).clip(1e-3) ** (1 + colourful * (_DEPTHS - 1))
+    inside *= 1 + (bared * upper * gums)[..., None] * (_GUMS**colourful * 0.65 ** (1 - colourful) - 1)
+    inside *= _enamel(colour, skin, colourful) * _columns(photo, span)
+    inside = np.minimum(inside, 238 + 17 * np.tanh((inside - 238) / 17).clip(0))  # nears white, as film does
     # In a faded photo, the hollow is no darker than the pupils.
     black = 255 - _brightest(255 - pixels[::2, ::2].reshape(-1, 3), 0.004)
     black = black.clip(0) * min(1, 70 / (abs(black @ LUMINANCE) + 1))
@@ -138,38 +129,22 @@ def drawn(
     return result
 
 
-def _light(pixels: np.ndarray, window: Window, landmarks: np.ndarray, lamp: np.ndarray) -> np.ndarray:
-    """The colour of a white tooth in each column of the `window`."""
-    photo, step = pixels[window.slices], 1 + int(eye_span(landmarks) / 100)
-    small, grey = pixels[::step, ::step], photo @ LUMINANCE
-    face = np.vstack([small[hull(landmarks[17:] / step, small.shape) > 0], photo[0, :1]])
-    skin, shine = _brightest(photo.reshape(-1, 3), 0.35), _brightest(face, 0.04)
-    # Teeth stand out most from dark skin, which only the brighter things near it tell from a dim light.
-    # These ratios follow real smiles in the London Set.
-    level, white = skin @ LUMINANCE, np.quantile(small @ LUMINANCE, 0.98)
-    highest = np.interp(white / level, (1.5, 3), (1.5, 2.55)) * level
-    level = max(
-        np.clip(white, np.interp(level, (110, 180), (1.5, 1.33)) * level, highest),
-        1.1 * shine @ LUMINANCE,
-    )
-    columns = gaussian_filter1d(np.quantile(grey, 0.8, axis=0), 0.07 * eye_span(landmarks)) + 10
-    middle = columns[len(columns) // 4 : 1 + 3 * len(columns) // 4].max()
-    cast = (skin / USUAL_SKIN) ** 0.3 * (shine / _USUAL_SHINE) ** 0.3 * lamp**0.32 * _ENAMEL
-    # No skin has a strong colour of its own, so that is the light's.
-    tint = np.log(shine / _USUAL_SHINE)
-    cast *= np.exp(0.3 * smoothstep(np.ptp(tint), 0.15, 0.5) * tint)
-    # Sallow skin or a beard would make them khaki, and ruddy skin pink.
-    # Only skin with no more green than blue shows that the light itself is violet.
-    yellow = np.log(shine[1] / shine[2]) / max(np.log(shine[0] / shine[2]), 0.3)
-    shares = np.interp(yellow, (-0.1, 0.2), (0, 0.45)), np.clip(yellow, 0.65, 0.9)
-    cast[1] = np.median([cast[1], *(cast[0] ** share * cast[2] ** (1 - share) for share in shares)])
-    # In any light, teeth are paler than the skin around them. In an amber one, grey teeth would look blue.
-    vivid, own = np.ptp(np.log(skin)), np.ptp(np.log(cast)) + 1e-6
-    cast **= max(min(own, _PALER * vivid), vivid - _MOST_PALLOR) / own
+def _enamel(colour: np.ndarray, skin: np.ndarray, colourful: float) -> np.ndarray:
+    # The network learnt from small photos, in which the red of the lips bleeds into the teeth.
+    tooth = lab(colour) - colourful * _BLEED
+    # Teeth are lighter than the skin and far less red, but not green in a warm light.
+    (lightness, red, _), yellow = lab(skin), tooth[2]
+    tooth[0] = max(tooth[0], lightness + _LIGHTER)
+    tooth[1] = min(max(tooth[1], 0.27 * yellow, 0.55 * yellow - 4.5), 0.5 * max(red, yellow, 0))
     # Teeth with less red than the skin beside them look grey, however pale they are.
-    cast /= cast @ LUMINANCE
-    level = max(level, min(1.3 * skin[0] / cast[0], 1.15 * level))
-    return level * (columns[:, None] / middle).clip(max=1) ** 0.9 * cast
+    return np.maximum(rgb(tooth), (1.08 * colourful * skin[0], 0, 0))
+
+
+def _columns(photo: np.ndarray, span: float) -> np.ndarray:
+    """The light in each column, so that a shadow across the lips falls on the teeth too."""
+    columns = gaussian_filter1d(np.quantile(photo @ LUMINANCE, 0.8, axis=0), 0.07 * span) + 10
+    middle = columns[len(columns) // 4 : 1 + 3 * len(columns) // 4].max()
+    return (columns[:, None] / middle).clip(max=1) ** 0.8
 
 
 def _brightest(colours: np.ndarray, share: float) -> np.ndarray:

@@ -20,8 +20,9 @@ class OwnDetail:
 
     shadows: np.ndarray  # in log lightness
     locks: np.ndarray  # likewise
+    size: np.ndarray  # of the strands nearby, as the photo has them
     tints: np.ndarray  # log gains of RGB: how a lock's hue strays from that of all the hair
-    broad: Callable[[np.ndarray], np.ndarray]  # blurs columns of such values
+    broad: Callable[..., np.ndarray]  # blurs columns of such values, over so many parts of the head
 
     @classmethod
     def of(
@@ -51,6 +52,7 @@ class OwnDetail:
         # What is light at the hair's edge is mostly skin or wall.
         locks -= 0.6 * edge * locks.clip(0)
         # Dye changes the contrast too: fair hair that shows little gains some, and a gloss loses much.
+        fine = np.sqrt(near((level - near(level, 110)) ** 2, 40))[:, 0]
         size = np.sqrt(0.6 * near(locks[:, None] ** 2)[:, 0] + 0.4 * mean(locks**2)) + 0.02
         locks *= np.minimum(np.sqrt(_USUAL / size), _USUAL / size)
         shadows = 0.36 * np.tanh((usual - mean(usual)) / 0.6)
@@ -58,7 +60,7 @@ class OwnDetail:
         warmth = np.log(near(pixels, 200) + 25) @ np.array([0.5, 0, -0.5], np.float32)
         warmth = _MOST_WARMTH * np.tanh(0.7 * (warmth - mean(warmth)) / _MOST_WARMTH) * (1 - edge)
         tints = warmth[:, None] * np.array([0.75, -0.15, -1.25], np.float32)
-        return cls(shadows - 0.6 * shadows.clip(0), locks, tints, near)
+        return cls(shadows - 0.6 * shadows.clip(0), locks, fine, tints, near)
 
     @property
     def strands(self) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 
 from studio.data.aligned_set import Squares
 from studio.data.gallery import GALLERY_DIR
+from studio.devices import exclusive
 from studio.editing import feature_shifts, lips, mouth, texture_change
 from studio.editing.background import face_alone, free_to_move
 from studio.editing.colours import in_own_tones, log_gain, with_gain
@@ -15,8 +16,9 @@ from studio.editing.creases import Creases
 from studio.editing.eyewear import wears_glasses
 from studio.editing.hair import Hair, aimed_hair_colour, dyed_share
 from studio.editing.hair_curves import HairCurves
-from studio.editing.lamp import lamp_colour
-from studio.editing.mattes import HeadMap, Mattes, to_square
+from studio.editing.head_map import HeadMap, to_square
+from studio.editing.lip_shapes import less_open, opening, past_a_frown
+from studio.editing.mattes import Mattes
 from studio.editing.other_face import fitted_move, with_complexion
 from studio.editing.relighting import as_bright, light_gain, on_the_head, without_shine
 from studio.editing.teeth import traced
@@ -36,6 +38,7 @@ from studio.models.checkpoint import Checkpoint
 from studio.models.encoder import Codes, Encoder
 from studio.models.mouth_points import with_checked_mouth
 from studio.models.network import Layers
+from studio.models.teeth_light import teeth_light
 
 _STRETCHED = (1.3, 1.6)  # a cheek's width over a frontal one's, across which its texture stops changing
 _CLOSED_AND_SMILING = ("01-neutral.jpg", "01-smiling.jpg")
@@ -126,8 +129,9 @@ class PhotoEditor:
         return self._everywhere(face_alone(self.mattes, self.face.landmarks))
 
     @cached_property
-    def lamp(self) -> np.ndarray:
-        return lamp_colour(self.mattes)
+    def teeth_colour(self) -> np.ndarray:
+        with exclusive(device := self.model.network.device):
+            return teeth_light(self.face.image, self.face.landmarks, device)
 
     @cached_property
     def shows_teeth(self) -> float:
@@ -164,11 +168,10 @@ class PhotoEditor:
             return
         margin, upper = 0.6 * spread(landmarks), landmarks[[*range(4), *range(13, 48)]]
         window = Window.around(upper.min(axis=0) - margin, upper.max(axis=0) + margin, image)
-        pixels, hair = (
-            image[window.slices].astype(np.float32),
-            self._everywhere(self.mattes.hair)[window.slices],
+        hair, skin = (self._everywhere(each)[window.slices] for each in (self.mattes.hair, self.mattes.skin))
+        pixels = overlay.put_on(
+            image[window.slices].astype(np.float32), landmarks - window[:2], hair, skin, share
         )
-        pixels = overlay.put_on(pixels, landmarks - window[:2], hair, share)
         image[window.slices] = pixels.round().clip(0, 255)
 
     def _everywhere(self, matte: np.ndarray) -> np.ndarray:
@@ -193,7 +196,7 @@ class PhotoEditor:
             and np.abs(after.texture - before.texture).max() < 0.5
         ):
             return own
-        target = mouth.less_open(own, target)
+        target = less_open(own, target + (1 - other) * (past_a_frown(own, target) - target))
         side, warp = len(before.texture), FaceWarp(own, target)
         knots = transform(with_border(transform(target, self.to_decoded), side), to_photo)
         in_texture = with_border(reference_shape(side), side)
@@ -209,11 +212,11 @@ class PhotoEditor:
         allowed *= cheeks_shown(reference_shape(side), target - window[:2], allowed.shape, _STRETCHED)
         places = offset_field(ThinPlateSpline(knots, in_texture), *window)
         allowed *= texture_change.off_a_turned_nose(places, side, self.yaw)
-        parted = mouth.mouth_mask(target, window)
+        parted = mouth.mouth_mask(opened := opening(own, target), window)
         pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)
         pixels = self._retextured(pixels, after, target - window[:2], window, places, allowed, other)
         if (inside := parted * np.float32(mouth.drawn_share(own, target, self.shows_teeth))).max() > 0.05:
-            pixels = mouth.drawn(pixels, self.teeth, target - window[:2], inside, self.lamp)
+            pixels = mouth.drawn(pixels, self.teeth, opened - window[:2], inside, self.teeth_colour)
         image[window.slices] = pixels.round().clip(0, 255)
         return target
 

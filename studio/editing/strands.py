@@ -23,10 +23,11 @@ class Shading(NamedTuple):
     strands: np.ndarray  # in units of their usual contrast near each pixel
     locks: np.ndarray  # likewise
     detail: np.ndarray  # the gloss and the locks, as the photo has it
+    wisps: np.ndarray  # noise of size 1, drawn out along the flow
 
 
-def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float) -> Shading:
-    """`hair` is each pixel's share of hair, and `head` the size of the head in pixels."""
+def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float, blur: float) -> Shading:
+    """`hair` is each pixel's share of hair. The size of the `head` and the photo's `blur` are in pixels."""
     # The hair's edge is mixed with what lies behind it, which would show as a bright rim.
     weights = hair**2 * (0.02 + smoothstep(blurred(hair, 1.5 * _LOCK * head), 0.65, 0.97))
 
@@ -57,6 +58,7 @@ def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float) -> Shading:
     grain = grainy * grain + (1 - grainy) * 1.5 * blurred(noise, max(0.5, head / 450))
     grain = along(blurred(grain, max(0.4, head / 900)), step * (0.4 + 0.8 * straight)[..., None])
     grain /= np.sqrt(blurred(grain**2, 2 * _LOCK * head)) + 0.02
+    grain = blurred(grain, 0.6 * blur)  # Nothing that is drawn may be sharper than the photo.
     strands += (1.05 - 0.4 * grainy) * grain * np.sqrt((0.8 - blurred(strands**2, _LOCK * head)).clip(0))
     # Blotches that do not follow the strands are mostly the JPEG's.
     gloss = 0.6 * locks + 0.4 * near(level, _LOCK / 3) - light
@@ -64,6 +66,10 @@ def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float) -> Shading:
     # Fair hair shows its locks more plainly than dark hair does.
     streaks = (near(level, _LOCK / 3.5) - near(level, 1.2 * _LOCK)) * hair
     streaks /= np.sqrt(near(streaks**2, 3 * _LOCK).clip(0) + (0.5 * _NOISE) ** 2)
+    wisps = blurred(noise, max(0.3, head / 1100))
+    wisps = along(along(wisps, step * (0.2 + 0.25 * straight)[..., None]), step * (0.2 + straight)[..., None])
+    wisps -= 0.85 * blurred(wisps, max(1.0, head / 330))
+    wisps /= np.sqrt(blurred(wisps**2, 2 * _LOCK * head)) + 1e-4
     noise = blurred(noise, _LOCK / 2.8 * head)
     streaks += 0.8 * noise / noise.std()
     for _ in range(2):
@@ -76,6 +82,7 @@ def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float) -> Shading:
         (0.75 + 0.25 * clear) * 2.5 * np.tanh(strands / 2.5),
         streaks * (0.3 + 0.7 * straight),
         near(level, _LOCK / 4) - 0.25 * locks - 0.75 * light,
+        blurred(wisps, 0.6 * blur),
     )
 
 

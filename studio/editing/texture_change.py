@@ -8,8 +8,7 @@ from studio.editing.brow_hairs import brow_hairs
 from studio.editing.brows import with_own_brows
 from studio.editing.colours import log_gain, log_level, with_gain
 from studio.editing.focus import as_crisp
-from studio.editing.mattes import spread_out
-from studio.faces.masks import blurred, smoothstep
+from studio.faces.masks import blurred, smoothstep, spread_out
 from studio.faces.texture import reference_shape, with_border
 
 _MAX_ZOOM = 8

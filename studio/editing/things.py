@@ -55,8 +55,10 @@ class Overlay:
         self.off_middle = self.half_width - inside
         self.ends = _ends(solid, self.texture)
 
-    def put_on(self, pixels: np.ndarray, landmarks: np.ndarray, hair: np.ndarray, share: float) -> np.ndarray:
-        """`hair` is each pixel's share of hair, which may hide the thing.
+    def put_on(
+        self, pixels: np.ndarray, landmarks: np.ndarray, hair: np.ndarray, skin: np.ndarray, share: float
+    ) -> np.ndarray:
+        """`hair` and `skin` are each pixel's shares of those. Hair may hide the thing.
 
         A `share` below 1 makes its lines thinner, since faint ones would be a ghost.
         """
@@ -72,10 +74,12 @@ class Overlay:
         face = fading_out(hull(with_forehead(landmarks, 0.5), pixels.shape), 0.15 * eye_span(landmarks))
         shown = 1 - 0.85 * hair * face
         solid, shadow, colour = solid * shown, shadow * shown, cv2.merge(colours)
+        # An arm lies against the head, and goes behind it at its outline.
+        on_head = fading_out((hair + skin > 0.5).astype(np.uint8), 0.03 * eye_span(landmarks))
         for (end, width), jaw in zip(self.ends, (landmarks[:4], landmarks[16:12:-1]), strict=False):
             start = cv2.minMaxLoc(cv2.magnitude(*cv2.split(places - end)))[2]
             arm = _arm(np.array(start), jaw, landmarks, thickness * width / shrunk, hair)
-            arm = blurred(arm, max(0.3, blur / shrunk))
+            arm = blurred(arm * on_head, max(0.3, blur / shrunk))
             colour += (arm * (1 - solid))[..., None] * (self.colour - colour)
             fall = 0.6 * width / shrunk
             shadow = np.minimum(shadow, -0.6 * _SHADOW * np.roll(blurred(arm, fall), round(fall), axis=0))

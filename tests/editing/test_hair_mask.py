@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from studio.editing.ears import as_red_as_skin
-from studio.editing.hair_mask import before_a_plain_wall, fringe, white_sideburns
+from studio.editing.hair_mask import before_a_plain_wall, dark_sideburns, fringe, white_sideburns
 from studio.editing.neighbours import neighbours_hair
 from studio.editing.rims import without_rims
 from studio.faces.texture import reference_shape
@@ -116,3 +116,15 @@ def test_a_pale_rim_around_hair_goes_and_a_shine_within_it_stays():
     lightness = (12 + 18 * np.exp((radius - 120).clip(max=0) / 4) + 30 * (radius < 20)).astype(np.float32)
     even = without_rims(lightness, (radius < 120).astype(np.float32), 300)
     assert even[(radius > 114) & (radius < 119)].mean() < 15 and even[150, 150] > 41
+
+
+@pytest.mark.parametrize(
+    ("beyond", "found"), [((200, 150, 130), True), ((225, 228, 228), False)], ids=["an ear", "a bright wall"]
+)
+def test_a_dark_band_is_a_sideburn_only_with_skin_on_both_sides(beyond, found):
+    points = reference_shape(160) + 64
+    x, y = points[0].round().astype(int)
+    hair, square = np.zeros((288, 288), np.float32), np.full((288, 288, 3), (200, 150, 130), np.uint8)
+    square[:, :x] = beyond
+    hair[: y - 8], square[: y - 8], square[: y + 30, x - 4 : x + 6] = 1, 40, 45
+    assert (dark_sideburns(square, hair, 1 - hair, points)[y : y + 20, x + 1].min() > 0.8) == found

@@ -51,6 +51,19 @@ def test_a_smile_widens_the_mouth_and_leaves_the_wall(portraits, me):
     assert np.abs(edited[:20] / 1 - me.image[:20]).max() <= 2
 
 
+def test_a_mouth_that_is_turned_down_ends_as_a_smile_too(portraits, me):
+    def corners_above_middle(points):
+        return (points[62, 1] - points[[48, 54], 1].mean()) / eye_span(points)
+
+    points = me.landmarks.copy()
+    points[[48, 54, 60, 64], 1] += 0.04 * eye_span(points)
+    plain, frowning = (
+        corners_above_middle(portraits.edit(each, {"smiling": 1, "open_mouth": 1}).landmarks)
+        for each in (me, replace(me, landmarks=points))
+    )
+    assert frowning > max(0, plain - 0.025)
+
+
 def test_blond_changes_the_hair_and_nothing_else(portraits, me):
     edited = portraits.edit(me, {"hair_colour": "blond"}).image
     hair, *rest = (
@@ -145,7 +158,9 @@ def test_the_skin_does_not_show_through_a_frame(portraits, me):
     frame = binary_erosion((plain[..., 1] < 0.35 * me.image[..., 1]) & (me.image[..., 1] > 110), iterations=2)
     editor = PhotoEditor(portraits.encoder, me)
     pixels = (me.image * stripes).astype(np.float32)
-    worn = editor.overlays[0].put_on(pixels, me.landmarks, np.zeros(frame.shape, np.float32), 1)[..., 0]
+    worn = editor.overlays[0].put_on(pixels, me.landmarks, 0 * pixels[..., 0], np.ones(frame.shape), 1)[
+        ..., 0
+    ]
     light, dark = (worn[frame & (stripes[:, 0] == each)].mean() for each in (0.8, 0.2))
     assert abs(light - dark) < 2
 
@@ -165,14 +180,15 @@ def test_half_a_pair_of_glasses_is_thinner_and_no_ghost(portraits, me):
     assert half.max() > 0.85 * whole.max() and 0.4 < (half > 60).sum() / (whole > 60).sum() < 0.8
 
 
-def test_glasses_reach_the_ear_across_a_wide_temple(portraits, me):
+def test_glasses_reach_the_ear_across_a_wide_temple_but_not_past_the_head(portraits, me):
     span, points = eye_span(me.landmarks), me.landmarks.copy()
     points[:4, 0] -= 0.45 * span
-    grey = studio.Face(
-        np.where(np.arange(me.image.shape[1])[:, None] < me.landmarks[0, 0], 170, me.image).astype(np.uint8),
-        points,
+    grey, head = np.full(me.image.shape, 170, np.float32), np.zeros(me.image.shape[:2], np.float32)
+    head[:, round(points[0, 0]) :] = 1
+    darker = (
+        170 - PhotoEditor(portraits.encoder, me).overlays[0].put_on(grey, points, 0 * head, head, 1)[..., 1]
     )
-    darker = grey.image.mean(axis=2) - portraits.edit(grey, {"eyeglasses": 1}).image.mean(axis=2)
+    assert darker[:, : round(points[0, 0] - 0.08 * span)].max() < 5
     temple = darker[:, round(points[0, 0]) : round(me.landmarks[0, 0]) - 2]
     assert temple.max(axis=0).min() > 60 and (temple > 60).sum(axis=0).max() < 0.1 * span
     assert abs(temple[:, 0].argmax() - points[0, 1]) < 0.2 * span
@@ -313,6 +329,12 @@ def test_a_face_that_is_lit_from_the_other_side_does_not_go_dark():
     me = studio.load_face(LIT_DIR / "04-lower_right.jpg")
     edited = studio.load_model("flf-lighting", "cpu").edit(me, {"lighting": "upper left"}).image
     assert colour(edited, me, -0.45, 0.55)[0] > colour(me.image, me, 0.45, 0.55)[0] - 8
+
+
+def test_a_burnt_out_face_has_the_colour_of_skin_in_its_new_shadow(me):
+    burnt = replace(me, image=(255 * (1 - (1 - me.image / 255) ** 3)).astype(np.uint8))
+    edited = studio.load_model("flf-lighting", "cpu").edit(burnt, {"lighting": "upper left"}).image
+    assert np.hypot(*colour(edited, me, 0.45, 0.55)[1:]) > 16
 
 
 @pytest.mark.parametrize("name", ["dag-faces", "flf-digits"])

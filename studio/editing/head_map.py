@@ -1,0 +1,111 @@
+"""The rough masks of one head's hair and skin, in a small upright square around it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+
+from studio.editing.ears import ear_zone
+from studio.editing.hair_mask import (
+    baldness,
+    before_a_plain_wall,
+    dark_sideburns,
+    fringe,
+    marked,
+    touching,
+    white_sideburns,
+)
+from studio.editing.neighbours import neighbours_hair
+from studio.faces.alignment import alignment_matrix
+from studio.faces.face import Face
+from studio.faces.masks import fading_out, hull, smoothstep, spread_out, with_forehead
+from studio.faces.resample import Window, cut
+from studio.faces.shape import spread, transform
+from studio.models.hair_edges import ROUGH_HEAD, rough_guide
+
+# The network sees a square of this side, in which the head has this corner.
+_SIDE, _CORNER = 288, (64, 40)
+ALIGNED_HEAD = Window(*_CORNER, ROUGH_HEAD, ROUGH_HEAD)
+_EDGE = 12  # pixels of that square, over which the mattes fade out at its edge
+_REACH = (11, 30)  # pixels of that square, by which a lock may run on: elsewhere, and over the forehead
+_HAIRLINE = 14  # likewise: how far a fringe or a sideburn may run on
+_BAND = 41  # pixels of that square: twice the width of a broad hair band
+_CROWN = 1.6  # in spreads of the landmarks, above the brows
+
+
+@dataclass(frozen=True)
+class HeadMap:
+    """The networks' masks and the colours near them, in a small upright square around the head."""
+
+    pixels: np.ndarray
+    hair: np.ndarray
+    skin: np.ndarray
+    guide: np.ndarray  # as `rough_guide`
+    unlikely: np.ndarray  # from 0 to 1: how plain a loose lock must be here to count
+    skin_colour: np.ndarray  # everywhere, the colour of the nearest skin that is well clear of hair
+    hairline: np.ndarray  # the skin beside the hair, away from the brows and the eyes
+    fringe: np.ndarray  # around the narrow locks on the forehead
+    ears: np.ndarray  # where they may be
+    device: torch.device
+
+    @classmethod
+    def of(cls, face: Face, device: torch.device) -> "HeadMap":
+        square = cut(face.image, matrix := to_square(face), _SIDE)
+        photo = transform(Window(0, 0, *face.image.shape[1::-1]).corners(margin=1), matrix)
+        skin, any_hair, hair = marked(square, photo, points := transform(face.landmarks, matrix), device)
+        outline, crown = (hull(each, skin.shape) for each in (points, with_forehead(points, _CROWN)))
+        edge = (np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]) / _EDGE).clip(max=1).astype(np.float32)
+        # Two heads may touch by an ear or a cheek, so such narrow bridges are cut first.
+        own_skin = cv2.dilate(touching(cv2.erode(skin, np.ones((19, 19))), outline), np.ones((27, 27)))
+        chin = round(points[:, 1].max())
+        hair = hair * (1 - neighbours_hair(any_hair, skin * (1 - own_skin), crown, chin - ROUGH_HEAD // 8))
+        skin *= own_skin * np.outer(edge, edge)
+        # A lock may hang over the face, but an eye beside one is no hair.
+        features = fading_out(hull(points[30:], skin.shape), 0.16 * spread(points))
+        hair *= 1 - features * smoothstep(hair, 0.85, 0.6)
+        anchor = cv2.dilate(((own_skin > 0.5) & (skin > 0.5)).astype(np.uint8), np.ones((5, 5))) | crown
+        # A band or a pair of glasses may cut the hair on the crown off from the face.
+        brows = max(0, round(points[:, 1].min()))
+        anchor[:brows] |= cv2.dilate(crown, np.ones((_BAND, _BAND)))[:brows]
+        anchor[round(points[57, 1]) :] = 0  # What only meets the skin below the mouth is clothing.
+        hair *= touching(hair, anchor)
+        face_too = np.maximum(skin, cv2.dilate(outline, np.ones((3, 3))))
+        hair = before_a_plain_wall(hair, square, face_too, chin) * np.outer(edge, edge)
+        hair *= 1 - baldness(pixels := square.astype(np.float32), hair, skin)
+        for sideburns in (white_sideburns, dark_sideburns):
+            hair = np.maximum(hair, sideburns(square, hair, skin, points))
+        skin = np.minimum(skin, 1 - hair)
+        beside = fading_out((hair > 0.5).astype(np.uint8), _HAIRLINE)
+        beside *= 1 - fading_out(hull(points[17:], skin.shape), 4)
+        # Lower down, hair hangs behind the face, and what is dark beside it is the cheek's shadow.
+        beside *= smoothstep(
+            np.arange(_SIDE, dtype=np.float32), *(points[[1, 15], 1].mean() + np.array([6, -6])).tolist()
+        )[:, None]
+        locks = fringe(square, hair, points)
+        above_brows = np.arange(_SIDE)[:, None] < brows
+        clear = skin * (1 - beside) * (1 - locks * above_brows) * (1 - hull(points[17:48], skin.shape))
+        bare = spread_out(pixels, cv2.erode(clear, np.ones((3, 3))) ** 6)
+        on_head, guide = smoothstep(skin + hair, 0.7, 0.95), rough_guide(pixels, hair, skin)
+        zones = _unlikely(hair, skin, points), bare, beside * on_head, locks * on_head, ear_zone(skin, points)
+        return cls(pixels, hair, skin, guide, *zones, device)
+
+
+def _unlikely(hair: np.ndarray, skin: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Brows, lashes, a beard and the pattern on a wall are fine lines too."""
+    away = cv2.distanceTransform((hair < 0.4).astype(np.uint8), cv2.DIST_L2, 5).clip(max=_SIDE)
+    forehead = fading_out(hull(np.vstack([with_forehead(points, 1.3)[68:], points[17:27]]), hair.shape), 6)
+    far = smoothstep(away / np.interp(forehead * skin, (0, 1), _REACH), 0, 1)
+    parts = (
+        points[17:22],
+        points[22:27],
+        points[36:42],
+        points[42:48],
+        np.vstack([points[29:36], points[3:14]]),
+    )
+    features = fading_out(np.maximum.reduce([hull(each, hair.shape) for each in parts]), 0.2 * spread(points))
+    return np.maximum(far, np.sqrt(features) * smoothstep(away, 0, 4)).astype(np.float32)
+
+
+def to_square(face: Face) -> np.ndarray:
+    return alignment_matrix(face.landmarks, ROUGH_HEAD, "head") + np.column_stack([np.zeros((2, 2)), _CORNER])

@@ -1,0 +1,50 @@
+"""Fitting a decoded move of the lips to one photo's mouth."""
+
+import numpy as np
+
+from studio.editing.mouth import mouth_gap
+from studio.editing.teeth import LOWER_LIP
+from studio.faces.masks import smoothstep
+from studio.faces.shape_model import shape_model
+
+_UPTURN, _MOST_LIFT = 0.025, 0.05  # in eye spans: how far a smile's corners lie above its middle
+_OPENING = 0.75  # the share of a decoded opening of the lips that a photo takes; all of it looks like a snarl
+
+
+def past_a_frown(own: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """`target`, whose new smile turns up. The decoded one is alike for all, and makes a frown a snarl."""
+    before, after = shape_model().split(np.stack([own, target])).expression[:, 0]
+    points = target @ (1, 1j)
+    across = points[45] - points[36]
+    lips = (points[48:] - points[62]) / across
+    lacking = np.clip(_UPTURN + lips[[0, 6, 12, 16]].imag.mean(), 0, _MOST_LIFT)
+    out = lips.real / (np.where(lips.real < 0, abs(lips[0].real), abs(lips[6].real)) + 0.01)
+    points[48:] -= (
+        1j * across * lacking * smoothstep(after - before, 0.4, 0.75) * (np.abs(out).clip(max=1) ** 3 - 0.3)
+    )
+    return np.column_stack([points.real, points.imag])
+
+
+def less_open(own: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """`target`, with its lips parted a little less than the decoder parts them."""
+    across, parted = target[45] - target[36], max(0, mouth_gap(target) - max(0, mouth_gap(own)))
+    kept = _OPENING * smoothstep(np.array(parted), 0.02, 0.08)  # Another d alone would leave a slit.
+    back, target = (1 - kept) * parted * np.array([across[1], -across[0]]), target.copy()
+    target[[55, 56, 57, 58, 59, 65, 66, 67]] += back * np.array([0.6, 1, 1, 1, 0.6, 1, 1, 1])[:, None]
+    return target
+
+
+def opening(own: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    """The new `landmarks`, with their inner lips where the edge of a drawn mouth should lie."""
+    points = landmarks @ (1, 1j)
+    left, right = points[[60, 64]]
+    # The three points of the lower lip crowd its middle, and a curve through them would be a V.
+    inner = (points[LOWER_LIP[1:-1]] - left) / (right - left + 1e-6)
+    depths = 0.95 * np.maximum(inner.imag, 0.8 * inner.imag[1])
+    places = inner.real + (np.array([0, inner.real[1], 1]) - inner.real) * 0.22
+    share = smoothstep(np.array(mouth_gap(landmarks)), 0.03, 0.07)
+    points[LOWER_LIP[1:-1]] += share * (places + 1j * depths - inner) * (right - left)
+    # A gap that the photo has may reach past its landmarks, and would stay as a second one.
+    share *= 0.35 * smoothstep(np.array(mouth_gap(own)), 0.01, 0.03)
+    points[61:64] += share * (points[50:53] - points[61:64])
+    return np.column_stack([points.real, points.imag])
