@@ -38,12 +38,13 @@ def opening(own: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     """The new `landmarks`, with their inner lips where the edge of a drawn mouth should lie."""
     points = landmarks @ (1, 1j)
     left, right = points[[60, 64]]
-    # The three points of the lower lip crowd its middle, and a curve through them would be a V.
+    # The three points of the lower lip crowd its middle, so a smile through them would be a V.
     inner = (points[LOWER_LIP[1:-1]] - left) / (right - left + 1e-6)
     depths = 0.95 * np.maximum(inner.imag, 0.8 * inner.imag[1])
     places = inner.real + (np.array([0, inner.real[1], 1]) - inner.real) * 0.22
     share = smoothstep(np.array(mouth_gap(landmarks)), 0.03, 0.07)
-    points[LOWER_LIP[1:-1]] += share * (places + 1j * depths - inner) * (right - left)
+    smile = smoothstep(shape_model().split(landmarks[None]).expression[0, 0], 0, 0.7)
+    points[LOWER_LIP[1:-1]] += share * (0.3 + 0.7 * smile) * (places + 1j * depths - inner) * (right - left)
     # A gap that the photo has may reach past its landmarks, and would stay as a second one.
     share *= 0.35 * smoothstep(np.array(mouth_gap(own)), 0.01, 0.03)
     points[61:64] += share * (points[50:53] - points[61:64])

@@ -106,7 +106,7 @@ def drawn(
     )
     lower, lower_enamel, *_ = cv2.split(_row(layers, landmarks, window, True, _LOWER_HEIGHT))
     open_space = 1 - smoothstep(blurred(upper, 0.014 * span), 0, 0.6)
-    lower *= (0.3 + 0.3 * bared) * (0.25 + 0.75 * open_space)
+    lower *= (0.16 + 0.44 * bared) * (0.25 + 0.75 * open_space)
     # The lips shade what lies just behind them, and the upper lip most.
     clear = blurred(mask / mask.max(), 0.013 * span)
     clear = smoothstep(0.6 * clear + 0.4 * np.roll(clear, round(0.012 * span), axis=0), 0.3, 0.97)
@@ -114,7 +114,7 @@ def drawn(
     shade += (1 - upper) * (1 - lower) * (0.05 + 0.14 * enamel * open_space)
     shade *= 0.45 + 0.55 * clear
     skin = _brightest(photo.reshape(-1, 3), 0.35)
-    colourful = float(smoothstep((skin[0] - skin[1]) / skin[0], 0, 0.08))
+    colourful = float(smoothstep(1 - skin[1:].min() / skin[0], 0, 0.08))
     inside = (shade[..., None] / _USUAL_SHADE).clip(1e-3) ** (1 + colourful * (_DEPTHS - 1))
     inside *= 1 + (bared * upper * gums)[..., None] * (_GUMS**colourful * 0.65 ** (1 - colourful) - 1)
     inside *= _enamel(colour, skin, colourful) * _columns(photo, span)
@@ -122,6 +122,7 @@ def drawn(
     # In a faded photo, the hollow is no darker than the pupils.
     black = 255 - _brightest(255 - pixels[::2, ::2].reshape(-1, 3), 0.004)
     black = black.clip(0) * min(1, 70 / (abs(black @ LUMINANCE) + 1))
+    black[2] = min(black[2], black[0] + 8)  # A blue sky or shirt is no tint of the print.
     inside += black * (1 - inside / 255) ** 3
     result = pixels.copy()
     result[window.slices] += blurred(mask[..., None] * (inside - photo), blur_of(pixels, landmarks))
@@ -132,10 +133,11 @@ def drawn(
 def _enamel(colour: np.ndarray, skin: np.ndarray, colourful: float) -> np.ndarray:
     # The network learnt from small photos, in which the red of the lips bleeds into the teeth.
     tooth = lab(colour) - colourful * _BLEED
-    # Teeth are lighter than the skin and far less red, but not green in a warm light.
-    (lightness, red, _), yellow = lab(skin), tooth[2]
-    tooth[0] = max(tooth[0], lightness + _LIGHTER)
-    tooth[1] = min(max(tooth[1], 0.27 * yellow, 0.55 * yellow - 4.5), 0.5 * max(red, yellow, 0))
+    # Teeth are lighter than the skin and less red. In a warm light, they are neither blue nor green.
+    lightness, red, yellow = lab(skin)
+    tooth[0], tooth[2] = min(max(tooth[0], lightness + _LIGHTER), 98), max(tooth[2], 0.33 * yellow)
+    least = max(0.27 * tooth[2], 0.55 * tooth[2] - 4.5)
+    tooth[1] = min(max(tooth[1], least), max(0.55 * red, 0))
     # Teeth with less red than the skin beside them look grey, however pale they are.
     return np.maximum(rgb(tooth), (1.08 * colourful * skin[0], 0, 0))
 

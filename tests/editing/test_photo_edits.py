@@ -64,6 +64,14 @@ def test_a_mouth_that_is_turned_down_ends_as_a_smile_too(portraits, me):
     assert frowning > max(0, plain - 0.025)
 
 
+def test_teeth_in_a_burnt_out_face_before_a_blue_sky_are_not_blue(portraits, me):
+    image = (me.image * (2.0, 2.0, 1.5)).clip(0, 255)
+    image[me.image[..., 2] > me.image[..., 0] - 8] = (40, 120, 230)
+    edited = portraits.edit(replace(me, image=image.astype(np.uint8)), {"smiling": 1, "open_mouth": 1})
+    inside = binary_erosion(polygon(edited.landmarks[60:], image.shape), iterations=2)
+    assert np.median(rgb2lab(edited.image)[inside, 2]) > 4
+
+
 def test_blond_changes_the_hair_and_nothing_else(portraits, me):
     edited = portraits.edit(me, {"hair_colour": "blond"}).image
     hair, *rest = (
