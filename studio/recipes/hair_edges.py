@@ -21,8 +21,8 @@ from studio.models.hair_edges import HairEdges
 from studio.models.head_parts import HAIR
 from studio.recipes.hair_scenes import Scene, scene
 from studio.recipes.hard_heads import sure_parts
-from studio.tensor_file import write_tensors
-from studio.training.optimising import decay_groups, linear_share
+from studio.recipes.helper_training import descend, save_helper
+from studio.training.optimising import decay_groups
 
 STEPS, BATCH, PATCH, HELD_OUT = 11000, 12, 96, 200
 _POOL, _PATCHES = 4000, 12  # patches to draw from, and how many each scene adds
@@ -72,11 +72,8 @@ def trained(table: pd.DataFrame, steps: int = STEPS) -> HairEdges:
         if step % 3 == 0 or len(pool) < _POOL / 4:
             pool.extend(_patches(next(made), rng))
         batch = torch.stack([pool[row] for row in rng.integers(len(pool), size=BATCH)])
-        for group in optimiser.param_groups:
-            group["lr"] = 0.005 * linear_share(step, steps)
-        optimiser.zero_grad()
-        (loss := _loss(network, batch.flip(3) if step % 2 else batch)).backward()
-        optimiser.step()
+        loss = _loss(network, batch.flip(3) if step % 2 else batch)
+        descend(optimiser, loss, 0.005, step, steps)
         if step % 250 == 0:
             print(f"step {step}: loss {loss.item():.3f}", flush=True)
     return network.eval()
@@ -84,8 +81,7 @@ def trained(table: pd.DataFrame, steps: int = STEPS) -> HairEdges:
 
 @torch.no_grad()
 def report_and_save(network: HairEdges, table: pd.DataFrame, out: Path, count: int = HELD_OUT) -> None:
-    weights = {name: each.half() if each.ndim > 1 else each for name, each in network.state_dict().items()}
-    write_tensors(out / "model.safetensors", weights)
+    save_helper(network, out)
     errors = []
     for made in islice(scenes(table, np.random.default_rng(1)), count):
         images, guides, shares, _ = (torch.from_numpy(each).permute(2, 0, 1)[None] for each in made)

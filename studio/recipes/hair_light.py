@@ -17,9 +17,9 @@ from studio.editing.colours import LUMINANCE
 from studio.faces.masks import blurred
 from studio.models.hair_light import KINDS, LIGHT_SHARE, SIDE, TONES, HairLight, normal_scores, without_hair
 from studio.models.head_parts import HAIR, SKIN, head_parts
+from studio.recipes.helper_training import descend, save_helper
 from studio.recipes.other_light import in_another_light
-from studio.tensor_file import write_tensors
-from studio.training.optimising import decay_groups, linear_share
+from studio.training.optimising import decay_groups
 
 STEPS, BATCH, PIXELS = 8000, 32, 512
 CPU = torch.device("cpu")
@@ -84,11 +84,7 @@ def trained(made: Heads, steps: int = STEPS) -> HairLight:
         errors = _errors(network, batch, relit=True)
         # A wrong hue is noticed sooner than a wrong brightness.
         loss = errors.abs().mean() + 2 * (errors - errors.mean(dim=1, keepdim=True)).abs().mean()
-        for group in optimiser.param_groups:
-            group["lr"] = 0.003 * linear_share(step, steps)
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
+        descend(optimiser, loss, 0.003, step, steps)
         if step % 500 == 0:
             print(f"step {step}: loss {loss.item():.3f}", flush=True)
     return network.eval()
@@ -96,8 +92,7 @@ def trained(made: Heads, steps: int = STEPS) -> HairLight:
 
 @torch.no_grad()
 def report_and_save(network: HairLight, held_out: Heads, out: Path) -> None:
-    weights = {name: each.half() if each.ndim > 1 else each for name, each in network.state_dict().items()}
-    write_tensors(out / "model.safetensors", weights)
+    save_helper(network, out, halved=(2, 4))
     for relit in (False, True):
         torch.manual_seed(0)
         own, other = (255 * _errors(network, held_out, relit, blind).abs().mean() for blind in (False, True))

@@ -21,8 +21,8 @@ from studio.models.hair_matte import CELL, Evidence, HairMatte, MatteDecoder
 from studio.models.head_parts import HAIR, shipped_head_parts
 from studio.models.network import to_tensor
 from studio.recipes.hard_heads import hardened, sure_parts
-from studio.tensor_file import write_tensors
-from studio.training.optimising import decay_groups, linear_share
+from studio.recipes.helper_training import descend, save_helper
+from studio.training.optimising import decay_groups
 
 PHOTOS, HELD_OUT, STEPS, BATCH = 2000, 120, 2400, 8
 CPU = torch.device("cpu")
@@ -68,11 +68,8 @@ def trained(made: list[Example], steps: int = STEPS) -> MatteDecoder:
     for step in range(steps):
         seen, parts = _batch([made[row] for row in batch_rows(len(made), BATCH, step, seed=0)])
         coarse, fine = decoder(seen)
-        for group in optimiser.param_groups:
-            group["lr"] = 0.004 * linear_share(step, steps)
-        optimiser.zero_grad()
-        (loss := _loss(fine, parts) + 0.5 * _loss(coarse, F.avg_pool2d(parts, CELL))).backward()
-        optimiser.step()
+        loss = _loss(fine, parts) + 0.5 * _loss(coarse, F.avg_pool2d(parts, CELL))
+        descend(optimiser, loss, 0.004, step, steps)
         if step % 200 == 0:
             print(f"step {step}: loss {loss.item():.3f}", flush=True)
     return decoder.eval()
@@ -80,8 +77,7 @@ def trained(made: list[Example], steps: int = STEPS) -> MatteDecoder:
 
 @torch.no_grad()
 def report_and_save(network: HairMatte, held_out: list[Example], out: Path) -> None:
-    weights = {name: each.half() if each.ndim == 4 else each for name, each in network.state_dict().items()}
-    write_tensors(out / "model.safetensors", weights)
+    save_helper(network, out)
     seen, parts = _batch(held_out)
     known, true = parts.sum(dim=1) > 0.5, parts[:, HAIR] > 0.5
     for name, logits in (

@@ -17,9 +17,9 @@ from studio.loop.hardware import half_precision
 from studio.models.head_parts import HAIR, HeadParts
 from studio.models.network import to_tensor
 from studio.recipes import head_labels
-from studio.tensor_file import write_tensors
+from studio.recipes.helper_training import descend, save_helper
 from studio.training import augment
-from studio.training.optimising import decay_groups, linear_share
+from studio.training.optimising import decay_groups
 
 PHOTOS, HELD_OUT, STEPS, BATCH = 2000, 100, 1300, 16
 
@@ -54,11 +54,8 @@ def trained(images: np.ndarray, parts: np.ndarray, steps: int = STEPS) -> HeadPa
         inputs, wanted = moved(to_tensor(images[rows], cpu), to_tensor(parts[rows], cpu) / 2 + 0.5)
         with torch.autocast("cpu", torch.bfloat16, enabled=half_precision(cpu) == "bf16"):
             logits = network(inputs)
-        for group in optimiser.param_groups:
-            group["lr"] = 0.002 * linear_share(step, steps)
-        optimiser.zero_grad()
-        (loss := F.cross_entropy(logits.float().contiguous(), wanted)).backward()
-        optimiser.step()
+        loss = F.cross_entropy(logits.float().contiguous(), wanted)
+        descend(optimiser, loss, 0.002, step, steps)
         if step % 200 == 0:
             print(f"step {step}: loss {loss.item():.3f}", flush=True)
     return network.eval()
@@ -71,8 +68,7 @@ def train_and_save(images: np.ndarray, coarse: np.ndarray, out: Path) -> None:
     )
     with torch.enable_grad():
         network = trained(images[HELD_OUT:], parts[HELD_OUT:])
-    weights = {name: each.half() if each.ndim == 4 else each for name, each in network.state_dict().items()}
-    write_tensors(out / "model.safetensors", weights)
+    save_helper(network, out)
     ours = network(to_tensor(images[:HELD_OUT], torch.device("cpu"))).argmax(dim=1).numpy() == HAIR
     theirs = parts[:HELD_OUT].argmax(axis=3) == HAIR
     print(f"Held-out overlap with the teacher's hair: {(ours & theirs).sum() / (ours | theirs).sum():.1%}")

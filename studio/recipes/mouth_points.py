@@ -16,10 +16,10 @@ from studio.faces.alignment import template
 from studio.faces.shape import eye_span
 from studio.models.mouth_points import CROP, HEAD, MIRRORED, MOUTH, MouthPoints
 from studio.models.network import to_tensor
-from studio.tensor_file import write_tensors
+from studio.recipes.helper_training import descend, save_helper
 from studio.training import augment
 from studio.training.batch_warp import sample
-from studio.training.optimising import decay_groups, linear_share
+from studio.training.optimising import decay_groups
 
 STEPS, BATCH = 2600, 32
 _SPAN = eye_span(template(HEAD, "head"))
@@ -64,12 +64,9 @@ def trained(heads: np.ndarray, points: np.ndarray, drawn: np.ndarray) -> MouthPo
     for step in range(STEPS):
         rows = rng.choice(len(heads), BATCH, p=drawn)
         crops, wanted = varied(to_tensor(heads[rows], cpu), torch.tensor(points[rows], dtype=torch.float32))
-        for group in optimiser.param_groups:
-            group["lr"] = 0.004 * linear_share(step, STEPS)
-        optimiser.zero_grad()
         # An absolute error learns the median, so the teacher's remaining slips do not pull it.
-        (loss := ((network(crops) - wanted).abs() * torch.tensor([1, 2])).mean()).backward()
-        optimiser.step()
+        loss = ((network(crops) - wanted).abs() * torch.tensor([1, 2])).mean()
+        descend(optimiser, loss, 0.004, step, STEPS)
         if step % 200 == 0:
             print(f"step {step}: loss {loss.item():.3f}", flush=True)
     return network.eval()
@@ -87,8 +84,7 @@ def main(
     kept, points = believable(table, landmarks), landmarks[:, MOUTH]
     train, test = (kept & (table["split"] == split).to_numpy() for split in ("train", "test"))
     network = trained(heads[train], points[train], chances(table[train], heads[train]))
-    weights = {name: each.half() if each.ndim == 4 else each for name, each in network.state_dict().items()}
-    write_tensors(out / "model.safetensors", weights)
+    save_helper(network, out)
     error = np.linalg.norm(network.in_heads(heads[test]) - points[test], axis=2).mean() / _SPAN
     print(f"Trained on {train.sum():,}. On {test.sum():,} test heads, {error:.2%} of an eye span from dlib.")
 

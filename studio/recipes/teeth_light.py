@@ -16,9 +16,8 @@ from studio.editing.mouth import mouth_gap, mouth_mask
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
 from studio.models.teeth_light import PATCHES, SOFTENING, TeethLight, colours_at, patches
+from studio.recipes.helper_training import descend, save_helper
 from studio.recipes.other_light import in_another_light
-from studio.tensor_file import write_tensors
-from studio.training.optimising import linear_share
 
 STEPS, BATCH, HEAD = 6000, 96, 128
 _BROAD = 0.09  # in eye spans: lips so far apart show teeth that no lip blurs into
@@ -58,11 +57,7 @@ def trained(made: Tensor, steps: int = STEPS) -> TeethLight:
         errors = _errors(network, made[torch.multinomial(chances, BATCH, replacement=True)], relit=True)
         # A wrong hue is noticed sooner than a wrong brightness.
         loss = errors.abs().mean() + 3 * (errors - errors.mean(dim=1, keepdim=True)).abs().mean()
-        for group in optimiser.param_groups:
-            group["lr"] = 0.002 * linear_share(step, steps)
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
+        descend(optimiser, loss, 0.002, step, steps)
     return network.eval()
 
 
@@ -75,7 +70,7 @@ def _smiles_of(collection: Collection, split: str) -> Tensor:
 
 @torch.no_grad()
 def report_and_save(network: TeethLight, held_out: Tensor, out: Path) -> None:
-    write_tensors(out / "model.safetensors", network.state_dict())
+    save_helper(network, out)
     # The plainest rule makes teeth a fixed multiple of the skin's colour.
     ratios = ((held_out[:, :3, -1] + SOFTENING) / (held_out[:, :3, :_BY_MOUTH].mean(dim=2) + SOFTENING)).log()
     errors = _errors(network, held_out, relit=False), ratios - ratios.median(dim=0).values
