@@ -16,6 +16,7 @@ from studio.editing.hair_mask import (
     touching,
     white_sideburns,
 )
+from studio.editing.in_front import in_front
 from studio.editing.neighbours import neighbours_hair
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
@@ -47,13 +48,16 @@ class HeadMap:
     hairline: np.ndarray  # the skin beside the hair, away from the brows and the eyes
     fringe: np.ndarray  # around the narrow locks on the forehead
     ears: np.ndarray  # where they may be
+    in_front: np.ndarray  # of the face, as a hand may be
     device: torch.device
 
     @classmethod
     def of(cls, face: Face, device: torch.device) -> "HeadMap":
         square = cut(face.image, matrix := to_square(face), _SIDE)
         photo = transform(Window(0, 0, *face.image.shape[1::-1]).corners(margin=1), matrix)
-        skin, any_hair, hair = marked(square, photo, points := transform(face.landmarks, matrix), device)
+        points = transform(face.landmarks, matrix)
+        skin, any_hair, hair, things = marked(square, photo, points, device)
+        things = in_front(face, things, skin + any_hair, points, ALIGNED_HEAD, device)
         outline, crown = (hull(each, skin.shape) for each in (points, with_forehead(points, _CROWN)))
         edge = (np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]) / _EDGE).clip(max=1).astype(np.float32)
         # Two heads may touch by an ear or a cheek, so such narrow bridges are cut first.
@@ -75,6 +79,7 @@ class HeadMap:
         hair *= 1 - baldness(pixels := square.astype(np.float32), hair, skin)
         for sideburns in (white_sideburns, dark_sideburns):
             hair = np.maximum(hair, sideburns(square, hair, skin, points))
+        hair *= 1 - cv2.erode(things, np.ones((3, 3)))
         skin = np.minimum(skin, 1 - hair)
         beside = fading_out((hair > 0.5).astype(np.uint8), _HAIRLINE)
         beside *= 1 - fading_out(hull(points[17:], skin.shape), 4)
@@ -88,7 +93,7 @@ class HeadMap:
         bare = spread_out(pixels, cv2.erode(clear, np.ones((3, 3))) ** 6)
         on_head, guide = smoothstep(skin + hair, 0.7, 0.95), rough_guide(pixels, hair, skin)
         zones = _unlikely(hair, skin, points), bare, beside * on_head, locks * on_head, ear_zone(skin, points)
-        return cls(pixels, hair, skin, guide, *zones, device)
+        return cls(pixels, hair, skin, guide, *zones, things, device)
 
 
 def _unlikely(hair: np.ndarray, skin: np.ndarray, points: np.ndarray) -> np.ndarray:

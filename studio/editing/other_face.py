@@ -3,17 +3,29 @@
 import math
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from studio.editing.colours import LUMINANCE, kept_like_skin, log_gain, with_gain
 from studio.faces.masks import smoothstep
-from studio.faces.shape import fitted_onto, spread
+from studio.faces.shape import eye_span, spread
 from studio.faces.target import Stretch, within_stretch
 
 _USUAL_MOVE = 0.115  # of the landmarks, from one person to another: their root mean square, in spreads
 _MOST_SKIN_GAIN, _MOST_PALLOR = 0.2, 0.08  # in log units
 _NOT_ASHEN = 4.0  # levels of softening for the skin's colour; more would turn dark skin grey as it lightens
 _UNNOTICED = Stretch(0.72, 1.36)  # Further, a squint or a frown that has got into d shows as one.
-_BROWS, _EYES = (slice(17, 22), slice(22, 27)), (slice(36, 42), slice(42, 48))
+_BOLDER, _BENT = 1.3, 0.25
+_JAW = slice(17)
+# The brows, the nose, the eyes and the mouth, with the most by which each may grow wider and taller.
+# How far the eyes are open is mostly the moment's, and the photo's gaze must survive.
+_FEATURES = (
+    (slice(17, 22), (0.12, 0.1)),
+    (slice(22, 27), (0.12, 0.1)),
+    (slice(27, 36), (0.25, 0.2)),
+    (slice(36, 42), (0.1, 0.15)),
+    (slice(42, 48), (0.1, 0.15)),
+    (slice(48, 68), (0.16, 0.25)),
+)
 
 
 def with_complexion(
@@ -40,13 +52,15 @@ def with_complexion(
 
 def fitted_move(move: np.ndarray, own: np.ndarray) -> np.ndarray:
     """Another person's features must fit the photo's skull and ears, which the decoder does not move."""
-    move = move * np.append(1 - 0.5 * np.abs(np.linspace(-1, 1, 17)), np.ones(len(move) - 17))[:, None]
     size = np.sqrt(np.square(move).sum(axis=1).mean()) / spread(own) / _USUAL_MOVE
-    goal = own + move / (1 + size**4) ** 0.25
-    # A brow's landmarks are rough, so moving each on its own would put a kink in it.
-    for brow in _BROWS:
-        goal[brow] += 0.7 * (fitted_onto(own[brow], goal[brow]) - goal[brow])
-    # How far the eyes are open is mostly the moment's, and the photo's gaze must survive.
-    for eye in _EYES:
-        goal[eye] += 0.6 * (fitted_onto(own[eye], goal[eye]) - goal[eye])
-    return within_stretch(own, goal, _UNNOTICED) - own
+    across = (own[45] - own[36]) / eye_span(own)
+    upright = np.array([across, (-across[1], across[0])]).T
+    points, move = own @ upright, move @ upright * _BOLDER / (1 + (_BOLDER * size) ** 4) ** 0.25
+    # A feature grows and shifts in one piece. Bent or slanted, it would scowl, or look like rubber.
+    for feature, most in _FEATURES:
+        offsets, shift = points[feature] - points[feature].mean(axis=0), move[feature].mean(axis=0)
+        growth = (offsets * move[feature]).sum(axis=0) / (np.square(offsets).sum(axis=0) + 1e-9)
+        whole = shift + offsets * most * np.tanh(growth / most)
+        move[feature] = whole + _BENT * (move[feature] - whole)
+    move[_JAW] = gaussian_filter1d(move[_JAW], 1.5, axis=0) * (1 - 0.5 * np.abs(np.linspace(-1, 1, 17)))[:, None]
+    return within_stretch(own, own + move @ upright.T, _UNNOTICED) - own

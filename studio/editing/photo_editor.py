@@ -12,6 +12,7 @@ from studio.devices import exclusive
 from studio.editing import feature_shifts, lips, mouth, texture_change
 from studio.editing.background import face_alone, free_to_move
 from studio.editing.colours import in_own_tones, log_gain, with_gain
+from studio.editing.cover import Cover
 from studio.editing.creases import Creases
 from studio.editing.eyewear import wears_glasses
 from studio.editing.hair import Hair, aimed_hair_colour, dyed_share
@@ -102,7 +103,7 @@ class PhotoEditor:
             )
         image = self.face.image.copy()
         image[window.slices] = pixels.round().clip(0, 255)
-        landmarks = self.face.landmarks
+        landmarks, undrawn = self.face.landmarks, image.copy() if self.cover else image
         if after.landmarks is not None:
             own_d, d = (np.ravel(each["d"]) for each in (self.codes, codes))
             moved = float(np.linalg.norm(d - own_d) / np.linalg.norm(own_d))
@@ -111,10 +112,16 @@ class PhotoEditor:
             # One that the photo shows stays, since the decoder does not know just where it lies.
             if (share := (new.amount - old.amount) / (1.001 - old.amount)) > 0.01 and old.amount < 0.5:
                 self._put_on(image, landmarks, self.overlays[number], share)
+        if self.cover:
+            self.cover.put_back(image, undrawn)
         if self.is_grey:
             changed = (image != self.face.image).any(axis=2)
             image[changed] = image[changed].mean(axis=1, keepdims=True).round()
         return replace(self.face, image=image, landmarks=landmarks)
+
+    @cached_property
+    def cover(self) -> Cover | None:
+        return Cover(self.face, self.head.in_front) if self.head.in_front.max() > 0.5 else None
 
     @cached_property
     def is_grey(self) -> bool:
@@ -185,11 +192,12 @@ class PhotoEditor:
         `other` is from 0 to 1: how far the face becomes someone else's.
         """
         before, own, to_photo = self.before, self.face.landmarks, invert(self.to_decoded)
-        move = (after.landmarks - before.landmarks) @ to_photo[:, :2].T
+        of_d = after.own_shape - before.own_shape
+        move = (after.landmarks - before.landmarks - of_d) @ to_photo[:, :2].T
         # The decoder moves the landmarks alike in every pose.
         move = shape_model().turned_move(own[None], move[None])[0]
         if other:
-            move = move + other * (fitted_move(move, own) - move)
+            move += fitted_move(shape_model().own_move(own[None], reference_shape(len(before.texture)), of_d)[0], own)
         target = target_shape(own, own + move, 1, real_goal=False)
         if (
             np.abs(target - own).max() < 0.02 * self.zoom
@@ -197,13 +205,20 @@ class PhotoEditor:
         ):
             return own
         target = less_open(own, target + (1 - other) * (past_a_frown(own, target) - target))
+        if self.cover and self.cover.hides_mouth:
+            target[48:] = own[48:]
         side, warp = len(before.texture), FaceWarp(own, target)
+        if self.cover:
+            target = self.cover.reached(target)
         knots = transform(with_border(transform(target, self.to_decoded), side), to_photo)
         in_texture = with_border(reference_shape(side), side)
         changed = ThinPlateSpline(in_texture, knots)(texture_change.outline(before.texture, after.texture))
         window = Window.around(changed.min(axis=0), changed.max(axis=0), image)
         on_face, bent = self.on_face.copy(), warp.window(image)
         offsets = warp.offsets(bent) * free_to_move(self.mattes, own, bent, image.shape)
+        if self.cover:
+            offsets *= self.cover.free(bent)[..., None]
+            on_face[bent.slices] *= self.cover.clear(bent)
         # Linear sampling would leave the face softer than the rest of the photo.
         for each, interpolation in ((image, cv2.INTER_CUBIC), (on_face, cv2.INTER_LINEAR)):
             each[bent.slices] = sample(each, offsets, bent.left, bent.top, interpolation)

@@ -27,6 +27,7 @@ _MAX_ANGLE = np.radians(65)  # Beyond this, half of the landmarks are hidden.
 _MAX_COMPONENT, _MAX_OVERALL = 2.2, 1.25
 # A component is swapped in full if this share of its variance lies between people, and less so below that.
 _RELIABLE = 0.1
+_SURE = 0.25  # likewise, for a change that two photos' errors both went into
 _POSED_ALIKE = np.radians(19)
 
 
@@ -142,6 +143,17 @@ class ShapeModel:
         frontal = _times(move, upright)
         depth = flat(frontal) @ self.expression_weights @ self.expression_basis[..., 2]
         return _times(_turned(frontal, depth, fit.angles), 1 / upright)
+
+    def own_move(self, landmarks: np.ndarray, frontal: np.ndarray, change: np.ndarray) -> np.ndarray:
+        """What of a `change` to one `frontal` face is own shape, as a move of these faces in their frames.
+
+        It has no pose or expression, and little of the components that a landmark model's errors fill.
+        """
+        before, after = self.pose.fit(np.stack([frontal, frontal + change])).frontal @ self.own_weights
+        move = np.tensordot((after - before) * (self.reliability / _SURE).clip(max=1), self.own_basis, 1)
+        fit = self.pose.fit(landmarks)
+        turned = _turned(move[None, :, :2], move[None, :, 2], fit.angles)
+        return _times(turned, 1 / similarity_factor(landmarks, fit.aligned))
 
     def _own_components(self, fit: PoseFit) -> np.ndarray:
         """Held inside the range of real faces, which poor landmarks and grimaces leave."""

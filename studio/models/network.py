@@ -36,6 +36,7 @@ class Layers(NamedTuple):
     skin_colour: Any = None
     things: tuple[Thing, ...] = ()  # `texture` is without them
     traits: tuple[Trait, ...] = ()
+    own_shape: Any = None  # what d adds to the landmarks
 
 
 class Network(nn.Module):

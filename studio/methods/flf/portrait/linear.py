@@ -44,6 +44,7 @@ class Decoded(NamedTuple):
     shape: Tensor
     colours: Tensor
     typical_colours: Tensor  # from s alone
+    own_shape: Tensor  # what d adds to the shape
 
 
 class LinearHeads(nn.Module):
@@ -105,13 +106,14 @@ class LinearHeads(nn.Module):
         s = self.amounts(s) - self.s_mean
         face, own, skin = d[:, : self.directions], d[:, self.directions : -3], d[:, -3:]
         typical = self.colour_mean + s @ self.colour_effects
-        face = face @ self.synthesis
+        face, own = face @ self.synthesis, own @ self.own_to_shape
         return Decoded(
             self._mirrored(face + s @ self.texture_effects),
             self._mirrored(face + (s * self.varies) @ self.texture_effects),
-            l[:, :_SHAPE] * _SHAPE_UNIT + own @ self.own_to_shape + s @ self.shape_effects,
+            l[:, :_SHAPE] * _SHAPE_UNIT + own + s @ self.shape_effects,
             (typical + (l[:, _SHAPE:] + F.pad(skin, (3, 0))) * _COLOUR_UNIT).view(-1, 2, 3),
             typical.view(-1, 2, 3),
+            own,
         )
 
     def amounts(self, s: Tensor) -> Tensor:

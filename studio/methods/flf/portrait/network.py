@@ -194,8 +194,8 @@ class PortraitNetwork(FlfNetwork):
         fixed, inputs = self.decoder_inputs(codes["d"], codes["s"], codes["l"])
         plain, parts = self.decoder(*inputs)
         textures = coloured(plain, parts.sigmoid(), fixed.colours)
-        shapes = (
-            reference_shape(self.size) + fixed.shape.view(len(plain), -1, 2).cpu().numpy() * self.size / 128
+        shapes, own_shapes = (
+            each.view(len(plain), -1, 2).cpu().numpy() * self.size / 128 for each in (fixed.shape, fixed.own_shape)
         )
         things: list[list[Thing]] = [[] for _ in plain]
         bare = _whole_square(self.linear.average_face(), self.size)
@@ -212,15 +212,16 @@ class PortraitNetwork(FlfNetwork):
         rows = zip(
             to_pixels(textures),
             _levels(plain),
-            shapes,
+            reference_shape(self.size) + shapes,
             colours,
             things,
             self._traits(codes["s"]),
+            own_shapes,
             strict=True,
         )
         return [
-            Layers(shaped(texture, shape), plain, shape, hair, typical, skin, tuple(worn), traits)
-            for texture, plain, shape, (hair, skin, typical, _), worn, traits in rows
+            Layers(shaped(texture, shape), plain, shape, hair, typical, skin, tuple(worn), traits, own)
+            for texture, plain, shape, (hair, skin, typical, _), worn, traits, own in rows
         ]
 
     def _traits(self, s: Tensor) -> list[tuple[Trait, ...]]:
