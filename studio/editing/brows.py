@@ -14,7 +14,9 @@ def with_own_brows(gain: np.ndarray, before: np.ndarray) -> np.ndarray:
     bands, broad = level - blurred(level, side / 28), blurred(gain, side / 28)
     fine = gain - broad
     slope = np.average(fine.mean(axis=2) * bands, weights=zone) / (np.average(bands**2, weights=zone) + 1e-4)
-    own = (np.clip(slope, -0.3, 0.5) * bands)[..., None].astype(np.float32)
+    own = (np.clip(slope, -0.15, 0.5) * bands)[..., None].astype(np.float32)
     # A lid may take a new shadow, but a pale band there looks like paint.
     held = np.maximum(zones.brow_lines(side), smoothstep(fine.mean(axis=2), -0.02, 0.04))
-    return gain + (0.7 * zone * held)[..., None] * (own - fine)
+    # A brow that is partly bleached breaks into spots.
+    paler = (broad.mean(axis=2) - np.average(gain.mean(axis=2), weights=zones.inner_face(side))).clip(0).astype(np.float32)
+    return gain + (0.85 * zone * held)[..., None] * (own - fine) - (0.6 * zone * paler)[..., None]

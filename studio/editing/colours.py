@@ -6,7 +6,7 @@ import numpy as np
 LUMINANCE = np.array([0.3, 0.59, 0.11], np.float32)
 USUAL_SKIN = np.array([1.24, 0.95, 0.81], np.float32)  # its colour in white light, over its own mean
 _NEW_SKIN = 0.2  # the gain in log brightness after which little of a pixel's own colour is left
-_NEAR_LEVELS = np.exp(-((np.subtract.outer(range(256), range(256)) / 16) ** 2)) + 1e-9
+_LEVELS_APART = np.subtract.outer(range(256), range(256))
 _SOFTENING = 25.0  # levels; keeps ratios tame near black
 
 
@@ -49,16 +49,22 @@ def kept_like_skin(before: np.ndarray, after: np.ndarray, skin: np.ndarray) -> n
     return after + share[..., None] * (like_skin - after)
 
 
+def tints_by_level(pixels: np.ndarray, weights: np.ndarray, width: float = 16) -> np.ndarray:
+    """`(256, 3)`: how the pixels within about `width` of each level of brightness differ from its grey."""
+    levels = (pixels @ LUMINANCE).clip(0, 255).ravel()
+    tints, levels = pixels.reshape(-1, 3).T - levels, levels.astype(np.uint8)
+    sums = np.column_stack([np.bincount(levels, weights.ravel() * each, 256) for each in (*tints, 1)])
+    sums = (np.exp(-((_LEVELS_APART / width) ** 2)) + 1e-9) @ sums
+    return (sums[:, :3] / (sums[:, 3:] + 1e-12)).astype(np.float32)
+
+
 def in_own_tones(before: np.ndarray, after: np.ndarray, skin: np.ndarray, dyed: float = 0) -> np.ndarray:
     """`after`, in which skin that grew darker or lighter has the tint that `before` has at that level.
 
     The share `dyed` of its own change of hue stays.
     """
     old, new = (cv2.transform(each, LUMINANCE[None]).clip(0, 255) for each in (before, after))
-    levels, weights = old[::3, ::3].astype(np.uint8).ravel(), skin[::3, ::3].ravel()
-    tints = (before[::3, ::3] - old[::3, ::3, None]).reshape(-1, 3).T
-    sums = _NEAR_LEVELS @ np.column_stack([np.bincount(levels, weights * each, 256) for each in (*tints, 1)])
-    table = (sums[:, :3] / (sums[:, 3:] + 1e-12)).astype(np.float32)[None]
+    table = tints_by_level(before[::3, ::3], skin[::3, ::3])[None]
     was, now = (
         cv2.LUT(cv2.cvtColor(each.astype(np.uint8), cv2.COLOR_GRAY2RGB), table) for each in (old, new)
     )

@@ -8,6 +8,7 @@ from studio.faces.masks import smoothstep
 from studio.faces.shape_model import shape_model
 
 _UPTURN, _MOST_LIFT = 0.025, 0.05  # in eye spans: how far a smile's corners lie above its middle
+_PLAINLY_OPEN = 0.08  # the gap between the lips, in eye spans
 _OPENING = 0.75  # the share of a decoded opening of the lips that a photo takes; all of it looks like a snarl
 
 
@@ -28,8 +29,11 @@ def past_a_frown(own: np.ndarray, target: np.ndarray) -> np.ndarray:
 def less_open(own: np.ndarray, target: np.ndarray) -> np.ndarray:
     """`target`, with its lips parted a little less than the decoder parts them."""
     across, parted = target[45] - target[36], max(0, mouth_gap(target) - max(0, mouth_gap(own)))
-    kept = _OPENING * smoothstep(np.array(parted), 0.02, 0.08)  # Another d alone would leave a slit.
-    back, target = (1 - kept) * parted * np.array([across[1], -across[0]]), target.copy()
+    kept = _OPENING * parted * smoothstep(np.array(parted), 0.02, 0.08)  # A smile alone would leave a slit.
+    # Lips that are just parted are read as half open, and would then open too little to be seen.
+    ajar = smoothstep(np.array(gap := mouth_gap(own)), 0.02, 0.03) * smoothstep(np.array(parted), 0.018, 0.03)
+    kept = max(kept, ajar * (_PLAINLY_OPEN - gap))
+    back, target = (parted - kept) * np.array([across[1], -across[0]]), target.copy()
     target[[55, 56, 57, 58, 59, 65, 66, 67]] += back * np.array([0.6, 1, 1, 1, 0.6, 1, 1, 1])[:, None]
     return target
 

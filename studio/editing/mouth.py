@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from studio.editing.colours import LUMINANCE, lab, rgb
 from studio.editing.focus import blur_of, grain_like
 from studio.editing.teeth import HALF_ROW, LOWER_LIP, TOOTH, UPPER_LIP
-from studio.faces.masks import blurred, cheeks, smoothstep
+from studio.faces.masks import blurred, cheeks, hull, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
 from studio.faces.shape_model import shape_model
@@ -22,6 +22,7 @@ _GUMS = np.array([0.87, 0.65, 0.66], np.float32)  # over the colour of a tooth
 # A shadow in the mouth is lit by flesh, so it loses red last.
 _DEPTHS = np.array([0.74, 1.11, 1.22], np.float32)
 _GLOSS = 0.07
+_OVER_SHINE = 1.12  # the L* of teeth before the lips shade them, over that of a shine on the skin
 _LIGHTER = 14  # in L*: the least by which teeth outshine the skin around them
 
 
@@ -117,8 +118,10 @@ def drawn(
     colourful = float(smoothstep(1 - skin[1:].min() / skin[0], 0, 0.08))
     inside = (shade[..., None] / _USUAL_SHADE).clip(1e-3) ** (1 + colourful * (_DEPTHS - 1))
     inside *= 1 + (bared * upper * gums)[..., None] * (_GUMS**colourful * 0.65 ** (1 - colourful) - 1)
-    inside *= _enamel(colour, skin, colourful) * _columns(photo, span)
-    inside = np.minimum(inside, 238 + 17 * np.tanh((inside - 238) / 17).clip(0))  # nears white, as film does
+    inside *= _enamel(colour, skin, _shine(pixels, landmarks), colourful) * _columns(photo, span)
+    # It nears white, as film does. Held back in each channel alone, a warm white would turn green.
+    over = (inside.max(axis=2, keepdims=True) - 238).clip(0)
+    inside = np.minimum(inside - 0.7 * (over - 17 * np.tanh(over / 17)), 255)
     # In a faded photo, the hollow is no darker than the pupils.
     black = 255 - _brightest(255 - pixels[::2, ::2].reshape(-1, 3), 0.004)
     black = black.clip(0) * min(1, 70 / (abs(black @ LUMINANCE) + 1))
@@ -130,16 +133,23 @@ def drawn(
     return result
 
 
-def _enamel(colour: np.ndarray, skin: np.ndarray, colourful: float) -> np.ndarray:
+def _enamel(colour: np.ndarray, skin: np.ndarray, shine: float, colourful: float) -> np.ndarray:
     # The network learnt from small photos, in which the red of the lips bleeds into the teeth.
     tooth = lab(colour) - colourful * _BLEED
     # Teeth are lighter than the skin and less red. In a warm light, they are neither blue nor green.
     lightness, red, yellow = lab(skin)
+    # On dark skin, a shine says best how bright the light is.
+    tooth[0] += 0.6 * max(0, _OVER_SHINE * shine - tooth[0]) * smoothstep(lightness, 80, 60)
     tooth[0], tooth[2] = min(max(tooth[0], lightness + _LIGHTER), 98), max(tooth[2], 0.33 * yellow)
     least = max(0.27 * tooth[2], 0.55 * tooth[2] - 4.5)
     tooth[1] = min(max(tooth[1], least), max(0.55 * red, 0))
     # Teeth with less red than the skin beside them look grey, however pale they are.
     return np.maximum(rgb(tooth), (1.08 * colourful * skin[0], 0, 0))
+
+
+def _shine(pixels: np.ndarray, landmarks: np.ndarray) -> float:
+    """The L* of the brightest spots between the brows and the nostrils."""
+    return float(np.quantile(lab(np.vstack([pixels[hull(landmarks[17:36], pixels.shape) > 0][::5], (0, 0, 0)]))[:, 0], 0.99))
 
 
 def _columns(photo: np.ndarray, span: float) -> np.ndarray:

@@ -15,7 +15,7 @@ _MOST_SKIN_GAIN, _MOST_PALLOR = 0.2, 0.08  # in log units
 _NOT_ASHEN = 4.0  # levels of softening for the skin's colour; more would turn dark skin grey as it lightens
 _UNNOTICED = Stretch(0.72, 1.36)  # Further, a squint or a frown that has got into d shows as one.
 _BOLDER, _BENT = 1.3, 0.25
-_JAW = slice(17)
+_JAW, _UNDER_GLASSES = slice(17), np.r_[17:29, 36:48]
 # The brows, the nose, the eyes and the mouth, with the most by which each may grow wider and taller.
 # How far the eyes are open is mostly the moment's, and the photo's gaze must survive.
 _FEATURES = (
@@ -50,7 +50,7 @@ def with_complexion(
     return kept_like_skin(pixels, changed, bare) if level < 0 else changed
 
 
-def fitted_move(move: np.ndarray, own: np.ndarray) -> np.ndarray:
+def fitted_move(move: np.ndarray, own: np.ndarray, glasses: bool = False) -> np.ndarray:
     """Another person's features must fit the photo's skull and ears, which the decoder does not move."""
     size = np.sqrt(np.square(move).sum(axis=1).mean()) / spread(own) / _USUAL_MOVE
     across = (own[45] - own[36]) / eye_span(own)
@@ -62,5 +62,7 @@ def fitted_move(move: np.ndarray, own: np.ndarray) -> np.ndarray:
         growth = (offsets * move[feature]).sum(axis=0) / (np.square(offsets).sum(axis=0) + 1e-9)
         whole = shift + offsets * most * np.tanh(growth / most)
         move[feature] = whole + _BENT * (move[feature] - whole)
+    if glasses:  # They would bend with the eyes, the brows and the bridge of the nose.
+        move[_UNDER_GLASSES] += 0.75 * (move[36:48].mean(axis=0) - move[_UNDER_GLASSES])
     move[_JAW] = gaussian_filter1d(move[_JAW], 1.5, axis=0) * (1 - 0.5 * np.abs(np.linspace(-1, 1, 17)))[:, None]
     return within_stretch(own, own + move @ upright.T, _UNNOTICED) - own

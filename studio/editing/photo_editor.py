@@ -24,6 +24,7 @@ from studio.editing.other_face import fitted_move, with_complexion
 from studio.editing.relighting import as_bright, light_gain, on_the_head, without_shine
 from studio.editing.teeth import traced
 from studio.editing.things import Overlay
+from studio.editing.toning import retone, toning_of
 from studio.errors import StudioError
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
@@ -43,7 +44,6 @@ from studio.models.teeth_light import teeth_light
 
 _STRETCHED = (1.3, 1.6)  # a cheek's width over a frontal one's, across which its texture stops changing
 _CLOSED_AND_SMILING = ("01-neutral.jpg", "01-smiling.jpg")
-_GREY = 4  # levels between its channels, up to which a photo has no colour, and so gets none
 _LEAST_HAIR = 0.03  # a decoded image with less hair than this says nothing of the hair's colour
 
 
@@ -114,9 +114,8 @@ class PhotoEditor:
                 self._put_on(image, landmarks, self.overlays[number], share)
         if self.cover:
             self.cover.put_back(image, undrawn)
-        if self.is_grey:
-            changed = (image != self.face.image).any(axis=2)
-            image[changed] = image[changed].mean(axis=1, keepdims=True).round()
+        if self.toning is not None:
+            retone(image, self.face.image, self.toning)
         return replace(self.face, image=image, landmarks=landmarks)
 
     @cached_property
@@ -124,8 +123,8 @@ class PhotoEditor:
         return Cover(self.face, self.head.in_front) if self.head.in_front.max() > 0.5 else None
 
     @cached_property
-    def is_grey(self) -> bool:
-        return bool(np.ptp(self.mattes.pixels[::4, ::4], axis=2).max() <= _GREY)
+    def toning(self) -> np.ndarray | None:
+        return toning_of(self.mattes.pixels[::4, ::4])
 
     @cached_property
     def yaw(self) -> float:
@@ -197,7 +196,7 @@ class PhotoEditor:
         # The decoder moves the landmarks alike in every pose.
         move = shape_model().turned_move(own[None], move[None])[0]
         if other:
-            move += fitted_move(shape_model().own_move(own[None], reference_shape(len(before.texture)), of_d)[0], own)
+            move += fitted_move(shape_model().own_move(own[None], reference_shape(len(before.texture)), of_d)[0], own, self.wears_glasses)
         target = target_shape(own, own + move, 1, real_goal=False)
         if (
             np.abs(target - own).max() < 0.02 * self.zoom
@@ -258,7 +257,7 @@ class PhotoEditor:
             if abs(change := new.amount - old.amount) > 0.02 and self.creases[number].strength:
                 skin = allowed * self._everywhere(self.mattes.skin)[window.slices]
                 pixels = self.creases[number].deepened(pixels, places, change * skin, self.zoom)
-        pixels = texture_change.change_texture(pixels, texture, aim, places, allowed, self.zoom, other)
+        pixels = texture_change.change_texture(pixels, texture, aim, places, allowed, self.zoom, other, self.yaw)
         pixels = in_own_tones(photo, pixels, texture_change.bare_skin(places, side, allowed), 1 - 0.3 * other)
         return lips.coloured(pixels, landmarks, of_lips, allowed)
 

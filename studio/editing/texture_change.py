@@ -85,18 +85,22 @@ def change_texture(
     allowed: np.ndarray,
     zoom: float,
     other: float,
+    yaw: float,
 ) -> np.ndarray:
     """`places` is each pixel's place in the textures, and `zoom` the photo's pixels to one of theirs."""
     gain, side, photo = _on_the_features(log_gain(before, after), other), len(before), pixels
     if other:
-        gain = gain + other * (with_own_brows(_tamed(gain), before) - gain)
+        # d holds a face as it is seen from the front. On a turned one, its shading lands beside the features.
+        frontal = 1 - 0.55 * float(smoothstep(np.abs(yaw), *_TURNED))
+        gain = gain + other * (frontal * with_own_brows(_tamed(gain), before) - gain)
         # Brows without their marks are bleached, and lips without their gloss are grey.
         bare = (
             zones.inner_face(side)
-            * (1 - 0.7 * zones.brow_lines(side))
+            * zones.within_outline(side)
+            * (1 - 0.85 * zones.brow_lines(side))
             * (1 - zones.around_lips(side)[..., 0])
         )
-        share = other * 0.9 * carried(bare, places, side) * allowed
+        share = other * 0.9 * frontal * carried(bare, places, side) * allowed
         pixels = _without_own_marks(pixels, carried(before, places, side), share, zoom)
     # Where the decoder takes a detail away, the photo's sharper copy must go too, or it stays as a ghost.
     old, new = (cv2.Laplacian(cv2.GaussianBlur(log_level(each), (0, 0), 0.7), -1) for each in (before, after))
@@ -197,6 +201,8 @@ def _without_own_marks(pixels: np.ndarray, decoded: np.ndarray, share: np.ndarra
     """The photo keeps its light and its grain. Between those, it loses `share` of what the decoder missed."""
     missed = log_gain(decoded, pixels).mean(axis=2)
     marks = blurred(missed, 0.7 * zoom) - blurred(missed, 4 * zoom)
+    # A shine is the lamp's, and without it the skin looks like clay. Burnt-out skin has no marks to lose.
+    marks -= marks.clip(0) * np.maximum(0.4, smoothstep(blurred(pixels[..., 1], 2 * zoom), 170, 230))
     return with_gain(pixels, -(share * marks)[..., None])
 
 
