@@ -70,6 +70,8 @@ def _helper_rows() -> Iterator[Row]:
         ("hair-matte", "tells hair from hats and dark grounds, for edits", _CELEBA_TERMS),
         ("hair-light", "lights hair of a new colour, for edits", _CELEBA_TERMS),
         ("hair-edges", "finds the hair's edge and its loose locks, for edits", _CELEBA_TERMS),
+        ("hair-finish", "makes lightened hair look like real fair hair, for edits", _CELEBA_TERMS),
+        ("head-probes", "finds the nape's hair, hands and microphones, for edits", _CELEBA_TERMS),
         ("teeth-light", "lights the teeth that an edit draws", _LANDMARK_TERMS),
         ("mouth-points", "checks the lips' landmarks for edits", _LANDMARK_TERMS),
     ):

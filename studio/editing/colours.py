@@ -53,8 +53,8 @@ def tints_by_level(pixels: np.ndarray, weights: np.ndarray, width: float = 16) -
     """`(256, 3)`: how the pixels within about `width` of each level of brightness differ from its grey."""
     levels = (pixels @ LUMINANCE).clip(0, 255).ravel()
     tints, levels = pixels.reshape(-1, 3).T - levels, levels.astype(np.uint8)
-    sums = np.column_stack([np.bincount(levels, weights.ravel() * each, 256) for each in (*tints, 1)])
-    sums = (np.exp(-((_LEVELS_APART / width) ** 2)) + 1e-9) @ sums
+    each_level = np.column_stack([np.bincount(levels, weights.ravel() * each, 256) for each in (*tints, 1)])
+    sums = (np.exp(-((_LEVELS_APART / width) ** 2)) + 1e-9) @ each_level
     return (sums[:, :3] / (sums[:, 3:] + 1e-12)).astype(np.float32)
 
 

@@ -36,7 +36,9 @@ class Cover:
     def reached(self, target: np.ndarray) -> np.ndarray:
         """Where the landmarks end, when the warp to `target` moves only as far as it is `free` to."""
         shares = np.linspace(0, 1, 21)[:, None]
-        places = transform((self.own + shares[..., None] * (target - self.own)).reshape(-1, 2), self.to_square)
+        places = transform(
+            (self.own + shares[..., None] * (target - self.own)).reshape(-1, 2), self.to_square
+        )
         free = map_coordinates(self.freedom, places.T[::-1], order=1, mode="nearest").reshape(len(shares), -1)
         return self.own + shares[np.abs(free - shares).argmin(axis=0)] * (target - self.own)
 
@@ -46,7 +48,9 @@ class Cover:
         window = Window.around(corners.min(axis=0), corners.max(axis=0), image)
         if window.width and window.height:
             share = self._within(self.mask, window)
-            image[window.slices] = cv2.blendLinear(photo[window.slices], image[window.slices], share, 1 - share)
+            image[window.slices] = cv2.blendLinear(
+                photo[window.slices], image[window.slices], share, 1 - share
+            )
 
     def _within(self, mask: np.ndarray, window: Window) -> np.ndarray:
         local = np.column_stack([self.to_square[:, :2], transform(np.array(window[:2]), self.to_square)])

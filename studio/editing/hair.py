@@ -69,13 +69,14 @@ class Hair:
         self.weights = (hair[self.where] ** 4 + 1e-9) / (hair[self.where] ** 4 + 1e-9).sum()
         self.lit = curves.colours(np.column_stack(self.where[::-1]) + mattes.window[:2], self.shades.tones)
 
-    def recolour(self, image: np.ndarray, before: np.ndarray, after: np.ndarray, *, dyed: float = 0) -> None:
+    def recolour(self, image: np.ndarray, before: np.ndarray, after: np.ndarray, *, dyed: float = 0) -> float:
         """In place, on the `float32` pixels of the mattes' window. `before` and `after` are RGB.
 
         `dyed` is how far s asks for another kind of hair, however near the two decoded colours lie.
+        Returns how far dark hair was lightened, from 0 to 1.
         """
         if not len(self.pixels):
-            return
+            return 0
         change = (lab(after) - lab(before)) * np.array([1, self.colourful, self.colourful])
         # Dark blond hair is decoded much as grey is, so the change alone would leave it as it was.
         if (lacking := lab(after)[0] - self.mean[0]) > 0:
@@ -92,7 +93,7 @@ class Hair:
             # The decoder may overrate how fair the hair is, and brown would then come out black.
             change[0] = max(change[0], min(0, 0.9 * lab(after)[0] * self.light - self.mean[0]))
         if np.abs(change).max() < 0.3:
-            return
+            return 0
         lightness = float(
             np.clip(self.mean[0] + change[0], min(self.mean[0], _BLACK_HAIR * self.light) + 0.1, 82)
         )
@@ -114,6 +115,7 @@ class Hair:
         hue = ((recoloured.clip(0) + 20) / (recoloured.clip(0) @ LUMINANCE + 20)[:, None]) ** 0.4
         recoloured += (darker * shades.shows_through)[:, None] * (hue * shades.behind - recoloured)
         image[self.where] += shades.share[:, None] * (recoloured - self.pixels)
+        return float(smoothstep(change[0], 2, 20) * smoothstep(self.mean[0], 50, 35))
 
     def _tinted(self, lightness: float, change: np.ndarray, after: np.ndarray, strength: float) -> np.ndarray:
         """Hair that stays about as light keeps its own shading."""

@@ -6,7 +6,6 @@ import torch
 
 from studio.devices import exclusive
 from studio.editing.hair_likeness import likeness, without_the_unlike
-from studio.editing.in_front import occluder_logits
 from studio.faces.masks import blurred, fading_in, fading_out, hull, smoothstep, with_forehead
 from studio.models.hair_matte import BEYOND, SIDE_STEP, hair_matte
 from studio.models.head_parts import HAIR, SKIN, head_parts
@@ -17,29 +16,29 @@ _MATTE_SHARE = 0.7
 
 
 def marked(
-    square: np.ndarray, photo: np.ndarray, points: np.ndarray, device: torch.device
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The skin, all that may be hair, what of that is like the crown's, and the `occluder_logits`.
+    square: np.ndarray, within: np.ndarray, points: np.ndarray, device: torch.device
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The skin, all that may be hair, and what of that is like the crown's.
 
-    `photo` is the photo's corners in the `square`, and `points` the landmarks.
+    `within` is the part of the `square` that the photo fills, and `points` the landmarks.
     """
     # Past the photo its edges repeat, in streaks that look like hair.
-    within = hull(photo, square.shape)
     shown = np.where(within[..., None], square, np.uint8(BEYOND))
-    low, high = (np.clip(each, 0, len(square)) / SIDE_STEP for each in (photo.min(axis=0), photo.max(axis=0)))
-    (left, top), (right, bottom) = (SIDE_STEP * each.astype(int) for each in (np.floor(low), np.ceil(high)))
+    low, size = np.reshape(cv2.boundingRect(within), (2, 2)) / SIDE_STEP
+    (left, top), (right, bottom) = (
+        SIDE_STEP * each.astype(int) for each in (np.floor(low), np.ceil(low + size - 1e-9))
+    )
     seen, margins = np.s_[top:bottom, left:right], [(top, len(square) - bottom), (left, len(square) - right)]
     with exclusive(device):
         plain, mirrored = head_parts(np.stack([square, square[:, ::-1]]), device).cpu().numpy()
-        matte, meanings = (each[0] for each in hair_matte(shown[seen][None], device))
-    matte = np.pad(matte.cpu().numpy(), [(0, 0), *margins], mode="edge")
-    things = np.pad(occluder_logits(meanings, (right - left, bottom - top)), margins, mode="edge")
+        matte, meanings = (each[0].cpu().numpy() for each in hair_matte(shown[seen][None], device))
+    matte = np.pad(matte, [(0, 0), *margins], mode="edge")
     both = (matte + 1e-3) ** _MATTE_SHARE * ((plain + mirrored[..., ::-1]) / 2 + 1e-3) ** (1 - _MATTE_SHARE)
     hair, skin = (both / both.sum(axis=0))[[HAIR, SKIN]]
-    like = likeness(meanings.permute(1, 2, 0).cpu().numpy(), hair[seen], within[seen], points - (left, top))
+    like = likeness(meanings.transpose(1, 2, 0), hair[seen], within[seen], points - (left, top))
     if like is None:
-        return skin, hair, hair, things
-    return skin, hair, without_the_unlike(hair, np.pad(like, margins, mode="edge"), square, points), things
+        return skin, hair, hair
+    return skin, hair, without_the_unlike(hair, np.pad(like, margins, mode="edge"), square, points)
 
 
 def touching(mask: np.ndarray, anchor: np.ndarray) -> np.ndarray:

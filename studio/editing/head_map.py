@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import torch
 
+from studio.editing.closer_look import closer_look, mended_hair
 from studio.editing.ears import ear_zone
 from studio.editing.hair_mask import (
     baldness,
@@ -55,9 +56,11 @@ class HeadMap:
     def of(cls, face: Face, device: torch.device) -> "HeadMap":
         square = cut(face.image, matrix := to_square(face), _SIDE)
         photo = transform(Window(0, 0, *face.image.shape[1::-1]).corners(margin=1), matrix)
-        points = transform(face.landmarks, matrix)
-        skin, any_hair, hair, things = marked(square, photo, points, device)
-        things = in_front(face, things, skin + any_hair, points, ALIGNED_HEAD, device)
+        points, within = transform(face.landmarks, matrix), hull(photo, square.shape)
+        skin, any_hair, hair = marked(square, within, points, device)
+        closer = closer_look(face.image, matrix, within, device)
+        things = in_front(closer[..., 1:].max(axis=2), skin + any_hair, points)
+        hair = mended_hair(hair, skin, closer[..., 0], square, points)
         outline, crown = (hull(each, skin.shape) for each in (points, with_forehead(points, _CROWN)))
         edge = (np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]) / _EDGE).clip(max=1).astype(np.float32)
         # Two heads may touch by an ear or a cheek, so such narrow bridges are cut first.

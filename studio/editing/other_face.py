@@ -64,5 +64,7 @@ def fitted_move(move: np.ndarray, own: np.ndarray, glasses: bool = False) -> np.
         move[feature] = whole + _BENT * (move[feature] - whole)
     if glasses:  # They would bend with the eyes, the brows and the bridge of the nose.
         move[_UNDER_GLASSES] += 0.75 * (move[36:48].mean(axis=0) - move[_UNDER_GLASSES])
-    move[_JAW] = gaussian_filter1d(move[_JAW], 1.5, axis=0) * (1 - 0.5 * np.abs(np.linspace(-1, 1, 17)))[:, None]
+    move[_JAW] = (
+        gaussian_filter1d(move[_JAW], 1.5, axis=0) * (1 - 0.5 * np.abs(np.linspace(-1, 1, 17)))[:, None]
+    )
     return within_stretch(own, own + move @ upright.T, _UNNOTICED) - own

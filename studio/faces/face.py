@@ -47,6 +47,7 @@ class Face:
     _settings: Mapping[str, Any] = field(default_factory=dict, kw_only=True)  # of the call that made it
     _turn: Turn | None = field(default=None, kw_only=True)
     _unused_tem: Path | None = field(default=None, kw_only=True)
+    _remarks: tuple[str, ...] = field(default=(), kw_only=True)  # of the edit that made it
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "image", load_photo(self.image, self.name))
@@ -66,7 +67,7 @@ class Face:
     @property
     def warnings(self) -> list[str]:
         """What you should know about how this face was read, as sentences."""
-        warnings = []
+        warnings = list(self._remarks)
         if self._turn:
             warnings.append(f"{self.name} was turned {self.turned_by} degrees clockwise, to stand upright.")
         if self._unused_tem:
@@ -206,6 +207,11 @@ def _nth_face(image: np.ndarray, name: str, index: int, fast: bool) -> Face:
         count = f"{len(faces)} face{'s' * (len(faces) > 1)}"
         raise StudioError(f"{name} shows only {count}: choose a lower face number.")
     return faces[index]
+
+
+def remarks_on(edited: Face) -> list[str]:
+    """Those of its warnings that are about the edit that made it."""
+    return list(edited._remarks)  # noqa: SLF001
 
 
 def _checked(landmarks: np.ndarray, image: np.ndarray, name: str) -> np.ndarray:

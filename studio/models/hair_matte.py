@@ -18,7 +18,7 @@ CELL = 12  # pixels of the image to one of DINOv2's patches
 SIDE_STEP = 24  # what must divide the sides of an image
 BEYOND = 128  # the grey that stands for what lies past a photo's edge
 _BLOCKS = (5, 8, 11)  # the early one knows where a thing ends, and the last what it is
-_MEANINGS = 384 * len(_BLOCKS)
+MEANINGS = 384 * len(_BLOCKS)
 
 
 class Evidence(NamedTuple):
@@ -40,7 +40,7 @@ class MatteDecoder(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.read = nn.Sequential(
-            nn.Dropout2d(0.15), nn.Conv2d(_MEANINGS, 64, 1), nn.ReLU(), conv_block(64, 48)
+            nn.Dropout2d(0.15), nn.Conv2d(MEANINGS, 64, 1), nn.ReLU(), conv_block(64, 48)
         )
         self.coarse = nn.Conv2d(48, 3, 1)
         self.textures = nn.Sequential(nn.Dropout2d(0.2), nn.Conv2d(WIDTHS[1], 16, 1))
@@ -69,12 +69,14 @@ class HairMatte(nn.Module):
         super().__init__()
         self.dino, self.decoder = Dino(), MatteDecoder()
 
-    def evidence(self, images: Tensor) -> Evidence:
+    def meanings(self, images: Tensor) -> Tensor:
         size = [side // CELL * PATCH for side in images.shape[2:]]
         levels = self.dino(F.interpolate(images, size, mode="bicubic"))
-        meanings = torch.cat([F.normalize(levels[each], dim=1) for each in _BLOCKS], dim=1) * 384**0.5
+        return torch.cat([F.normalize(levels[each], dim=1) for each in _BLOCKS], dim=1) * 384**0.5
+
+    def evidence(self, images: Tensor) -> Evidence:
         _, edges, textures, _ = shipped_head_parts(images.device).trunk(images)
-        return Evidence(laid_out(images), edges, textures, laid_out(meanings))
+        return Evidence(laid_out(images), edges, textures, laid_out(self.meanings(images)))
 
 
 def shipped_hair_matte(device: torch.device) -> HairMatte:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from studio.data.spreadsheet import write_csv
 from studio.errors import StudioError
-from studio.faces.face import Face
+from studio.faces.face import Face, remarks_on
 from studio.faces.photo import check_savable
 from studio.progress import Progress, silent
 from studio.stimuli.inputs import is_photo, open_inputs
@@ -61,4 +61,4 @@ def write_edits(
 
 def _warnings(face: Face, edited: Face) -> list[str]:
     unchanged = f"{face.name} is unchanged: it may have these attributes already, or no hair was found in it."
-    return face.warnings + [unchanged] * bool((edited.image == face.image).all())
+    return face.warnings + (remarks_on(edited) or [unchanged] * bool((edited.image == face.image).all()))

@@ -36,6 +36,10 @@ class EncodedImage:
     def name(self) -> str:
         return self.photo.name
 
+    @property
+    def hides_mouth(self) -> bool:
+        return False
+
     @cached_property
     def reconstruction(self) -> np.ndarray:
         return self.model.decode(self.codes)[0]
@@ -72,6 +76,11 @@ class EncodedImage:
 @dataclass(frozen=True, eq=False)
 class EncodedFace(EncodedImage):
     portrait: Portrait  # the photo's, with the landmarks that an edit takes
+
+    @property
+    def hides_mouth(self) -> bool:
+        editor = self._small_editor
+        return editor.before.landmarks is not None and editor.subject.hides_mouth
 
     def decoded_and_preview(self, codes: Codes) -> tuple[np.ndarray, np.ndarray]:
         layers = self._small_editor.model.layers(codes)

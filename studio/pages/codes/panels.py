@@ -87,10 +87,13 @@ def mixed(mix: Mix) -> str:
         return f'<div class="mixes">{panels}</div>'
     before = mix.donor("l").photo.derived(("before", mix.model), partial(_before, mix))
     changes = escape(", ".join(mix.changes()))
+    caption = "The decoded change, carried onto the photo."
+    if mix.donor("l").hides_mouth:
+        caption = "Something hides the mouth, so it stays as it is."
     return f"""<div class="mixes with-photo"><figure class="on-photo">
 <h2>Photo {letter(mix.view.donors[2])}, edited <span title="{changes}">{changes}</span></h2>
 {_image(edited, "The edited photo", lossless=False)}
-<figcaption>The decoded change, carried onto the photo.</figcaption></figure>
+<figcaption>{caption}</figcaption></figure>
 <figure class="before"><h2>Before</h2>{before}</figure>{panels}</div>"""
 
 

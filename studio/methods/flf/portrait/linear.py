@@ -13,7 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from studio.data.labels import Labels
-from studio.faces.shape import LANDMARK_COUNT
+from studio.faces.shape import LANDMARK_COUNT, MIRROR_ORDER
 from studio.faces.shape_model import shape_model
 from studio.methods.flf.portrait.clear_form import clear_form
 from studio.methods.flf.portrait.measuring import Heads, face_light, face_mask, face_window
@@ -216,7 +216,8 @@ class LinearHeads(nn.Module):
         faces, own, colours, shape = map(torch.cat, zip(*small, strict=True))
         self.face_mean.copy_(faces.mean(dim=0))
         self.colour_mean.copy_(colours.mean(dim=0))
-        self.own_to_shape.copy_(_solver(own) @ shape)
+        # Own shape is the same in a mirror. Whatever else it seems to explain would turn the head with d.
+        self.own_to_shape.copy_(_symmetric(_solver(own) @ shape))
         skin = (colours - self.colour_mean)[:, 3:]
         self.own_skin.copy_(_solver(skin) @ _means_by(people, skin, leave_out=True))
         faces -= self.face_mean
@@ -245,6 +246,11 @@ class LinearHeads(nn.Module):
     def _mirrored(self, halves: Tensor) -> Tensor:
         left = halves.view(len(halves), 3, self.window[0].stop - self.window[0].start, -1)
         return torch.cat([left, left.flip(3)], dim=3)
+
+
+def _symmetric(shapes: Tensor) -> Tensor:
+    points = shapes.unflatten(1, (LANDMARK_COUNT, 2))
+    return (points + points[:, MIRROR_ORDER] * points.new_tensor([-1, 1])).flatten(1) / 2
 
 
 def _inverse_gram(labels: Tensor) -> Tensor:

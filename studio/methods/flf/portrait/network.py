@@ -195,7 +195,8 @@ class PortraitNetwork(FlfNetwork):
         plain, parts = self.decoder(*inputs)
         textures = coloured(plain, parts.sigmoid(), fixed.colours)
         shapes, own_shapes = (
-            each.view(len(plain), -1, 2).cpu().numpy() * self.size / 128 for each in (fixed.shape, fixed.own_shape)
+            each.view(len(plain), -1, 2).cpu().numpy() * self.size / 128
+            for each in (fixed.shape, fixed.own_shape)
         )
         things: list[list[Thing]] = [[] for _ in plain]
         bare = _whole_square(self.linear.average_face(), self.size)

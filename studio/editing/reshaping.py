@@ -1,0 +1,138 @@
+"""Bending a photo's face, and changing its texture, as a decoder of landmarks and textures does."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from studio.data.gallery import GALLERY_DIR
+from studio.editing import feature_shifts, lips, mouth, texture_change
+from studio.editing.background import free_to_move
+from studio.editing.colours import in_own_tones
+from studio.editing.creases import Creases
+from studio.editing.lip_shapes import less_open, opening, past_a_frown
+from studio.editing.other_face import fitted_move
+from studio.editing.subject import Subject
+from studio.editing.teeth import traced
+from studio.faces.masks import blurred, cheeks_shown
+from studio.faces.resample import Window
+from studio.faces.shape import invert, transform
+from studio.faces.shape_model import shape_model
+from studio.faces.spline import ThinPlateSpline, offset_field, sample
+from studio.faces.target import target_shape
+from studio.faces.texture import reference_shape, with_border
+from studio.faces.warp import FaceWarp
+from studio.models.checkpoint import Checkpoint
+from studio.models.encoder import Codes
+from studio.models.network import Layers
+
+_STRETCHED = (1.3, 1.6)  # a cheek's width over a frontal one's, across which its texture stops changing
+_CLOSED_AND_SMILING = ("01-neutral.jpg", "01-smiling.jpg")
+
+
+@dataclass
+class Reshaper:
+    model: Checkpoint
+    subject: Subject
+    codes: Codes  # the photo's own
+    before: Layers  # decoded from those
+    to_decoded: np.ndarray
+    zoom: float  # the photo's pixels to one decoded pixel
+
+    def reshape(self, image: np.ndarray, after: Layers, other: float) -> np.ndarray:
+        """Bends `image` in place, changes its face's texture, and returns its new landmarks.
+
+        `other` is from 0 to 1: how far the face becomes someone else's.
+        """
+        subject, before, to_photo = self.subject, self.before, invert(self.to_decoded)
+        own, cover = subject.face.landmarks, subject.cover
+        target = target_shape(own, own + self._move(after, other), 1, real_goal=False)
+        if (
+            np.abs(target - own).max() < 0.02 * self.zoom
+            and np.abs(after.texture - before.texture).max() < 0.5
+        ):
+            return own
+        target = less_open(own, past_a_frown(own, target))
+        if subject.hides_mouth:
+            target[48:] = own[48:]
+        side, warp = len(before.texture), FaceWarp(own, target)
+        if cover:
+            target = cover.reached(target)
+        knots = transform(with_border(transform(target, self.to_decoded), side), to_photo)
+        in_texture = with_border(reference_shape(side), side)
+        changed = ThinPlateSpline(in_texture, knots)(texture_change.outline(before.texture, after.texture))
+        window = Window.around(changed.min(axis=0), changed.max(axis=0), image)
+        on_face, bent = subject.on_face.copy(), warp.window(image)
+        offsets = warp.offsets(bent) * free_to_move(subject.mattes, own, bent, image.shape)
+        if cover:
+            offsets *= cover.free(bent)[..., None]
+            on_face[bent.slices] *= cover.clear(bent)
+        # Linear sampling would leave the face softer than the rest of the photo.
+        for each, interpolation in ((image, cv2.INTER_CUBIC), (on_face, cv2.INTER_LINEAR)):
+            each[bent.slices] = sample(each, offsets, bent.left, bent.top, interpolation)
+        allowed = on_face[window.slices]
+        # On the near cheek of a head that is turned far aside, a small crease would be drawn out into a scar.
+        allowed *= cheeks_shown(reference_shape(side), target - window[:2], allowed.shape, _STRETCHED)
+        places = offset_field(ThinPlateSpline(knots, in_texture), *window)
+        allowed *= texture_change.off_a_turned_nose(places, side, subject.yaw)
+        parted = mouth.mouth_mask(opened := opening(own, target), window)
+        pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)
+        pixels = self._retextured(pixels, after, target - window[:2], window, places, allowed, other)
+        if (inside := parted * np.float32(mouth.drawn_share(own, target, subject.shows_teeth))).max() > 0.05:
+            pixels = mouth.drawn(pixels, self.teeth, opened - window[:2], inside, subject.teeth_colour)
+        image[window.slices] = pixels.round().clip(0, 255)
+        return target
+
+    def _move(self, after: Layers, other: float) -> np.ndarray:
+        """Of the photo's landmarks. The decoder moves them alike in every pose, and lets d tilt the head."""
+        own, of_d = self.subject.face.landmarks, after.own_shape - self.before.own_shape
+        move = (after.landmarks - self.before.landmarks - of_d) @ invert(self.to_decoded)[:, :2].T
+        move = shape_model().turned_move(own[None], move[None])[0]
+        if not other:
+            return move
+        of_d = shape_model().own_move(own[None], reference_shape(len(after.texture)), of_d)[0]
+        return move + fitted_move(of_d, own, self.subject.wears_glasses)
+
+    def _retextured(
+        self,
+        pixels: np.ndarray,
+        after: Layers,
+        landmarks: np.ndarray,
+        window: Window,
+        places: np.ndarray,
+        allowed: np.ndarray,
+        other: float,
+    ) -> np.ndarray:
+        """The `pixels` of a `window` on the bent face. `places` is where each lies in the decoded texture."""
+        before, side = self.before, len(after.texture)
+        texture, (aim, of_lips) = before.texture, lips.parted_off(before.texture, after.texture, other)
+        if other:
+            shifts = other * feature_shifts.shifts_between(texture, aim)
+            texture = sample(texture, shifts, interpolation=cv2.INTER_CUBIC)
+            shifts = texture_change.carried(shifts, places, side) * blurred(allowed, 2 * self.zoom)[..., None]
+            pixels = feature_shifts.bent(pixels, shifts, reference_shape(side), landmarks)
+        photo = pixels
+        for number, (old, new) in enumerate(zip(before.traits, after.traits, strict=True)):
+            if abs(change := new.amount - old.amount) > 0.02 and self.creases[number].strength:
+                skin = allowed * self.subject.everywhere(self.subject.mattes.skin)[window.slices]
+                pixels = self.creases[number].deepened(pixels, places, change * skin, self.zoom)
+        pixels = texture_change.change_texture(
+            pixels, texture, aim, places, allowed, self.zoom, other, self.subject.yaw
+        )
+        pixels = in_own_tones(photo, pixels, texture_change.bare_skin(places, side, allowed), 1 - 0.3 * other)
+        return lips.coloured(pixels, landmarks, of_lips, allowed)
+
+    @cached_property
+    def teeth(self) -> np.ndarray:
+        """The codes of closed lips say nothing of teeth. So they come from a broad smile in an even light."""
+        codes = self.model.encode_photos(GALLERY_DIR / name for name in _CLOSED_AND_SMILING)
+        closed, smiling = codes["s"]
+        broader = {"d": 0 * codes["d"][0], "s": (3 * smiling - 2 * closed).clip(0, 1), "l": codes["l"][1]}
+        return traced(self.model.layers(broader).texture)
+
+    @cached_property
+    def creases(self) -> list[Creases]:
+        # Each person gets their own lines, and the same ones every time.
+        seed = int(np.packbits(np.ravel(self.codes["d"])[:3] > 0)[0])
+        return [Creases(trait.effect, seed) for trait in self.before.traits]

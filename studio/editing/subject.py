@@ -1,0 +1,69 @@
+"""What an edit must know of the head in one photo. Each part is worked out once, when it is first needed."""
+
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from studio.devices import exclusive
+from studio.editing import mouth
+from studio.editing.background import face_alone
+from studio.editing.cover import Cover
+from studio.editing.eyewear import wears_glasses
+from studio.editing.hair import Hair
+from studio.editing.hair_curves import HairCurves
+from studio.editing.head_map import HeadMap
+from studio.editing.mattes import Mattes
+from studio.editing.toning import toning_of
+from studio.faces.face import Face
+from studio.faces.shape_model import shape_model
+from studio.models.teeth_light import teeth_light
+
+
+class Subject:
+    def __init__(self, face: Face, original: Face, device: torch.device) -> None:
+        """`face` may be a small copy of the `original`."""
+        self.face, self.device, self.head = face, device, HeadMap.of(original, device)
+        self.mattes = Mattes.of(face, self.head)
+
+    @cached_property
+    def cover(self) -> Cover | None:
+        return Cover(self.face, self.head.in_front) if self.head.in_front.max() > 0.5 else None
+
+    @cached_property
+    def toning(self) -> np.ndarray | None:
+        return toning_of(self.mattes.pixels[::4, ::4])
+
+    @cached_property
+    def yaw(self) -> float:
+        return float(shape_model().split(self.face.landmarks[None]).pose[0, 0])
+
+    @cached_property
+    def on_face(self) -> np.ndarray:
+        return self.everywhere(face_alone(self.mattes, self.face.landmarks))
+
+    @cached_property
+    def teeth_colour(self) -> np.ndarray:
+        with exclusive(self.device):
+            return teeth_light(self.face.image, self.face.landmarks, self.device)
+
+    @cached_property
+    def shows_teeth(self) -> float:
+        return mouth.shows_teeth(self.face.image, self.face.landmarks)
+
+    @cached_property
+    def wears_glasses(self) -> bool:
+        return wears_glasses(self.face, self.device)
+
+    @cached_property
+    def hair(self) -> Hair:
+        return Hair(self.mattes, HairCurves(self.face, self.head, self.device))
+
+    @property
+    def hides_mouth(self) -> bool:
+        return self.cover is not None and self.cover.hides_mouth
+
+    def everywhere(self, matte: np.ndarray) -> np.ndarray:
+        whole = np.zeros(self.face.image.shape[:2], np.float32)
+        whole[self.mattes.window.slices] = matte
+        return whole
