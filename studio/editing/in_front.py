@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from studio.faces.masks import blurred, fading_in, fading_out, hull, smoothstep
+from studio.faces.masks import fading_in, fading_out, hull, smoothstep
 from studio.faces.shape import spread
 
 _SURE = 2.3  # a logit that some part of a thing must reach
@@ -27,4 +27,8 @@ def _before_the_chin(own: np.ndarray, points: np.ndarray) -> np.ndarray:
     other = smoothstep(own, 0.5, 0.2)
     if np.average(other, weights=fading_in(chin, 0.2 * size) + 1e-9) < 0.2:
         return np.zeros_like(own)
-    return other * blurred(fading_out(chin, 1.6 * size), 2) * (np.arange(len(own)) > points[33, 1])[:, None]
+    return (
+        other
+        * smoothstep(fading_out(chin, 4 * size), 0.3, 0.6)
+        * (np.arange(len(own)) > points[33, 1])[:, None]
+    )

@@ -64,7 +64,7 @@ class PhotoEditor:
         self.codes = codes or model.encode_squares(Squares.of([preprocessing(face)]))
         self.before = self.model.layers(self.codes)
         self.subject = Subject(face, original or face, network.device)
-        self.mattes = self.subject.mattes
+        self.mattes, self.finish = self.subject.mattes, Finish(self.subject, self.before.hair_colour)
         self.to_decoded = alignment_matrix(face.landmarks, preprocessing.size, preprocessing.align)
         self.to_decoded[:, 2] -= network.config.crop[:2]
         zoom = 1 / float(np.hypot(*self.to_decoded[0, :2]))
@@ -106,12 +106,6 @@ class PhotoEditor:
         spared = self.subject.hides_mouth and landmarks is not self.face.landmarks
         remark = f"Something hides the mouth in {self.face.name}, so it was left as it is."
         return replace(self.face, image=image, landmarks=landmarks, _remarks=(remark,) * spared)
-
-    @cached_property
-    def finish(self) -> Finish:
-        return Finish(
-            self.face, self.subject.hair, self.mattes, self.before.hair_colour, self.model.network.device
-        )
 
     @cached_property
     def overlays(self) -> list[Overlay]:

@@ -1,4 +1,4 @@
-"""A network that makes hair which an edit has made blond look like hair that is blond."""
+"""A network that makes hair which an edit has made blond or grey look like hair that is so."""
 
 import torch
 import torch.nn.functional as F
@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from studio.devices import laid_out
 
 HEAD = 96  # the size of a head in its pictures, in pixels
+COLOURS = {"blond": (152, 122, 89), "gray": (121, 113, 106)}  # as an edit usually aims for each
 SOFTENING = 0.04  # of white; keeps ratios tame near black
 # The log gain of red, green and blue for a unit of brightness, of warmth and of pink.
 AXES = ((1, 1, 1), (0.3, 0, -0.45), (0.15, -0.15, 0.15))
@@ -40,7 +41,8 @@ class HairFinish(nn.Module):
         self.eighth = nn.Sequential(_layer(40, 56, 2), _layer(56, 56, reach=2), _layer(56, 56))
         self.whole = nn.Sequential(nn.Conv2d(112, 56, 1), nn.LeakyReLU(0.2), nn.Conv2d(56, 56, 1))
         self.up = nn.ModuleList([_layer(56, 40), _layer(40, 20), _layer(20, 20)])
-        self.brightness, self.hue = nn.Conv2d(20, 2, 1), nn.Conv2d(56, 4, 1)
+        self.brightness, self.hue = nn.Conv2d(20, 2, 1), nn.Conv2d(56, 2, 1, bias=False)
+        self.usual_hue = nn.Parameter(torch.zeros(4, 1, 1))
         for each in (*self.brightness.parameters(), *self.hue.parameters()):
             nn.init.zeros_(each)
 
@@ -55,12 +57,16 @@ class HairFinish(nn.Module):
         eighth, hair = self.eighth(quarter := self.quarter(half)), F.avg_pool2d(hair, 8)
         eighth = eighth + self.whole(torch.cat([_mean(eighth, hair), _mean(eighth, 1 - hair)], dim=1))
         fine = self.up[2](_doubled(self.up[1](_doubled(self.up[0](eighth)) + quarter)) + half)
-        # Free to vary from place to place, the hue comes out in patches of pink and green.
-        hue = self.hue(eighth)
-        hue = _mean(hue, hair).lerp(hue, hue.new_tensor([0.3, 0.3, 0, 0])[:, None, None])
+        # Free to choose a hue, it makes some heads green, as some real ones are. Only the warmth may vary.
+        warmth = self.hue(eighth)
+        hue = 4 * self.usual_hue + F.pad(0.3 * (warmth - _mean(warmth, hair)), (0, 0, 0, 0, 0, 2))
         return (
             torch.cat([self.brightness(fine), F.interpolate(hue, scale_factor=4, mode="bilinear")], dim=1) / 2
         )
+
+
+def finishes() -> nn.ModuleDict:
+    return nn.ModuleDict({kind: HairFinish() for kind in COLOURS})
 
 
 def gains(lines: Tensor, tones: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Train the network that finishes lightened hair, against a critic that has seen CelebA's real blond hair."""
+"""Train the network that finishes lightened hair, against a critic that has seen CelebA's real fair hair."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,21 +15,23 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from studio.data.opening import open_collection
 from studio.devices import laid_out, placed
-from studio.editing.finish import made_blond
+from studio.editing.finish import unfinished
 from studio.editing.photo_editor import PhotoEditor
 from studio.errors import StudioError
 from studio.faces.face import load_face
 from studio.models.checkpoint import load_checkpoint
-from studio.models.hair_finish import AXES, HEAD, SOFTENING, HairFinish, gains, tone
+from studio.models.hair_finish import AXES, COLOURS, HEAD, SOFTENING, HairFinish, gains, tone
 from studio.models.head_parts import HAIR, head_parts
 from studio.models.resnet import WIDTHS, ResNet
 from studio.recipes.helper_training import save_helper
 
-DARK, BLOND, STEPS, BATCH = 1300, 2600, 6000, 8
+DARK, REAL, STEPS, BATCH = {"blond": 1300, "gray": 800}, 2600, 3000, 8
 CPU = torch.device("cpu")
 _CROP = 80  # of what the critic sees
 _HEAD_START = 120  # steps in which only the critic learns
-_RESTRAINT = 0.6  # the weight of the gain's square in the loss
+# Real heads differ along the `AXES`. Dyed ones are made to as well, or the network would have to see to that.
+_VARIETY = (0.12, 0.16, 0.1)
+_RESTRAINT = 1.0  # the weight of the gain's square in the loss
 
 
 def shrunk(*layers: np.ndarray) -> Tensor:
@@ -38,30 +40,32 @@ def shrunk(*layers: np.ndarray) -> Tensor:
     return torch.from_numpy(small).permute(2, 0, 1)
 
 
-def dyed_heads(table: pd.DataFrame) -> Tensor:
-    """Dark heads made blond, the same as they were, and their hair."""
+def dyed_heads(table: pd.DataFrame, kind: str) -> Tensor:
+    """Dark heads made this colour, the same as they were, and their hair."""
     model, made = load_checkpoint("flf-portraits", CPU), []
-    for path in table[table["hair_colour"].isin(["black", "brown"])].sample(DARK, random_state=0)["path"]:
+    for path in table[table["hair_colour"].isin(["black", "brown"])].sample(DARK[kind], random_state=0)[
+        "path"
+    ]:
         try:
             editor = PhotoEditor(model, face := load_face(path, fast=True))
         except StudioError:
             continue
         image, hair, window = face.image.copy(), np.zeros_like(face.image[..., 0]), editor.mattes.window
-        image[window.slices] = made_blond(
-            editor.subject.hair, editor.mattes, editor.before.hair_colour
-        ).round()
+        image[window.slices] = unfinished(editor.subject, editor.before.hair_colour, kind).round()
         hair[window.slices] = 255 * editor.mattes.hair
         if hair.mean() > 12:
             made.append(shrunk(image, face.image, hair))
     return torch.stack(made)
 
 
-def blond_heads(table: pd.DataFrame) -> tuple[Tensor, Tensor]:
-    """Heads with their hair, and how often each is to be drawn. Few blond heads are men's."""
-    table = table.query("hair_colour == 'blond'").sort_values("male", ascending=False, kind="stable")[:BLOND]
+def real_heads(table: pd.DataFrame, kind: str) -> tuple[Tensor, Tensor]:
+    """Heads with their hair, and how often each is to be drawn. Few men are blond, and few women grey."""
+    table = table[table["hair_colour"] == kind]
+    table = table.assign(rare=table["male"] != table["male"].median())
+    table = table.sort_values("rare", ascending=False, kind="stable")[:REAL]
     images = (np.asarray(Image.open(path)) for path in table["path"])
     heads = [shrunk(each, (255 * head_parts(each[None], CPU)[0, HAIR]).byte().numpy()) for each in images]
-    return torch.stack(heads), torch.tensor(1 + 3 * table["male"].to_numpy(float))
+    return torch.stack(heads), torch.tensor(1 + 3 * table["rare"].to_numpy(float))
 
 
 def _layer(before: int, after: int, stride: int) -> nn.Sequential:
@@ -119,15 +123,18 @@ def trained(dyed: Tensor, real: Tensor, chances: Tensor, steps: int = STEPS) -> 
             torch.cat([dyed[torch.randint(len(dyed), (BATCH,))], real[chances.multinomial(BATCH)]], dim=1)
             / 255
         )
-        image, dark, hair, blond, blond_hair = (batch.flip(3) if step % 2 else batch).split(
+        image, dark, hair, fair, fair_hair = (batch.flip(3) if step % 2 else batch).split(
             [3, 3, 1, 3, 1], dim=1
         )
         gain = gains(F.interpolate(network(image, dark, hair), HEAD, mode="bilinear"), tone(image))
-        gain = torch.einsum("nahw,ac->nchw", gain, torch.tensor(AXES)) * hair
-        finished = ((image + SOFTENING) * gain.exp() - SOFTENING).clamp(0, 1)
+        variety = torch.randn(BATCH, 3, 1, 1) * torch.tensor(_VARIETY)[:, None, None]
+        gain, variety = (
+            torch.einsum("nahw,ac->nchw", each, torch.tensor(AXES)) * hair for each in (gain, variety)
+        )
+        finished = ((image + SOFTENING) * (gain + variety).exp() - SOFTENING).clamp(0, 1)
         crop = (..., *(slice(at, at + _CROP) for at in torch.randint(HEAD - _CROP + 1, (2,)).tolist()))
         verdicts = critic(finished[crop])
-        missed = _doubt(verdicts, -1, hair[crop]) + _doubt(critic(blond[crop]), 1, blond_hair[crop])
+        missed = _doubt(verdicts, -1, hair[crop]) + _doubt(critic(fair[crop]), 1, fair_hair[crop])
         size = gain.square().mean(dim=1).sum() / hair.sum()
         (_doubt(verdicts, 1, hair[crop]) + _RESTRAINT * size).backward(inputs=own, retain_graph=True)
         missed.backward(inputs=critics)
@@ -150,7 +157,8 @@ def main(
 ) -> None:
     """Train the hair-finish model. It downloads ResNet-18."""
     table = open_collection(labels).table.query("split == 'train' and wearing_hat == 0 and bald == 0")
-    save_helper(trained(dyed_heads(table), *blond_heads(table)), out)
+    networks = {kind: trained(dyed_heads(table, kind), *real_heads(table, kind)) for kind in COLOURS}
+    save_helper(nn.ModuleDict(networks), out)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ from scipy.ndimage import binary_dilation, binary_erosion, gaussian_filter
 
 from studio.editing import brows, lips
 from studio.editing.feature_shifts import shifts_between
+from studio.editing.lip_shapes import less_open
+from studio.editing.mouth import mouth_gap
 from studio.faces.masks import polygon
 from studio.faces.spline import sample
 from studio.faces.texture import reference_shape
@@ -75,3 +77,13 @@ def test_a_nostril_is_moved_to_where_the_other_persons_lies():
     )
     moved = sample(before, shifts_between(before, after))
     assert np.abs(moved - after).sum() < 0.6 * np.abs(before - after).sum()
+
+
+def test_lips_that_are_ajar_open_plainly_and_closed_ones_get_no_slit():
+    def with_gap(gap):
+        points = reference_shape(512).copy()
+        points[[67, 66, 65], 1] = points[[61, 62, 63], 1] + gap * (points[45, 0] - points[36, 0])
+        return points
+
+    assert mouth_gap(less_open(with_gap(0.035), with_gap(0.07))) > 0.075
+    assert mouth_gap(less_open(with_gap(0.005), with_gap(0.025))) < 0.008

@@ -29,6 +29,13 @@ def test_a_brow_whose_points_move_apart_gets_no_kink():
     assert made < 0.4 * asked
 
 
+def test_glasses_move_nearly_in_one_piece():
+    move = np.zeros((68, 2))
+    move[17:27, 1] = -0.06 * spread(FRONTAL)
+    bare, worn = (np.ptp(fitted_move(move, FRONTAL, each)[[19, 41], 1]) for each in (False, True))
+    assert worn < 0.3 * bare
+
+
 def test_skin_that_darkens_keeps_its_shine():
     pixels = np.array([[[170, 125, 105], [252, 248, 245]]], np.float32)
     darker = with_complexion(pixels, *np.ones((2, 1, 2), np.float32), pixels[0, 0], 0.6 * pixels[0, 0])

@@ -13,9 +13,11 @@ from typer.testing import CliRunner
 import studio
 from studio.cli import app
 from studio.data.gallery import GALLERY_DIR, LIT_DIR
+from studio.editing.finish import unfinished
 from studio.editing.photo_editor import PhotoEditor, to_be_edited
 from studio.faces.masks import polygon
 from studio.faces.shape import eye_span
+from studio.faces.shape_model import shape_model
 
 
 @pytest.fixture(scope="module")
@@ -459,3 +461,36 @@ def test_a_ground_as_dark_as_the_hair_keeps_its_colour(portraits, me):
     clear = binary_erosion(ground, iterations=round(0.1 * span))
     assert lighter[clear].sum() < 0.02 * span**2
     assert colour(edited, me, 0, -0.95)[0] > colour(photo.image, me, 0, -0.95)[0] + 15
+
+
+def test_a_sepia_photo_stays_sepia(portraits, me):
+    grey = me.image.mean(axis=2, keepdims=True)
+    sepia = (255 * (grey / 255) ** np.array([0.8, 1, 1.35])).round().astype(np.uint8)
+    edited = portraits.edit(replace(me, image=sepia), {"makeup": 1, "hair_colour": "gray"}).image
+    assert np.abs(edited / 1 - sepia).max() > 30
+    assert np.abs(255 * (edited[..., 1:2] / 255) ** np.array([0.8, 1, 1.35]) - edited).max() < 8
+
+
+def test_another_d_neither_tilts_the_head_nor_changes_the_smile(portraits, me):
+    editor = PhotoEditor(portraits.encoder, me)
+    d = editor.codes["d"].copy()
+    # The last part of the own shape, which another landmark model fills with its errors.
+    d[0, portraits.encoder.network.linear.d_size - 4] += 1.2
+    decoded = [portraits.encoder.layers(each).landmarks for each in (editor.codes, editor.codes | {"d": d})]
+    edited = [editor.face.landmarks, editor.edited(editor.codes | {"d": d}).landmarks]
+    decoded, edited = (shape_model().split(np.stack(each)) for each in (decoded, edited))
+    assert np.ptp(decoded.pose[:, 1]) > 8 and np.ptp(edited.pose[:, 1]) < 1.5
+    assert np.ptp(edited.expression[:, 0]) < 0.1
+
+
+def test_the_finish_calms_the_gloss_of_lightened_hair_and_touches_nothing_else(portraits, me):
+    editor = PhotoEditor(portraits.encoder, me)
+    plain = unfinished(editor.subject, editor.before.hair_colour, "blond")
+    editor.finish.apply(finished := plain.copy(), np.array([152, 122, 89]), 1)
+    inside = binary_erosion(editor.mattes.hair > 0.9, iterations=8)
+    old, new = (rgb2lab(each / 255)[..., 0] for each in (plain, finished))
+    old_gloss, new_gloss = (
+        (gaussian_filter(each, 1.5) - gaussian_filter(each, 5))[inside].std() for each in (old, new)
+    )
+    assert 0.4 * old_gloss < new_gloss < 0.95 * old_gloss and abs((new - old)[inside].mean()) < 8
+    assert np.array_equal(finished[editor.mattes.hair == 0], plain[editor.mattes.hair == 0])

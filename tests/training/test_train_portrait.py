@@ -8,6 +8,7 @@ import torch
 
 import studio
 from studio.data.gallery import GALLERY_DIR
+from studio.faces.shape import MIRROR_ORDER
 
 
 @pytest.fixture(scope="module")
@@ -37,3 +38,13 @@ def test_a_resumed_run_ends_with_the_same_weights(trained, tiny_portrait, tmp_pa
 def test_settings_that_do_not_fit_together_are_refused(tiny_portrait, tmp_path):
     with pytest.raises(studio.StudioError, match="an even batch_size"):
         studio.train("flf", None, tmp_path, settings=tiny_portrait | {"batch_size": 7})
+
+
+def test_no_d_turns_the_head(trained):
+    codes = trained.encode([GALLERY_DIR / f"{number:02}-neutral.jpg" for number in range(1, 13)])
+    shapes = [
+        trained.encoder.layers({"d": d, "s": codes["s"][0], "l": codes["l"][0]}).landmarks for d in codes["d"]
+    ]
+    moves = np.array(shapes[1:]) - shapes[0]
+    assert np.abs(moves).max() > 0.3
+    assert moves[:, MIRROR_ORDER] * (-1, 1) == pytest.approx(moves, abs=1e-3)
