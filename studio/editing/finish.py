@@ -20,8 +20,8 @@ from studio.models.helpers import shipped_helper
 _SIDE = 176  # of the square around the head, at the network's scale
 _STRAND = 1 / 380  # of the head's size. The network has seen nothing so fine, and must leave it alone.
 _MOST = np.array([0.5, 0.35, 0.15], np.float32)  # gains along the `AXES`
-# How much of each axis is taken. With all of the hue, grey looks like blond, and bright locks a little green.
-_TAKEN = {"blond": np.array([1, 1, 0.55], np.float32), "gray": np.array([1, 0.5, 0.15], np.float32)}
+# How much of each axis is taken. With all, grey looks like a flat beige, and bright blond a little green.
+_TAKEN = {"blond": np.array([1, 1, 0.55], np.float32), "gray": np.array([0.65, 0.1, 0.1], np.float32)}
 _SLIGHT = 0.05  # a share that nobody would see
 
 

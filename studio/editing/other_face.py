@@ -14,7 +14,8 @@ _USUAL_MOVE = 0.115  # of the landmarks, from one person to another: their root 
 _MOST_SKIN_GAIN, _MOST_PALLOR = 0.2, 0.08  # in log units
 _NOT_ASHEN = 4.0  # levels of softening for the skin's colour; more would turn dark skin grey as it lightens
 _UNNOTICED = Stretch(0.72, 1.36)  # Further, a squint or a frown that has got into d shows as one.
-_BOLDER, _BENT = 1.3, 0.25
+_BOLDER = 1.45  # The hair, the neck and the skin stay the photo's, so the features must say more.
+_BENT = 0.35  # the share of a feature's bending that is kept
 _JAW, _UNDER_GLASSES = slice(17), np.r_[17:29, 36:48]
 # The brows, the nose, the eyes and the mouth, with the most by which each may grow wider and taller.
 # How far the eyes are open is mostly the moment's, and the photo's gaze must survive.

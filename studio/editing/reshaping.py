@@ -92,6 +92,9 @@ class Reshaper:
         if not other:
             return move
         of_d = shape_model().own_move(own[None], reference_shape(len(after.texture)), of_d)[0]
+        of_d *= 1 + 0.4 * texture_change.turned(
+            self.subject.yaw
+        )  # makes up for the shading that is held back
         return move + fitted_move(of_d, own, self.subject.wears_glasses)
 
     def _retextured(

@@ -63,9 +63,14 @@ def bare_skin(places: np.ndarray, side: int, allowed: np.ndarray) -> np.ndarray:
     return carried(zones.bare_face(side), places, side).clip(0, 1) * allowed
 
 
+def turned(yaw: float) -> float:
+    """From 0 to 1: how far the shading that d holds, which is frontal, misses a head's features."""
+    return float(smoothstep(np.abs(yaw), *_TURNED))
+
+
 def off_a_turned_nose(places: np.ndarray, side: int, yaw: float) -> np.ndarray:
     """From 0 to 1. A nose stands out of the face, so its frontal shading misses it once the head turns."""
-    return 1 - 0.8 * float(smoothstep(np.abs(yaw), *_TURNED)) * carried(zones.whole_nose(side), places, side)
+    return 1 - 0.8 * turned(yaw) * carried(zones.whole_nose(side), places, side)
 
 
 def outline(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -90,8 +95,7 @@ def change_texture(
     """`places` is each pixel's place in the textures, and `zoom` the photo's pixels to one of theirs."""
     gain, side, photo = _on_the_features(log_gain(before, after), other), len(before), pixels
     if other:
-        # d holds a face as it is seen from the front. On a turned one, its shading lands beside the features.
-        frontal = 1 - 0.55 * float(smoothstep(np.abs(yaw), *_TURNED))
+        frontal = 1 - 0.5 * turned(yaw)
         gain = gain + other * (frontal * with_own_brows(_tamed(gain), before) - gain)
         # Brows without their marks are bleached, and lips without their gloss are grey.
         bare = (
