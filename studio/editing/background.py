@@ -3,10 +3,13 @@
 import cv2
 import numpy as np
 
+from studio.editing.head_map import HeadMap
 from studio.editing.mattes import Mattes
 from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
 from studio.faces.resample import Window
 from studio.faces.shape import spread
+
+_LONG, _GIVE = 34, 12  # pixels of the head's square: an edge that counts, and the band that yields beside it
 
 
 def face_alone(mattes: Mattes, own: np.ndarray) -> np.ndarray:
@@ -44,3 +47,17 @@ def free_to_move(mattes: Mattes, own: np.ndarray, window: Window, shape: tuple[i
         for places, side in ((window.xs, shape[1]), (window.ys[:, None], shape[0]))
     )
     return np.dstack([near * across, near * down]).astype(np.float32)
+
+
+def off_straight_edges(head: HeadMap, points: np.ndarray) -> np.ndarray:
+    """From 0 to 1, in the head's square. The least bend in a frame or a banner would give an edit away."""
+    grey = cv2.cvtColor(head.pixels.astype(np.uint8), cv2.COLOR_RGB2GRAY)
+    found, edges = cv2.createLineSegmentDetector().detect(grey)[0], np.zeros_like(grey)
+    off_head = 1 - cv2.dilate(head.hair + head.skin, np.ones((5, 5)))
+    for ends in () if found is None else found.reshape(-1, 2, 2):
+        columns, rows = np.linspace(*ends, 20).round().astype(int).clip(0, len(grey) - 1).T
+        if np.linalg.norm(ends[1] - ends[0]) > _LONG and off_head[rows, columns].mean() > 0.5:
+            cv2.polylines(edges, [ends.round().astype(np.int32)], False, (1,), 3)
+    # A collar that ends at the jaw would hold one spot of it back, and dent it.
+    edges[fading_out(hull(points, edges.shape), 0.7 * _GIVE) > 0] = 0
+    return 1 - fading_out(edges, _GIVE)

@@ -14,7 +14,7 @@ def with_own_brows(gain: np.ndarray, before: np.ndarray) -> np.ndarray:
     bands, broad = level - blurred(level, side / 28), blurred(gain, side / 28)
     fine = gain - broad
     slope = np.average(fine.mean(axis=2) * bands, weights=zone) / (np.average(bands**2, weights=zone) + 1e-4)
-    own = (np.clip(slope, -0.15, 0.5) * bands)[..., None].astype(np.float32)
+    own = (np.clip(slope, -0.24, 0.5) * bands)[..., None].astype(np.float32)
     # A lid may take a new shadow, but a pale band there looks like paint.
     held = np.maximum(zones.brow_lines(side), smoothstep(fine.mean(axis=2), -0.02, 0.04))
     # A brow that is partly bleached breaks into spots.

@@ -58,10 +58,11 @@ def mended_hair(
     own, other = distance(core + 1e-7), distance(smoothstep(logits, -0.5, -2.5) + 1e-7)
     found = expit(2 * (logits.clip(max=3.5) - 1.6 - 0.7 * skin) + 9 * (other - own) / (other + own + 25))
     found *= smoothstep(logits, 0, 1) * (1 - fading_out(hull(points[17:], hair.shape), 0.15 * spread(points)))
-    # Dark hair behind a white head is someone else's.
+    # Dark hair behind a white head is someone else's, and a haze beside black hair is mostly wall.
     level = pixels.mean(axis=2)
     if (sure := (hair > 0.8) & (logits > 1)).any():
-        found *= smoothstep(np.quantile(level[sure], 0.02) - blurred(level, 1.5), 45, 25)
+        darkest, lightest = np.quantile(level[sure], (0.02, 0.97))
+        found *= smoothstep(darkest - blurred(level, 1.5), 45, 25) * smoothstep(level - lightest, 35, 10)
     else:
         found *= smoothstep(logits, 2, 3.5)
     # A mere rim is the size of a cell, and no news.

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from studio.editing.head_map import to_square
+from studio.editing.head_map import from_square, to_square
 from studio.faces.face import Face
 from studio.faces.masks import blurred, fading_out, hull
 from studio.faces.resample import Window
@@ -17,7 +17,7 @@ _HIDDEN = 0.2  # the share of the lips, from which their landmarks are a guess
 class Cover:
     def __init__(self, face: Face, mask: np.ndarray) -> None:
         """`mask` is `in_front`'s."""
-        self.own, self.to_square, self.mask = face.landmarks, to_square(face), mask
+        self.face, self.own, self.to_square, self.mask = face, face.landmarks, to_square(face), mask
         points = transform(self.own, self.to_square)
         self.size = spread(points)
         self.freedom = blurred(1 - fading_out((mask > 0.5).astype(np.uint8), _GIVE * self.size), 1)
@@ -26,12 +26,12 @@ class Cover:
 
     def free(self, window: Window) -> np.ndarray:
         """The share of its move that each pixel may make."""
-        return self._within(self.freedom, window)
+        return from_square(self.freedom, self.face, window)
 
     def clear(self, window: Window) -> np.ndarray:
         """From 0 to 1: where the face may be drawn on."""
         by_lips = self.hides_mouth * fading_out(self.lips, 0.4 * self.size)
-        return self._within(np.sqrt(self.freedom) * (1 - by_lips), window)
+        return from_square(np.sqrt(self.freedom) * (1 - by_lips), self.face, window)
 
     def reached(self, target: np.ndarray) -> np.ndarray:
         """Where the landmarks end, when the warp to `target` moves only as far as it is `free` to."""
@@ -47,12 +47,7 @@ class Cover:
         corners = transform(np.argwhere(self.mask > 0)[:, ::-1], invert(self.to_square))
         window = Window.around(corners.min(axis=0), corners.max(axis=0), image)
         if window.width and window.height:
-            share = self._within(self.mask, window)
+            share = from_square(self.mask, self.face, window)
             image[window.slices] = cv2.blendLinear(
                 photo[window.slices], image[window.slices], share, 1 - share
             )
-
-    def _within(self, mask: np.ndarray, window: Window) -> np.ndarray:
-        local = np.column_stack([self.to_square[:, :2], transform(np.array(window[:2]), self.to_square)])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(mask.astype(np.float32), local, window[2:], None, flags, cv2.BORDER_REPLICATE)

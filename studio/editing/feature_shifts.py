@@ -17,7 +17,7 @@ def shifts_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """For each pixel of the texture `after`, the offset at which `before` has the same part of a feature."""
     side = len(before)
     # The landmarks have placed a brow's ends already, so it moves only up and down, and in one piece.
-    of_brows = _demons(before, after, zones.above_eyes(side), (0, 1), (side / 14, side / 130))
+    of_brows = _demons(before, after, zones.above_eyes(side), (0, 1), (side / 18, side / 150))
     return of_brows + 1.3 * _demons(before, after, zones.whole_nose(side), (1, 1), (side / 80, side / 80))
 
 

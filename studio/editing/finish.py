@@ -22,6 +22,7 @@ _STRAND = 1 / 380  # of the head's size. The network has seen nothing so fine, a
 _MOST = np.array([0.5, 0.35, 0.15], np.float32)  # gains along the `AXES`
 # How much of each axis is taken. With all, grey looks like a flat beige, and bright blond a little green.
 _TAKEN = {"blond": np.array([1, 1, 0.55], np.float32), "gray": np.array([0.65, 0.1, 0.1], np.float32)}
+_COLDEST = -0.08  # With less warmth, a lock turns blue.
 _SLIGHT = 0.05  # a share that nobody would see
 
 
@@ -69,6 +70,7 @@ class Finish:
         tones = tone(_as_batch(blurred(fair, _STRAND * mattes.head_size) / 255))
         where = self.subject.hair.where
         gain = gains(_as_batch(lines), tones)[0].permute(1, 2, 0).numpy()[where]
+        gain[:, 1] = gain[:, 1].clip(_COLDEST)
         return _TAKEN[kind] * _MOST * np.tanh(gain / _MOST) * mattes.hair[where][:, None]
 
 

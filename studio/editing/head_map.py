@@ -117,3 +117,11 @@ def _unlikely(hair: np.ndarray, skin: np.ndarray, points: np.ndarray) -> np.ndar
 
 def to_square(face: Face) -> np.ndarray:
     return alignment_matrix(face.landmarks, ROUGH_HEAD, "head") + np.column_stack([np.zeros((2, 2)), _CORNER])
+
+
+def from_square(values: np.ndarray, face: Face, window: Window) -> np.ndarray:
+    """`values` in the square around the head, as they lie in a `window` of the photo."""
+    matrix = to_square(face)
+    matrix[:, 2] = transform(np.array(window[:2]), matrix)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(values.astype(np.float32), matrix, window[2:], None, flags, cv2.BORDER_REPLICATE)

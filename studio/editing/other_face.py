@@ -14,18 +14,16 @@ _USUAL_MOVE = 0.115  # of the landmarks, from one person to another: their root 
 _MOST_SKIN_GAIN, _MOST_PALLOR = 0.2, 0.08  # in log units
 _NOT_ASHEN = 4.0  # levels of softening for the skin's colour; more would turn dark skin grey as it lightens
 _UNNOTICED = Stretch(0.72, 1.36)  # Further, a squint or a frown that has got into d shows as one.
-_BOLDER = 1.45  # The hair, the neck and the skin stay the photo's, so the features must say more.
-_BENT = 0.35  # the share of a feature's bending that is kept
+_BOLDER = 1.3  # The hair, the neck and the skin stay the photo's, so the features must say more.
 _JAW, _UNDER_GLASSES = slice(17), np.r_[17:29, 36:48]
-# The brows, the nose, the eyes and the mouth, with the most by which each may grow wider and taller.
+# The brows, the nose and the eyes: how much wider and taller each grows in one piece, and the rest's share.
 # How far the eyes are open is mostly the moment's, and the photo's gaze must survive.
 _FEATURES = (
-    (slice(17, 22), (0.12, 0.1)),
-    (slice(22, 27), (0.12, 0.1)),
-    (slice(27, 36), (0.25, 0.2)),
-    (slice(36, 42), (0.1, 0.15)),
-    (slice(42, 48), (0.1, 0.15)),
-    (slice(48, 68), (0.16, 0.25)),
+    (slice(17, 22), (0.12, 0.1), 0.55),
+    (slice(22, 27), (0.12, 0.1), 0.55),
+    (slice(27, 36), (0.25, 0.2), 0.9),
+    (slice(36, 42), (0.1, 0.15), 0.7),
+    (slice(42, 48), (0.1, 0.15), 0.7),
 )
 
 
@@ -57,12 +55,12 @@ def fitted_move(move: np.ndarray, own: np.ndarray, glasses: bool = False) -> np.
     across = (own[45] - own[36]) / eye_span(own)
     upright = np.array([across, (-across[1], across[0])]).T
     points, move = own @ upright, move @ upright * _BOLDER / (1 + (_BOLDER * size) ** 4) ** 0.25
-    # A feature grows and shifts in one piece. Bent or slanted, it would scowl, or look like rubber.
-    for feature, most in _FEATURES:
+    # A feature mostly grows and shifts in one piece. Bent or slanted, it would scowl, or look like rubber.
+    for feature, most, bent in _FEATURES:
         offsets, shift = points[feature] - points[feature].mean(axis=0), move[feature].mean(axis=0)
         growth = (offsets * move[feature]).sum(axis=0) / (np.square(offsets).sum(axis=0) + 1e-9)
         whole = shift + offsets * most * np.tanh(growth / most)
-        move[feature] = whole + _BENT * (move[feature] - whole)
+        move[feature] = whole + bent * (move[feature] - whole)
     if glasses:  # They would bend with the eyes, the brows and the bridge of the nose.
         move[_UNDER_GLASSES] += 0.75 * (move[36:48].mean(axis=0) - move[_UNDER_GLASSES])
     move[_JAW] = (

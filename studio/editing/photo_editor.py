@@ -104,7 +104,7 @@ class PhotoEditor:
         if self.subject.toning is not None:
             retone(image, self.face.image, self.subject.toning)
         spared = self.subject.hides_mouth and landmarks is not self.face.landmarks
-        remark = f"Something hides the mouth in {self.face.name}, so it was left as it is."
+        remark = f"Something hides the mouth in {self.face.name}, so the mouth stays as it is."
         return replace(self.face, image=image, landmarks=landmarks, _remarks=(remark,) * spared)
 
     @cached_property

@@ -11,6 +11,7 @@ from studio.editing import feature_shifts, lips, mouth, texture_change
 from studio.editing.background import free_to_move
 from studio.editing.colours import in_own_tones
 from studio.editing.creases import Creases
+from studio.editing.head_map import from_square
 from studio.editing.lip_shapes import less_open, opening, past_a_frown
 from studio.editing.other_face import fitted_move
 from studio.editing.subject import Subject
@@ -65,6 +66,7 @@ class Reshaper:
         window = Window.around(changed.min(axis=0), changed.max(axis=0), image)
         on_face, bent = subject.on_face.copy(), warp.window(image)
         offsets = warp.offsets(bent) * free_to_move(subject.mattes, own, bent, image.shape)
+        offsets *= from_square(subject.off_straight_edges, subject.face, bent)[..., None]
         if cover:
             offsets *= cover.free(bent)[..., None]
             on_face[bent.slices] *= cover.clear(bent)
@@ -92,7 +94,7 @@ class Reshaper:
         if not other:
             return move
         of_d = shape_model().own_move(own[None], reference_shape(len(after.texture)), of_d)[0]
-        of_d *= 1 + 0.4 * texture_change.turned(
+        of_d *= 1 + 0.2 * texture_change.turned(
             self.subject.yaw
         )  # makes up for the shading that is held back
         return move + fitted_move(of_d, own, self.subject.wears_glasses)

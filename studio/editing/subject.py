@@ -7,15 +7,16 @@ import torch
 
 from studio.devices import exclusive
 from studio.editing import mouth
-from studio.editing.background import face_alone
+from studio.editing.background import face_alone, off_straight_edges
 from studio.editing.cover import Cover
 from studio.editing.eyewear import wears_glasses
 from studio.editing.hair import Hair
 from studio.editing.hair_curves import HairCurves
-from studio.editing.head_map import HeadMap
+from studio.editing.head_map import HeadMap, to_square
 from studio.editing.mattes import Mattes
 from studio.editing.toning import toning_of
 from studio.faces.face import Face
+from studio.faces.shape import transform
 from studio.faces.shape_model import shape_model
 from studio.models.teeth_light import teeth_light
 
@@ -41,6 +42,10 @@ class Subject:
     @cached_property
     def on_face(self) -> np.ndarray:
         return self.everywhere(face_alone(self.mattes, self.face.landmarks))
+
+    @cached_property
+    def off_straight_edges(self) -> np.ndarray:
+        return off_straight_edges(self.head, transform(self.face.landmarks, to_square(self.face)))
 
     @cached_property
     def teeth_colour(self) -> np.ndarray:

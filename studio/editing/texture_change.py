@@ -95,13 +95,13 @@ def change_texture(
     """`places` is each pixel's place in the textures, and `zoom` the photo's pixels to one of theirs."""
     gain, side, photo = _on_the_features(log_gain(before, after), other), len(before), pixels
     if other:
-        frontal = 1 - 0.5 * turned(yaw)
+        frontal = 1 - 0.35 * turned(yaw)
         gain = gain + other * (frontal * with_own_brows(_tamed(gain), before) - gain)
         # Brows without their marks are bleached, and lips without their gloss are grey.
         bare = (
             zones.inner_face(side)
             * zones.within_outline(side)
-            * (1 - 0.85 * zones.brow_lines(side))
+            * (1 - 0.75 * zones.brow_lines(side))
             * (1 - zones.around_lips(side)[..., 0])
         )
         share = other * 0.9 * frontal * carried(bare, places, side) * allowed
@@ -206,7 +206,7 @@ def _without_own_marks(pixels: np.ndarray, decoded: np.ndarray, share: np.ndarra
     missed = log_gain(decoded, pixels).mean(axis=2)
     marks = blurred(missed, 0.7 * zoom) - blurred(missed, 4 * zoom)
     # A shine is the lamp's, and without it the skin looks like clay. Burnt-out skin has no marks to lose.
-    marks -= marks.clip(0) * np.maximum(0.4, smoothstep(blurred(pixels[..., 1], 2 * zoom), 170, 230))
+    marks -= marks.clip(0) * np.maximum(0.2, smoothstep(blurred(pixels[..., 1], 2 * zoom), 170, 230))
     return with_gain(pixels, -(share * marks)[..., None])
 
 

@@ -81,3 +81,10 @@ def test_landmarks_stop_before_a_cover_and_move_freely_away_from_it(me, monkeypa
     cover = Cover(me, covering(monkeypatch, me, box(me.landmarks[8], 0.15 * span)))
     moves = cover.reached(me.landmarks + np.array([0, 0.1 * span])) - me.landmarks
     assert moves[8] == pytest.approx(0) and moves[36, 1] == pytest.approx(0.1 * span)
+
+
+def test_a_frame_beside_the_cheek_stays_straight(portraits, me):
+    image, left = me.image.copy(), round(me.landmarks[16, 0] + 0.22 * eye_span(me.landmarks))
+    image[:, left:] = (30, 90, 220)
+    edited = portraits.edit(replace(me, image=image), {"smiling": 2, "open_mouth": 1}).image
+    assert np.abs((edited[..., 2] / 1 - edited[..., 0] > 95).argmax(axis=1) - left).max() <= 1
