@@ -55,7 +55,7 @@ def off_straight_edges(head: HeadMap, points: np.ndarray) -> np.ndarray:
     found, edges = cv2.createLineSegmentDetector().detect(grey)[0], np.zeros_like(grey)
     off_head = 1 - cv2.dilate(head.hair + head.skin, np.ones((5, 5)))
     for ends in () if found is None else found.reshape(-1, 2, 2):
-        columns, rows = np.linspace(*ends, 20).round().astype(int).clip(0, len(grey) - 1).T
+        columns, rows = np.linspace(ends[0], ends[1], 20).round().astype(int).clip(0, len(grey) - 1).T
         if np.linalg.norm(ends[1] - ends[0]) > _LONG and off_head[rows, columns].mean() > 0.5:
             cv2.polylines(edges, [ends.round().astype(np.int32)], False, (1,), 3)
     # A collar that ends at the jaw would hold one spot of it back, and dent it.

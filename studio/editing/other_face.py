@@ -61,6 +61,9 @@ def fitted_move(move: np.ndarray, own: np.ndarray, glasses: bool = False) -> np.
         growth = (offsets * move[feature]).sum(axis=0) / (np.square(offsets).sum(axis=0) + 1e-9)
         whole = shift + offsets * most * np.tanh(growth / most)
         move[feature] = whole + bent * (move[feature] - whole)
+    # A brow's landmarks are rough, so moving each on its own would put a kink in it.
+    for brow, *_ in _FEATURES[:2]:
+        move[brow] = gaussian_filter1d(move[brow], 0.8, axis=0, mode="nearest")
     if glasses:  # They would bend with the eyes, the brows and the bridge of the nose.
         move[_UNDER_GLASSES] += 0.75 * (move[36:48].mean(axis=0) - move[_UNDER_GLASSES])
     move[_JAW] = (
