@@ -116,9 +116,13 @@ def drawn(
     shade *= 0.45 + 0.55 * clear
     skin = _brightest(photo.reshape(-1, 3), 0.35)
     colourful = float(smoothstep(1 - skin[1:].min() / skin[0], 0, 0.08))
+    shade **= 1 - 0.25 * smoothstep(lab(skin)[0], 78, 92)  # In a burnt-out face, no shadow is deep.
     inside = (shade[..., None] / _USUAL_SHADE).clip(1e-3) ** (1 + colourful * (_DEPTHS - 1))
     inside *= 1 + (bared * upper * gums)[..., None] * (_GUMS**colourful * 0.65 ** (1 - colourful) - 1)
-    inside *= _enamel(colour, skin, _shine(pixels, landmarks), colourful) * _columns(photo, span)
+    tooth, light = _enamel(colour, skin, _shine(pixels, landmarks), colourful), _columns(photo, span)
+    # What the lamp misses has the hue of the skin around it. With less, it looks grey.
+    to_skin = skin / (skin @ LUMINANCE) * (tooth @ LUMINANCE + 1) / (tooth + 1)
+    inside *= tooth * light * to_skin ** (0.6 * smoothstep(shade[..., None] * light, 0.9, 0.35))
     # It nears white, as film does. Held back in each channel alone, a warm white would turn green.
     over = (inside.max(axis=2, keepdims=True) - 238).clip(0)
     inside = np.minimum(inside - 0.7 * (over - 17 * np.tanh(over / 17)), 255)
@@ -139,7 +143,7 @@ def _enamel(colour: np.ndarray, skin: np.ndarray, shine: float, colourful: float
     # Teeth are lighter than the skin and less red. In a warm light, they are neither blue nor green.
     lightness, red, yellow = lab(skin)
     # On dark skin, a shine says best how bright the light is.
-    tooth[0] += 0.6 * max(0, _OVER_SHINE * shine - tooth[0]) * smoothstep(lightness, 80, 60)
+    tooth[0] += 0.6 * np.clip(_OVER_SHINE * shine - tooth[0], 0, 14) * smoothstep(lightness, 80, 60)
     tooth[0], tooth[2] = min(max(tooth[0], lightness + _LIGHTER), 98), max(tooth[2], 0.33 * yellow)
     least = max(0.27 * tooth[2], 0.55 * tooth[2] - 4.5)
     tooth[1] = min(max(tooth[1], least), max(0.55 * red, 0))
@@ -160,7 +164,7 @@ def _columns(photo: np.ndarray, span: float) -> np.ndarray:
     """The light in each column, so that a shadow across the lips falls on the teeth too."""
     columns = gaussian_filter1d(np.quantile(photo @ LUMINANCE, 0.8, axis=0), 0.07 * span) + 10
     middle = columns[len(columns) // 4 : 1 + 3 * len(columns) // 4].max()
-    return (columns[:, None] / middle).clip(max=1) ** 0.8
+    return (1.1 * columns[:, None] / middle).clip(max=1) ** 0.8
 
 
 def _brightest(colours: np.ndarray, share: float) -> np.ndarray:
