@@ -18,9 +18,6 @@ def with_own_brows(gain: np.ndarray, before: np.ndarray) -> np.ndarray:
     # A lid may take a new shadow, but a pale band there looks like paint.
     held = np.maximum(zones.brow_lines(side), smoothstep(fine.mean(axis=2), -0.02, 0.04))
     # A brow that is partly bleached breaks into spots.
-    paler = (
-        (broad.mean(axis=2) - np.average(gain.mean(axis=2), weights=zones.inner_face(side)))
-        .clip(0)
-        .astype(np.float32)
-    )
+    of_skin = float(np.average(gain.mean(axis=2), weights=zones.inner_face(side)))
+    paler = (broad.mean(axis=2) - of_skin).clip(0)
     return gain + (0.85 * zone * held)[..., None] * (own - fine) - (0.6 * zone * paler)[..., None]

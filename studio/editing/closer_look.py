@@ -41,7 +41,7 @@ def closer_look(
 def mended_hair(
     hair: np.ndarray, skin: np.ndarray, logits: np.ndarray, square: np.ndarray, points: np.ndarray
 ) -> np.ndarray:
-    """`hair`, with the nape, a ponytail or a fringe under a hat, and without sunglasses or a dress."""
+    """`hair`, with the nape or a ponytail, and without what is plainly something else."""
     pixels = blurred(square.astype(np.float32), 0.6)
     # A single cell that scores low amid hair is DINOv2's noise.
     logits = logits + 0.5 * (1 - skin) ** 2 * (

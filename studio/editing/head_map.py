@@ -59,7 +59,8 @@ class HeadMap:
         points, within = transform(face.landmarks, matrix), hull(photo, square.shape)
         skin, any_hair, hair = marked(square, within, points, device)
         closer = closer_look(face.image, matrix, within, device)
-        things = in_front(closer[..., 1:].max(axis=2), skin + any_hair, points)
+        # A chin that the photo's edge cuts off is not hidden by anything.
+        things = in_front(closer[..., 1:].max(axis=2), skin + any_hair + 1 - within, points)
         hair = mended_hair(hair, skin, closer[..., 0], square, points)
         outline, crown = (hull(each, skin.shape) for each in (points, with_forehead(points, _CROWN)))
         edge = (np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]) / _EDGE).clip(max=1).astype(np.float32)

@@ -153,11 +153,8 @@ def _enamel(colour: np.ndarray, skin: np.ndarray, shine: float, colourful: float
 
 def _shine(pixels: np.ndarray, landmarks: np.ndarray) -> float:
     """The L* of the brightest spots between the brows and the nostrils."""
-    return float(
-        np.quantile(
-            lab(np.vstack([pixels[hull(landmarks[17:36], pixels.shape) > 0][::5], (0, 0, 0)]))[:, 0], 0.99
-        )
-    )
+    spots = np.vstack([pixels[hull(landmarks[17:36], pixels.shape) > 0][::5], (0, 0, 0)])
+    return float(np.quantile(lab(spots)[:, 0], 0.99))
 
 
 def _columns(photo: np.ndarray, span: float) -> np.ndarray:

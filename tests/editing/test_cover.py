@@ -43,6 +43,11 @@ def test_a_bare_face_has_no_cover(portraits, me):
     assert not portraits.edit(me, SMILE).warnings
 
 
+def test_a_photo_that_ends_above_the_chin_has_no_cover(portraits, me):
+    cut_off = replace(me, image=me.image[: round(me.landmarks[57, 1] + 0.1 * eye_span(me.landmarks))])
+    assert PhotoEditor(portraits.encoder, cut_off).subject.cover is None
+
+
 def test_a_board_before_the_chin_keeps_its_straight_edge(portraits, me):
     image, top = me.image.copy(), round(me.landmarks[57, 1] + 0.1 * eye_span(me.landmarks))
     image[top:] = (30, 90, 220)
