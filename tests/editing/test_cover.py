@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-import studio
 from studio.cli import app
 from studio.data.gallery import GALLERY_DIR
 from studio.editing import head_map
@@ -15,16 +14,6 @@ from studio.faces.masks import hull
 from studio.faces.shape import eye_span, transform
 
 SMILE = {"smiling": 1, "open_mouth": 1}
-
-
-@pytest.fixture(scope="module")
-def portraits():
-    return studio.load_model("flf-portraits", "cpu")
-
-
-@pytest.fixture(scope="module")
-def me():
-    return studio.load_face(GALLERY_DIR / "30-neutral.jpg")
 
 
 def covering(monkeypatch, face, corners):

@@ -20,16 +20,6 @@ from studio.faces.shape import eye_span
 from studio.faces.shape_model import shape_model
 
 
-@pytest.fixture(scope="module")
-def portraits():
-    return studio.load_model("flf-portraits", "cpu")
-
-
-@pytest.fixture(scope="module")
-def me():
-    return studio.load_face(GALLERY_DIR / "30-neutral.jpg")
-
-
 def colour(image, face, right, down):
     """L*a*b* at a place that is given in eye spans from between the brows."""
     x, y = (
