@@ -88,8 +88,12 @@ class Binding:
         control = self.first["controls"][name]
         with gr.Tabs(selected=control["value"], **style) as self._controls[name]:
             tabs = {value: gr.Tab(text, id=value) for text, value in control["choices"]}
-        for value, tab in tabs.items():
-            self.on(tab.select, f"page.set({json.dumps(name)}, {json.dumps(value)})")
+        # A tab's `select` event also echoes a reply's choice. Two such echoes would undo each other for ever.
+        choose = self._with_page(f"page.set({json.dumps(name)}, value)")
+        listen = (
+            f"onTabClick(element.closest('.page'), {json.dumps(control['choices'])}, (value) => {choose})"
+        )
+        gr.HTML(js_on_load=listen, elem_classes="marker")
         return tabs
 
     def button(self, label: str, *action: Any, **style: Any) -> None:

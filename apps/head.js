@@ -22,6 +22,14 @@ function deliver({ key, state, warnings, action }, keys) {
   else keys.forEach((each) => withPage(each, (page) => page.show(null))); // The studio has restarted, and will say so.
 }
 
+// `choices` pairs each tab's text with its value. A tab that does not fit is a button in the bar's menu.
+function onTabClick(root, choices, choose) {
+  root.addEventListener("click", ({ target }) => {
+    const value = new Map(choices).get(target.closest(".tab-wrapper button")?.textContent.trim());
+    if (value) choose(value);
+  });
+}
+
 // Pasted files go to the page that is showing, as if they were dropped under the pointer.
 addEventListener("paste", ({ clipboardData }) => {
   const page = [...document.querySelectorAll(".st-accepts-files")].find((each) => each.offsetParent);

@@ -1,6 +1,7 @@
 """What happens between pages, between slow requests, and between runs of the studio."""
 
 import io
+import re
 import socket
 
 import numpy as np
@@ -164,16 +165,16 @@ def test_a_view_sets_the_tabs_and_controls_of_a_page_that_was_never_shown(page, 
     codes.save(tmp_path / "mix.view")
     codes.showing = "grid"
     codes.save(tmp_path / "grid.view")
+    chosen = []
+    sets_tab = re.compile(rb'"action":\["set","showing","(\w+)"')
+    page.on("request", lambda request: chosen.extend(sets_tab.findall(request.post_data_buffer or b"")))
     upload(page, "Open view", tmp_path / "grid.view")
     expect(page.locator(".swap-grid:visible > img")).to_have_count(4)
-    # A change of tab that is still under way can undo a view that is opened then, so each gets time to end.
-    page.wait_for_timeout(4000)
     go_to(page, "What leaks")
     expect(page.locator(".leaks:visible")).to_contain_text("lighting")
-    page.wait_for_timeout(4000)
     upload(page, "Open view", tmp_path / "grid.view")
     expect(page.locator(".swap-grid:visible > img")).to_have_count(4)
-    page.wait_for_timeout(4000)
     upload(page, "Open view", tmp_path / "mix.view")
     expect(page.locator(".zeroed:visible").get_by_label("l")).to_be_checked()
     expect(page.locator(".mix h2:visible")).to_contain_text("l zero")
+    assert chosen == [b"leaks"]  # A tab that a view chose is not sent back as the user's choice.
