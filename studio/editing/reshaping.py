@@ -20,9 +20,9 @@ from studio.faces.masks import blurred, cheeks_shown
 from studio.faces.resample import Window
 from studio.faces.shape import invert, transform
 from studio.faces.shape_model import shape_model
-from studio.faces.spline import ThinPlateSpline, offset_field, sample
+from studio.faces.spline import ThinPlateSpline, sample
 from studio.faces.target import target_shape
-from studio.faces.texture import reference_shape, with_border
+from studio.faces.texture import reference_shape, square_places, with_border
 from studio.faces.warp import FaceWarp
 from studio.models.checkpoint import Checkpoint
 from studio.models.encoder import Codes
@@ -76,7 +76,7 @@ class Reshaper:
         allowed = on_face[window.slices]
         # On the near cheek of a head that is turned far aside, a small crease would be drawn out into a scar.
         allowed *= cheeks_shown(reference_shape(side), target - window[:2], allowed.shape, _STRETCHED)
-        places = offset_field(ThinPlateSpline(knots, in_texture), *window)
+        places = self._in_texture(target, window)
         allowed *= texture_change.off_a_turned_nose(places, side, subject.yaw)
         parted = mouth.mouth_mask(opened := opening(own, target), window)
         pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)
@@ -85,6 +85,13 @@ class Reshaper:
             pixels = mouth.drawn(pixels, self.teeth, opened - window[:2], inside, subject.teeth_colour)
         image[window.slices] = pixels.round().clip(0, 255)
         return target
+
+    def _in_texture(self, landmarks: np.ndarray, window: Window) -> np.ndarray:
+        """Where each pixel of a `window` on a face with these landmarks lies in the decoded texture."""
+        places = square_places(transform(landmarks, self.to_decoded), len(self.before.texture))
+        local = np.column_stack([self.to_decoded[:, :2], transform(np.array(window[:2]), self.to_decoded)])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(places, local, window[2:], flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
     def _move(self, after: Layers, other: float) -> np.ndarray:
         """Of the photo's landmarks. The decoder moves them alike in every pose, and lets d tilt the head."""

@@ -14,6 +14,8 @@ from studio.faces.spline import ThinPlateSpline
 
 _LOWER_LIP, _CHIN = [55, 56, 57, 58, 59, 65, 66, 67], [6, 7, 8, 9, 10]
 _OPENING = 0.07  # in eye spans; the reference's mouth is open, so that a texture has room for teeth
+_INNER_UPPER, _INNER_LOWER = [61, 62, 63], [67, 66, 65]
+_LEAST_GAP, _INVERSION_STEPS = 0.01, 20  # the gap is in eye spans
 _STEPS = np.linspace(0, 1, 5)
 _BORDER = np.array([(x, y) for x in _STEPS for y in _STEPS if {x, y} & {0, 1}])
 
@@ -41,18 +43,34 @@ def _spline_basis(size: int) -> np.ndarray:
 def texture_places(landmarks: np.ndarray, size: int) -> np.ndarray:
     """`(N, size, size, 2)`: where each pixel of a texture lies in the aligned square with these landmarks."""
     knots = with_border(landmarks, size).astype(np.float32)
-    return (_spline_basis(size).reshape(size * size, -1) @ knots).reshape(-1, size, size, 2)
+    return np.ascontiguousarray(np.moveaxis(np.tensordot(knots, _spline_basis(size), (1, 2)), 1, -1))
 
 
-def texture_spline(landmarks: np.ndarray, size: int) -> ThinPlateSpline:
-    """The way back: from a place in the aligned square to its place in the texture."""
-    return ThinPlateSpline(with_border(landmarks, size), with_border(reference_shape(size), size))
+def square_places(landmarks: np.ndarray, size: int) -> np.ndarray:
+    """The way back, `(size, size, 2)`: where each pixel of the aligned square lies in the texture.
+
+    It undoes `texture_places` step by step. A spline from closed lips to open ones would tear the mouth.
+    """
+    pixels = np.stack(np.meshgrid(*[np.arange(size, dtype=np.float32)] * 2), axis=-1)
+    offsets, places = texture_places(_with_parted_lips(landmarks)[None], size)[0] - pixels, pixels.copy()
+    for _ in range(_INVERSION_STEPS):
+        reached = places + cv2.remap(offsets, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        places += (pixels - reached) / 2
+    return places
+
+
+def _with_parted_lips(landmarks: np.ndarray) -> np.ndarray:
+    """Lips that cross would fold the texture, and a fold cannot be undone."""
+    across, parted = landmarks[54] - landmarks[48], landmarks.copy()
+    down = np.array([-across[1], across[0]]) / (np.linalg.norm(across) + 1e-9)
+    lacking = _LEAST_GAP * eye_span(landmarks) - (landmarks[_INNER_LOWER] - landmarks[_INNER_UPPER]) @ down
+    push = np.outer(lacking.clip(0) / 2, down)
+    parted[_INNER_UPPER] -= push
+    parted[_INNER_LOWER] += push
+    return parted
 
 
 def shaped(texture: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     """The aligned square that has this texture and these landmarks."""
-    pixels = np.arange(len(texture))
-    places = texture_spline(landmarks, len(texture)).on_grid(pixels, pixels)
-    return cv2.remap(
-        texture, places[..., 0], places[..., 1], cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
-    )
+    places = square_places(landmarks, len(texture))
+    return cv2.remap(texture, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
