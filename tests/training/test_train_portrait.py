@@ -11,9 +11,16 @@ from studio.data.gallery import GALLERY_DIR
 from studio.faces.shape import MIRROR_ORDER
 
 
+@pytest.fixture(
+    scope="module", params=[{}, {"patch_directions": 24, "soft_dye": True}], ids=["plain", "sharp"]
+)
+def settings(request, tiny_portrait):
+    return tiny_portrait | request.param
+
+
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory, tiny_portrait):
-    return studio.train("flf", None, tmp_path_factory.mktemp("runs") / "a", settings=tiny_portrait, steps=6)
+def trained(tmp_path_factory, settings):
+    return studio.train("flf", None, tmp_path_factory.mktemp("runs") / "a", settings=settings, steps=6)
 
 
 def test_an_attribute_that_the_user_trained_edits_a_photo(trained):
@@ -24,13 +31,13 @@ def test_an_attribute_that_the_user_trained_edits_a_photo(trained):
     assert 0.3 < (edited - plain) / (real - plain) < 1.7
 
 
-def test_a_resumed_run_ends_with_the_same_weights(trained, tiny_portrait, tmp_path):
+def test_a_resumed_run_ends_with_the_same_weights(trained, settings, tmp_path):
     def stop(job, done, total):
         if job == "Training" and done == 3:
             signal.raise_signal(signal.SIGINT)
 
     with pytest.raises(KeyboardInterrupt):
-        studio.train("flf", None, tmp_path, settings=tiny_portrait, steps=6, progress=stop)
+        studio.train("flf", None, tmp_path, settings=settings, steps=6, progress=stop)
     resumed, unbroken = studio.train("flf", None, tmp_path, resume=True).encoder, trained.encoder
     torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict(), rtol=0, atol=0)
 

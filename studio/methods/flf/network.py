@@ -41,6 +41,8 @@ class FlfConfig:
     s: dict[str, list[str]]
     portrait: bool = False
     linear_size: int = 0
+    patch_directions: int = 0
+    soft_dye: bool = False
 
 
 class FlfNetwork(Network):

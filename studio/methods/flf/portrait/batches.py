@@ -52,7 +52,7 @@ class PortraitBatches(FlfBatches):
         return self._read(rows, flip=settings.mirror & (rng.random(len(rows)) < 0.5))
 
     def augmented(self, loaded: Tensors) -> Batch:
-        heads = measured(loaded)
+        heads = measured(loaded, self.settings.soft_dye)
         return Batch(heads.texture, heads.texture, **{name: loaded[name] for name in LABELS}, heads=heads)
 
     def each_of(self, rows: np.ndarray, progress: Progress) -> Iterator[tuple[Heads, torch.Tensor]]:
@@ -62,7 +62,7 @@ class PortraitBatches(FlfBatches):
             loaded = uploaded(
                 as_tensors(self._read(some, self.settings.mirror & (some % 2 == 1)), self.device), self.device
             )
-            yield measured(loaded), loaded["s_outputs"]
+            yield measured(loaded, self.settings.soft_dye), loaded["s_outputs"]
             progress("Fitting the linear model", start + len(some), len(rows))
 
     def _read(self, rows: np.ndarray, flip: np.ndarray) -> Arrays:

@@ -16,7 +16,7 @@ from studio.data.labels import Labels
 from studio.faces.shape import LANDMARK_COUNT, MIRROR_ORDER
 from studio.faces.shape_model import shape_model
 from studio.methods.flf.portrait.clear_form import clear_form
-from studio.methods.flf.portrait.measuring import Heads, face_light, face_mask, face_window
+from studio.methods.flf.portrait.measuring import Heads, face_light, face_mask, face_window, whole_square
 
 _SHAPE, _COLOURS = 2 * LANDMARK_COUNT, 6
 L_SIZE = _SHAPE + _COLOURS
@@ -36,6 +36,7 @@ class Encoded(NamedTuple):
     d: Tensor
     l: Tensor
     for_l_encoder: Tensor  # the texture without the effects of s, and with only the light left of the face
+    detail: Tensor  # what that lacks of the face, in its window
 
 
 class Decoded(NamedTuple):
@@ -99,6 +100,7 @@ class LinearHeads(nn.Module):
             torch.cat([face, own, skin / _COLOUR_UNIT], dim=1),
             torch.cat([shape / _SHAPE_UNIT, (colours - F.pad(skin, (3, 0))) / _COLOUR_UNIT], dim=1),
             rest,
+            detail,
         )
 
     def decode(self, d: Tensor, s: Tensor, l: Tensor) -> Decoded:
@@ -201,6 +203,12 @@ class LinearHeads(nn.Module):
             (self.bare_face + (0 if column is None else self.texture_effects[column]))[None]
         )
 
+    def mean_detail(self) -> Tensor:
+        """`(1, 3, H, W)`: the features of the average face, without its shading."""
+        face = whole_square(self.average_face(), self.size)
+        detail = (face - face_light(face, torch.ones_like(face[:, :1]))) * face_mask(self.size, face.device)
+        return detail[..., *self.window]
+
     def fit_identity(self, batches: Callable[[], Iterable[tuple[Heads, Tensor]]], people: Tensor) -> None:
         """`batches` gives heads with their s. It is called twice, since whole faces would fill the memory."""
         self.colour_mean.zero_()
@@ -233,7 +241,7 @@ class LinearHeads(nn.Module):
 
     def _split_face(self, heads: Heads, s: Tensor) -> tuple[Tensor, Tensor]:
         """Without the effects of the centred `s`: the face's detail in its window, and all the rest."""
-        texture, skin = heads.plain_texture, heads.parts[:, 1:]
+        texture, skin = heads.plain_texture.clone(), heads.parts[:, 1:]
         texture[..., *self.window] -= self._mirrored(s @ self.texture_effects) * skin[..., *self.window]
         detail = (texture - face_light(texture, skin)) * skin * face_mask(self.size, texture.device)
         return detail[..., *self.window], texture - detail

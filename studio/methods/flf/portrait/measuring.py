@@ -10,17 +10,16 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from studio.devices import constant
+from studio.faces.masks import fading_out, hull
 from studio.faces.shape import REGIONS
 from studio.faces.shape_model import shape_model
 from studio.faces.texture import reference_shape, texture_places
 from studio.loop.step import Arrays, Tensors
+from studio.methods.flf.portrait.colouring import PLAIN_COLOURS, uncoloured
 from studio.models.head_parts import HAIR, head_parts
 from studio.models.network import to_tensor
 from studio.training.batch_warp import sample
 
-# Pixels run from -1 to 1. A change of colour scales their distance from a point a little below black.
-_BELOW_BLACK = -1.2
-PLAIN_COLOURS = ((-0.3, -0.3, -0.3), (0.45, 0.1, -0.1))  # of hair, and of skin
 _PARTS_SIDE, _LEAST_AREA, _LIGHT_SIDE = 128, 0.002, 16
 
 
@@ -28,24 +27,11 @@ class Heads(NamedTuple):
     """A row per head."""
 
     texture: Tensor  # (N, 3, S, S)
+    plain_texture: Tensor  # with the hair and the skin in the plain colours
     parts: Tensor  # (N, 2, S, S): where the texture shows hair, and where skin
     colours: Tensor  # (N, 2, 3): the mean colours of those two
     shape: Tensor  # (N, 136): the landmarks' offsets from the reference shape, in 128ths of the side
     own_shape: Tensor  # by the shape model
-
-    @property
-    def plain_texture(self) -> Tensor:
-        """With the hair and the skin in the plain colours."""
-        return (self.texture - _BELOW_BLACK) / _gain(self.parts, self.colours) + _BELOW_BLACK
-
-
-def coloured(plain_texture: Tensor, parts: Tensor, colours: Tensor) -> Tensor:
-    return (plain_texture - _BELOW_BLACK) * _gain(parts, colours) + _BELOW_BLACK
-
-
-def _gain(parts: Tensor, colours: Tensor) -> Tensor:
-    ratios = (colours.clamp(-1, 1) - _BELOW_BLACK) / (constant(PLAIN_COLOURS, colours.device) - _BELOW_BLACK)
-    return torch.einsum("nphw,npc->nchw", parts, ratios.log()).exp()
 
 
 @torch.no_grad()
@@ -70,7 +56,7 @@ def raw_heads(images: np.ndarray, landmarks: np.ndarray, parts: np.ndarray) -> A
 
 
 @torch.no_grad()
-def measured(raw: Tensors) -> Heads:
+def measured(raw: Tensors, soft_dye: bool) -> Heads:
     size, device = raw["images"].shape[1], raw["images"].device
     texture = sample(to_tensor(raw["images"], device), raw["places"], "bicubic")
     masks = sample(raw["parts"] / 255, (raw["places"] + 0.5) * raw["parts"].shape[-1] / size - 0.5)
@@ -79,12 +65,18 @@ def measured(raw: Tensors) -> Heads:
     least = _LEAST_AREA * size**2
     totals = torch.einsum("nphw,nchw->npc", weights, texture) + least * constant(PLAIN_COLOURS, device)
     colours = totals / (weights.sum(dim=(2, 3))[..., None] + least)
-    return Heads(texture.clamp(-1, 1), masks, colours, raw["shape"], raw["own"])
+    plain = uncoloured(texture := texture.clamp(-1, 1), masks, colours, soft_dye)
+    return Heads(texture, plain, masks, colours, raw["shape"], raw["own"])
 
 
 def face_window(size: int) -> tuple[slice, slice]:
     """The rows and columns of a texture that hold the face."""
     return slice(3 * size // 16, 15 * size // 16), slice(3 * size // 16, 13 * size // 16)
+
+
+def whole_square(face: Tensor, size: int) -> Tensor:
+    rows, columns = face_window(size)
+    return F.pad(face, (columns.start, size - columns.stop, rows.start, size - rows.stop))
 
 
 @cache
@@ -100,9 +92,23 @@ def face_mask(size: int, device: torch.device, bare: bool = False) -> Tensor:
             shape[[*range(22, 27), 45, 46, 47, 42]],
             shape[REGIONS["mouth"]],
         ):
-            hull = cv2.convexHull(feature.round().astype(np.int32))
-            cv2.polylines(cv2.fillConvexPoly(mask, hull, 0), [hull], True, 0, round(4 * unit))
+            corners = cv2.convexHull(feature.round().astype(np.int32))
+            cv2.polylines(cv2.fillConvexPoly(mask, corners, 0), [corners], True, 0, round(4 * unit))
     return torch.from_numpy(cv2.GaussianBlur(mask, (0, 0), 1.5 * unit)).to(device)
+
+
+@cache
+def near_the_face(size: int, device: torch.device) -> Tensor:
+    """`(S, S)`: 1 all over `face_mask`, and 0 a little beyond it."""
+    face = (face_mask(size, device) > 0.05).cpu().numpy().astype(np.uint8)
+    return torch.from_numpy(fading_out(face, size / 24)).to(device)
+
+
+@cache
+def off_the_mouth(size: int, device: torch.device) -> Tensor:
+    """`(S, S)`. What l held of the mouth would stay as a ghost when s changes it."""
+    mouth = hull(reference_shape(size)[REGIONS["mouth"]], (size, size))
+    return torch.from_numpy(1 - fading_out(mouth, size / 20)).to(device)
 
 
 def face_light(texture: Tensor, skin: Tensor) -> Tensor:

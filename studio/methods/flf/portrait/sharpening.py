@@ -30,10 +30,10 @@ class PerceptualLoss(nn.Module):
 class Critic(nn.Module):
     """A patch discriminator (Isola et al., 2017), which scores real textures 1 and decoded ones 0."""
 
-    def __init__(self, size: int, width: int = 48) -> None:
+    def __init__(self, rows: int, columns: int, width: int = 48) -> None:
         super().__init__()
         self.first = nn.Conv2d(3, width, 6, 4, 1)
-        self.of_place = nn.Parameter(torch.zeros(width, size // 4, size // 4))  # a texture is aligned
+        self.of_place = nn.Parameter(torch.zeros(width, rows // 4, columns // 4))  # a texture is aligned
         self.rest = nn.Sequential(
             nn.LeakyReLU(0.2),
             nn.Conv2d(width, 2 * width, 4, 2, 1),

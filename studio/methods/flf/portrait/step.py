@@ -14,8 +14,9 @@ from studio.methods.flf.adversary import frozen_forward
 from studio.methods.flf.batches import Batch
 from studio.methods.flf.network import probabilities
 from studio.methods.flf.portrait.batches import PortraitBatches
-from studio.methods.flf.portrait.measuring import coloured, face_mask
-from studio.methods.flf.portrait.network import PortraitNetwork, joined_l
+from studio.methods.flf.portrait.colouring import coloured
+from studio.methods.flf.portrait.measuring import face_mask, face_window
+from studio.methods.flf.portrait.network import PortraitNetwork
 from studio.methods.flf.portrait.sharpening import Critic, PerceptualLoss
 from studio.methods.flf.step import FlfStep, Losses, Part
 from studio.models.label_losses import cross_entropy
@@ -37,10 +38,14 @@ class PortraitStep(FlfStep):
         super().__init__(network, batches, accelerator)
         settings, device = self.settings, accelerator.device
         self.networks["d_head"].add_module("linear", network.linear)  # so that the run's state holds it
+        # Where the linear model draws the rest sharply, only the face needs sharpening.
+        self.sharpened = (
+            face_window(settings.size) if settings.patch_directions else (slice(0, settings.size),) * 2
+        )
         if network.decodes and settings.perceptual_weight:
             self.perceptual = placed(PerceptualLoss(notify), device)
         if network.decodes and settings.critic_weight:
-            self.critic = placed(Critic(settings.size), device)
+            self.critic = placed(Critic(*(each.stop - each.start for each in self.sharpened)), device)
             self.networks["critic"] = nn.Sequential(self.critic)
             self.optimisers["critic"] = torch.optim.Adam(
                 self.critic.parameters(), betas=(0.5, 0.99), fused=True
@@ -81,8 +86,10 @@ class PortraitStep(FlfStep):
             batch.s_outputs.where(batch.s_outputs.isfinite(), predicted), torch.rand_like(d[:, :1]).sqrt()
         )
         fixed = network.linear.encode(heads, s)
-        l_map = self.networks["l_encoder"](network.rest_for_l(fixed, heads))
-        return {"d": torch.cat([fixed.d, d], dim=1), "s": s, "s logits": logits, "l": joined_l(fixed, l_map)}
+        l = network.joined_l(
+            fixed, rest := network.rest_for_l(fixed, heads), self.networks["l_encoder"](rest)
+        )
+        return {"d": torch.cat([fixed.d, d], dim=1), "s": s, "s logits": logits, "l": l}
 
     def rebuild(self, batch: Batch, d: Tensor, s: Tensor, l: Tensor) -> Tensor:
         """Some faces are drawn from the d of another photo of the person, which may have another s.
@@ -92,7 +99,7 @@ class PortraitStep(FlfStep):
         other = torch.rand(len(d), 1, device=d.device) < self.settings.other_photo_share
         _, (d, s, l_map, _, *face) = self.network.decoder_inputs(d.roll(len(d) // 2, 0).where(other, d), s, l)
         plain, self.decoded_parts = self.networks["decoder"](d, s, l_map, batch.heads.shape, *face)
-        return coloured(plain, batch.heads.parts, batch.heads.colours)
+        return coloured(plain, batch.heads.parts, batch.heads.colours, self.settings.soft_dye)
 
     def reconstruction_loss(self, batch: Batch, rebuilt: Tensor) -> Tensor:
         """The absolute error, which blurs less than the squared."""
@@ -103,7 +110,8 @@ class PortraitStep(FlfStep):
     def our_losses(
         self, batch: Batch, codes: dict[str, Tensor], rebuilt: Tensor, ramp: float, editing: bool
     ) -> Losses:
-        settings, self.shown = self.settings, (batch.images, rebuilt)
+        real, rebuilt = (each[..., *self.sharpened] for each in (batch.images, rebuilt))
+        settings, self.shown = self.settings, (real, rebuilt)
         terms = {
             "predictor loss": (
                 1.0,
@@ -114,7 +122,7 @@ class PortraitStep(FlfStep):
             if self.sharpening and settings.perceptual_weight:
                 terms["perceptual loss"] = (
                     _SCALE * self.sharpening * settings.perceptual_weight,
-                    self.perceptual(rebuilt, batch.images, self.shift),
+                    self.perceptual(rebuilt, real, self.shift),
                 )
             if self.sharpening and settings.critic_weight:
                 loss = (frozen_forward(self.critic, rebuilt) - 1).square().mean()
