@@ -119,7 +119,7 @@ def test_the_models_are_small():
         for name, folder in shipped_models().items()
     }
     assert sizes["flf-faces"] + sizes["flf-digits"] + sizes["flf-lighting"] < 30e6
-    assert sizes["flf-portraits"] < 20e6
+    assert max(sizes["flf-portraits"], sizes["flf-portraits-2"]) < 20e6
 
 
 def test_whatever_names_no_model_keeps_the_first_ones_but_the_app_starts_with_portraits():

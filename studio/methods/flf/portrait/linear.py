@@ -16,7 +16,7 @@ from studio.data.labels import Labels
 from studio.faces.shape import LANDMARK_COUNT, MIRROR_ORDER
 from studio.faces.shape_model import shape_model
 from studio.methods.flf.portrait.clear_form import clear_form
-from studio.methods.flf.portrait.measuring import Heads, face_light, face_mask, face_window, whole_square
+from studio.methods.flf.portrait.measuring import Heads, face_light, face_mask, face_window
 
 _SHAPE, _COLOURS = 2 * LANDMARK_COUNT, 6
 L_SIZE = _SHAPE + _COLOURS
@@ -202,12 +202,6 @@ class LinearHeads(nn.Module):
         return self._mirrored(
             (self.bare_face + (0 if column is None else self.texture_effects[column]))[None]
         )
-
-    def mean_detail(self) -> Tensor:
-        """`(1, 3, H, W)`: the features of the average face, without its shading."""
-        face = whole_square(self.average_face(), self.size)
-        detail = (face - face_light(face, torch.ones_like(face[:, :1]))) * face_mask(self.size, face.device)
-        return detail[..., *self.window]
 
     def fit_identity(self, batches: Callable[[], Iterable[tuple[Heads, Tensor]]], people: Tensor) -> None:
         """`batches` gives heads with their s. It is called twice, since whole faces would fill the memory."""

@@ -124,10 +124,7 @@ class PortraitNetwork(FlfNetwork):
         """What the linear model decodes, and the arguments of the decoder. Only the first exaggerates s."""
         fixed = self.linear.decode(d[:, : self.linear.d_size], s, l[:, : linear.L_SIZE])
         seen = s.clamp(0, 1) * self.linear.varies
-        face, hint = fixed.face, fixed.hint
-        if self.decoder.patches:  # l then leaves a blank face, and no network fills it in at first.
-            face, hint = (each + self.linear.mean_detail() for each in (face, hint))
-        return fixed, (d, seen, l[:, linear.L_SIZE :], fixed.shape, face, hint)
+        return fixed, (d, seen, l[:, linear.L_SIZE :], fixed.shape, fixed.face, fixed.hint)
 
     def layers(self, codes: dict[str, Tensor]) -> list[Layers]:
         fixed, inputs = self.decoder_inputs(codes["d"], codes["s"], codes["l"])
