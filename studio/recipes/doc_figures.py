@@ -19,7 +19,7 @@ from studio.models.model import load_model
 from studio.printing.figure import PrintFigure
 from studio.printing.picture_grid import INPUT, Cell, picture_grid
 
-_DPI, _PORTRAITS = 200, "flf-portraits"
+_DPI, _PORTRAITS, _SHARP = 200, "flf-portraits", "flf-portraits-2"
 _DEFAULTS = ("pairs", "neighbours", "roc", "tsne", "swap-matrix", "continuum", "map", "leaks")
 _EDITS: dict[str, dict[str, Any]] = {
     "Smile": {"smiling": 1, "open_mouth": 1},
@@ -61,7 +61,7 @@ def main(out: Annotated[Path, typer.Option("-o", help="The folder to write into.
     Image.fromarray(teaser()).save(out / "teaser.png", optimize=True)
     rows = [edited_row(f"{number}-neutral.jpg", list(_EDITS)) for number in ("58", "19", "50")]
     figures = {name: draw(name) for name in _DEFAULTS} | {"edits": picture_grid(6.875, rows)}
-    figures |= {name: draw(name, _PORTRAITS) for name in ("swap-grid", "interpolation")}
+    figures |= {name: draw(name, _SHARP) for name in ("swap-grid", "interpolation")}
     figures["attribute-strips"] = draw(
         "attribute-strips", _PORTRAITS, width="double", count=3, on_photo=True, across=True
     )

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import studio
+from studio.data.gallery import GALLERY_DIR
 from studio.faces.transfer import with_change
 from studio.models.catalogue import shipped_models
 from studio.pages.codes.controller import CodesController
@@ -149,3 +150,14 @@ def test_a_figure_names_what_was_set_and_gives_no_rate_beside_a_photo(codes, vie
     slider = f"s {flf.attributes.index('eyeglasses')}"
     assert codes.controls(changed)[slider].info == ""
     assert codes.controls(replace(changed, with_photo=False))[slider].info.startswith("works 9")
+
+
+def test_the_second_portrait_model_rebuilds_the_hair_and_a_vivid_wall():
+    face = studio.load_face(GALLERY_DIR / "30-neutral.jpg")
+    image = face.image.copy()
+    image[:, : int(face.landmarks[0, 0]) - 40] = (110, 0, 200)
+    model = studio.load_model("flf-portraits-2", "cpu")
+    square = model.encoder.preprocessing(painted := studio.load_face(image)).square
+    errors = np.abs(model.decode(**model.encode(painted))[0] - square.astype(int))
+    assert (square[:, :4] == (110, 0, 200)).all() and errors[:, :4].mean() < 6
+    assert errors[:30].mean() < 4 and errors.mean() < 5

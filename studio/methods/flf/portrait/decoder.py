@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from studio.methods.flf.network import FlfConfig
 from studio.methods.flf.portrait import linear
-from studio.methods.flf.portrait.measuring import face_window, whole_square
+from studio.methods.flf.portrait.measuring import face_window, near_the_face, whole_square
 from studio.methods.flf.portrait.patches import CHANNELS, LinearPatches
 from studio.methods.flf.settings import PORTRAIT_MAP_SIDE as MAP_SIDE
 
@@ -82,6 +82,8 @@ class PortraitDecoder(nn.Module):
             seen = F.pixel_unshuffle(F.adaptive_avg_pool2d(hint, (2 * face.shape[2], 2 * face.shape[3])), 2)
             face = refine(face + of_linear(seen) + (of_s(s)[..., None, None] + of_place).to(face.dtype))
         added = self.face_end(face).float() * _feathering(rows, columns, face.device)
+        if self.patches:  # Beside the face, it would only learn specks that fool the critic.
+            added = added * near_the_face(self.size, face.device)[rows, columns]
         # The linear face lacks the average one. With that too, the network would fall silent and never learn.
         added = added + linear_face * parts[:, 1:, rows, columns].detach().sigmoid()
         return texture + whole_square(added, self.size), parts

@@ -98,6 +98,13 @@ def face_mask(size: int, device: torch.device, bare: bool = False) -> Tensor:
 
 
 @cache
+def near_the_face(size: int, device: torch.device) -> Tensor:
+    """`(S, S)`: 1 all over `face_mask`, and 0 just beyond it."""
+    face = (face_mask(size, device) > 0.1).cpu().numpy().astype(np.uint8)
+    return torch.from_numpy(fading_out(face, size / 64)).to(device)
+
+
+@cache
 def off_the_mouth(size: int, device: torch.device) -> Tensor:
     """`(S, S)`. What l held of the mouth would stay as a ghost when s changes it."""
     mouth = hull(reference_shape(size)[REGIONS["mouth"]], (size, size))

@@ -110,7 +110,10 @@ class PortraitStep(FlfStep):
     def our_losses(
         self, batch: Batch, codes: dict[str, Tensor], rebuilt: Tensor, ramp: float, editing: bool
     ) -> Losses:
-        real, rebuilt = (each[..., *self.sharpened] for each in (batch.images, rebuilt))
+        real = batch.images
+        if self.settings.patch_directions:  # Or the critic tells them apart by the grain that patches lack.
+            real = rebuilt.detach().lerp(real, face_mask(self.settings.size, real.device))
+        real, rebuilt = (each[..., *self.sharpened] for each in (real, rebuilt))
         settings, self.shown = self.settings, (real, rebuilt)
         terms = {
             "predictor loss": (
