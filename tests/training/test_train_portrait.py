@@ -12,7 +12,9 @@ from studio.faces.shape import MIRROR_ORDER
 
 
 @pytest.fixture(
-    scope="module", params=[{}, {"patch_directions": 24, "soft_dye": True}], ids=["plain", "sharp"]
+    scope="module",
+    params=[{}, {"patch_directions": 24, "soft_dye": True, "d_from_edges": True, "joint_effect": True}],
+    ids=["plain", "sharp"],
 )
 def settings(request, tiny_portrait):
     return tiny_portrait | request.param

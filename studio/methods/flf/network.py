@@ -43,6 +43,8 @@ class FlfConfig:
     linear_size: int = 0
     patch_directions: int = 0
     soft_dye: bool = False
+    d_from_edges: bool = False
+    joint_effect: bool = False
 
 
 class FlfNetwork(Network):

@@ -68,6 +68,8 @@ class FlfSettings(Settings):
     linear_size: CodeSize = 128
     patch_directions: Annotated[int, between(0, 64)] = 0
     soft_dye: bool = False
+    d_from_edges: bool = False
+    joint_effect: bool = False
     confounders: list[str] = field(default_factory=list)
     other_photo_share: Share = 0.0
     face_weight: Weight = 1.0

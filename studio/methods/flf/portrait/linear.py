@@ -15,17 +15,27 @@ from torch import Tensor, nn
 from studio.data.labels import Labels
 from studio.faces.shape import LANDMARK_COUNT, MIRROR_ORDER
 from studio.faces.shape_model import shape_model
+from studio.methods.flf.network import FlfConfig
+from studio.methods.flf.portrait import edges
 from studio.methods.flf.portrait.clear_form import clear_form
 from studio.methods.flf.portrait.measuring import Heads, face_light, face_mask, face_window
+from studio.methods.flf.portrait.statistics import (
+    closest_pair,
+    discriminants,
+    inverse_gram,
+    means_by,
+    ridge_solver,
+    varies_within,
+)
 
 _SHAPE, _COLOURS = 2 * LANDMARK_COUNT, 6
 L_SIZE = _SHAPE + _COLOURS
 _SHAPE_UNIT, _COLOUR_UNIT = 2.0, 0.2  # these bring each part of a code to a spread near 1
-_COMPONENTS_PER_DIRECTION = 3.5  # the discriminant works among this many principal components for each
-_RIDGE = 0.02
+# For each direction, the discriminant works among this many principal components of pixels, or of edges.
+# With more, it draws less of the face.
+_COMPONENTS = (3.5, 2.5)
 # The share of the variance of the hair's or the skin's colour that an attribute must explain, to change it.
 _COLOUR_SHARES = (0.15, 0.08)
-_VARIES = 0.35  # the share of an attribute's variance that must lie within people, for the network to see it
 _EMPHASIS = 1.6  # of an effect that only the average face shows, such as age's, which averaging makes faint
 _LASTING = 0.43  # past this share of the directions of d, they hold more of the photo than of the person
 _CLEAN, _HARSH = 0.38, 0.6  # their root mean square, in an even light and in a harsh one
@@ -36,7 +46,7 @@ class Encoded(NamedTuple):
     d: Tensor
     l: Tensor
     for_l_encoder: Tensor  # the texture without the effects of s, and with only the light left of the face
-    detail: Tensor  # what that lacks of the face, in its window
+    lopsided: Tensor  # in the face's window: the detail that a symmetric face cannot have
 
 
 class Decoded(NamedTuple):
@@ -63,55 +73,60 @@ class LinearHeads(nn.Module):
     synthesis: Tensor
     own_to_shape: Tensor
     own_skin: Tensor
+    in_pair: Tensor
 
-    def __init__(self, size: int, directions: int, attributes: int) -> None:
+    def __init__(self, config: FlfConfig, attributes: int) -> None:
         super().__init__()
+        size, directions = config.crop[2], config.linear_size
+        self.joint, self.from_edges = config.joint_effect, config.d_from_edges
+        terms = attributes + self.joint  # a last effect is what two attributes add when they come together
         self.size, self.directions, self.window = size, directions, face_window(size)
         height, width = (each.stop - each.start for each in self.window)
         own = len(shape_model().reliability)
         self.d_size = directions + own + 3
+        features = edges.feature_count(height, width) if self.from_edges else 3 * height * width // 8
         shapes = {
-            "texture_effects": (attributes, 3 * height * width // 2),  # a face is symmetric, so half will do
-            "shape_effects": (attributes, _SHAPE),
-            "colour_effects": (attributes, _COLOURS),
-            "own_effects": (attributes, own),
+            "texture_effects": (terms, 3 * height * width // 2),  # a face is symmetric, so half will do
+            "shape_effects": (terms, _SHAPE),
+            "colour_effects": (terms, _COLOURS),
+            "own_effects": (terms, own),
             "varies": (attributes,),
             "is_thing": (attributes,),
             "bare_face": (3 * height * width // 2,),
             "s_mean": (attributes,),
-            "face_mean": (3 * height * width // 8,),
+            "face_mean": (features,),
             "colour_mean": (_COLOURS,),
-            "analysis": (3 * height * width // 8, directions),
+            "analysis": (features, directions),
             "synthesis": (directions, 3 * height * width // 2),
             "own_to_shape": (own, _SHAPE),
             "own_skin": (3, 3),
-        }
+        } | ({"in_pair": (attributes,)} if self.joint else {})
         for name, shape in shapes.items():
             self.register_buffer(name, torch.zeros(shape))
 
     def encode(self, heads: Heads, s: Tensor) -> Encoded:
-        s = s - self.s_mean
+        s = self._terms(s)
         detail, rest = self._split_face(heads, s)
         own, colours = heads.own_shape - s @ self.own_effects, self._colours(heads) - s @ self.colour_effects
         skin = colours[:, 3:] @ self.own_skin
         shape = heads.shape - s @ self.shape_effects - own @ self.own_to_shape
-        face = (self._halved(F.avg_pool2d(detail, 2)) - self.face_mean) @ self.analysis
+        face = (self._features(detail, heads) - self.face_mean) @ self.analysis
         return Encoded(
             torch.cat([face, own, skin / _COLOUR_UNIT], dim=1),
             torch.cat([shape / _SHAPE_UNIT, (colours - F.pad(skin, (3, 0))) / _COLOUR_UNIT], dim=1),
             rest,
-            detail,
+            detail - self._mirrored(self._halved(detail, heads)),
         )
 
     def decode(self, d: Tensor, s: Tensor, l: Tensor) -> Decoded:
         """`d` and `l` are the linear parts of the codes."""
-        s = self.amounts(s) - self.s_mean
+        s = self._terms(self.amounts(s))
         face, own, skin = d[:, : self.directions], d[:, self.directions : -3], d[:, -3:]
         typical = self.colour_mean + s @ self.colour_effects
         face, own = face @ self.synthesis, own @ self.own_to_shape
         return Decoded(
             self._mirrored(face + s @ self.texture_effects),
-            self._mirrored(face + (s * self.varies) @ self.texture_effects),
+            self._mirrored(face + (s * self._per_term(self.varies)) @ self.texture_effects),
             l[:, :_SHAPE] * _SHAPE_UNIT + own + s @ self.shape_effects,
             (typical + (l[:, _SHAPE:] + F.pad(skin, (3, 0))) * _COLOUR_UNIT).view(-1, 2, 3),
             typical.view(-1, 2, 3),
@@ -125,7 +140,7 @@ class LinearHeads(nn.Module):
     @property
     def is_trait(self) -> Tensor:
         """1 for an attribute of the face that is no thing, and hardly varies within a person."""
-        return (1 - self.varies - self.is_thing) * self.texture_effects[:, ::64].any(dim=1)
+        return (1 - self.varies - self.is_thing) * self.texture_effects[: len(self.varies), ::64].any(dim=1)
 
     def lasting_d(self, own: Tensor, other: Tensor) -> Tensor:
         """`other`, but without its later directions if a harsh light or a turned head has filled them."""
@@ -148,7 +163,9 @@ class LinearHeads(nn.Module):
     ) -> None:
         """`others` are labels that are fitted beside s, so that an edit does not drag them along."""
         self.s_mean.copy_(s.nanmean(dim=0))
-        given = torch.cat([s, others], dim=1)
+        if self.joint:
+            self.in_pair.copy_(closest_pair(s, labels, varies_within(s, people)))
+        given = torch.cat([self._terms(s), others], dim=1)
         given = (given - given.nanmean(dim=0)).nan_to_num()
         texture, rows, small = given.new_zeros(given.shape[1], self.texture_effects.shape[1]), 0, []
         rare = [span.start for span in labels.spans() if span.stop - span.start == 1]
@@ -156,33 +173,33 @@ class LinearHeads(nn.Module):
         has_rare, examples, mean = (s[:, rare] == 1).any(dim=1), [], torch.zeros_like(texture[0])
         for heads in batches:
             faces, some = heads.plain_texture[..., *self.window], slice(rows, rows := rows + len(heads.shape))
-            texture += given[some].T @ (halves := self._halved(faces))
+            texture += given[some].T @ (halves := self._halved(faces, heads))
             mean += halves.sum(dim=0) / len(s)
             examples.append(faces[has_rare[some]])
             small.append((heads.shape, heads.colours.flatten(1), heads.own_shape))
         shape, colours, own = map(torch.cat, zip(*small, strict=True))
-        count, of_face = s.shape[1], torch.ones_like(given[0])
-        self.colour_effects.copy_((_inverse_gram(given) @ given.T @ colours)[:count])
+        count, of_face = len(self.texture_effects), torch.ones_like(given[0])
+        self.colour_effects.copy_((inverse_gram(given) @ given.T @ colours)[:count])
+        self.colour_effects[s.shape[1] :] = 0
         for span in labels.spans():
             explained = (given[:, span] @ self.colour_effects[span]).var(dim=0) / (colours.var(dim=0) + 1e-9)
             hair, skin = explained.view(2, 3).mean(dim=1) > given.new_tensor(_COLOUR_SHARES)
             self.colour_effects[span] *= torch.stack([hair] * 3 + [skin & ~hair] * 3)
             of_face[span] = 1 - hair.float()
         # An attribute of the hair changes nothing else. If it stayed in, grey would take age's effect.
-        given, solver = given * of_face, _inverse_gram(given * of_face) * of_face
-        within = (given - _means_by(people, given)).var(dim=0) / (given.var(dim=0) + 1e-9)
+        given, solver = given * of_face, inverse_gram(given * of_face) * of_face
         effects, solver = solver @ texture, solver[:count]
         mask = F.max_pool2d(face_mask(self.size, s.device)[None], 9, 1, 4).expand(1, 3, -1, -1)
-        self.texture_effects.copy_(effects[:count] * self._halved(mask[..., *self.window]))
+        self.texture_effects.copy_(effects[:count] * edges.folded(mask[..., *self.window], 0.5).flatten(1))
         self.bare_face.copy_(mean)
         self.is_thing.zero_()
         for column in rare:
             self._fit_thing(column, torch.cat(examples)[s[has_rare, column] == 1])
-        self.varies.copy_((within[:count] > _VARIES) * (1 - self.is_thing))
-        emphasis = (1 + (_EMPHASIS - 1) * (1 - self.varies - self.is_thing))[:, None]
+        self.varies.copy_(varies_within(s, people) * of_face[: s.shape[1]] * (1 - self.is_thing))
+        emphasis = self._per_term(1 + (_EMPHASIS - 1) * (1 - self.varies - self.is_thing))[:, None]
         self.texture_effects *= emphasis
         # A thing lies on the face. Any shift of the landmarks beneath it is the detector's error.
-        solver = solver * emphasis * (1 - self.is_thing[:, None])
+        solver = solver * emphasis * self._per_term(1 - self.is_thing)[:, None]
         self.shape_effects.copy_(solver @ given.T @ shape)
         self.own_effects.copy_(solver @ given.T @ own)
 
@@ -208,8 +225,8 @@ class LinearHeads(nn.Module):
         self.colour_mean.zero_()
         small = []
         for heads, s in batches():
-            s = (s - self.s_mean).nan_to_num()
-            face = self._halved(F.avg_pool2d(self._split_face(heads, s)[0], 2))
+            s = self._terms(s).nan_to_num()
+            face = self._features(self._split_face(heads, s)[0], heads)
             own, colours = (
                 heads.own_shape - s @ self.own_effects,
                 self._colours(heads) - s @ self.colour_effects,
@@ -219,16 +236,26 @@ class LinearHeads(nn.Module):
         self.face_mean.copy_(faces.mean(dim=0))
         self.colour_mean.copy_(colours.mean(dim=0))
         # Own shape is the same in a mirror. Whatever else it seems to explain would turn the head with d.
-        self.own_to_shape.copy_(_symmetric(_solver(own) @ shape))
+        self.own_to_shape.copy_(_symmetric(ridge_solver(own) @ shape))
         skin = (colours - self.colour_mean)[:, 3:]
-        self.own_skin.copy_(_solver(skin) @ _means_by(people, skin, leave_out=True))
+        self.own_skin.copy_(ridge_solver(skin) @ means_by(people, skin, leave_out=True))
         faces -= self.face_mean
-        self.analysis.copy_(_discriminants(faces, people, self.directions))
-        solver, rows = _solver(faces @ self.analysis), 0
+        self.analysis.copy_(discriminants(faces, people, self.directions, _COMPONENTS[self.from_edges]))
+        solver, rows = ridge_solver(faces @ self.analysis), 0
         self.synthesis.zero_()
         for heads, s in batches():
-            detail = self._halved(self._split_face(heads, (s - self.s_mean).nan_to_num())[0])
+            detail = self._halved(self._split_face(heads, self._terms(s).nan_to_num())[0], heads)
             self.synthesis += solver[:, rows : (rows := rows + len(detail))] @ detail
+
+    def _terms(self, s: Tensor) -> Tensor:
+        """What multiplies the effects: the centred s, and the product of the pair."""
+        if not self.joint:
+            return s - self.s_mean
+        both = (s.clamp(0, 1) - self.s_mean).where(self.in_pair > 0, 1).prod(dim=1, keepdim=True)
+        return torch.cat([s - self.s_mean, both * self.in_pair.amax()], dim=1)
+
+    def _per_term(self, factors: Tensor) -> Tensor:
+        return F.pad(factors, (0, int(self.joint)), value=1)
 
     def _colours(self, heads: Heads) -> Tensor:
         return heads.colours.flatten(1) - self.colour_mean
@@ -240,10 +267,14 @@ class LinearHeads(nn.Module):
         detail = (texture - face_light(texture, skin)) * skin * face_mask(self.size, texture.device)
         return detail[..., *self.window], texture - detail
 
-    @staticmethod
-    def _halved(faces: Tensor) -> Tensor:
-        """The mean of the left half and the mirrored right, which has little of the pose or the light."""
-        return ((faces + faces.flip(3)) / 2)[..., : faces.shape[3] // 2].flatten(1)
+    def _features(self, detail: Tensor, heads: Heads) -> Tensor:
+        if self.from_edges:
+            return edges.edge_features(detail, edges.left_share(heads.shape))
+        return self._halved(F.avg_pool2d(detail, 2), heads)
+
+    def _halved(self, faces: Tensor, heads: Heads) -> Tensor:
+        """A mean of the left half and the mirrored right, which has little of the pose or the light."""
+        return edges.folded(faces, edges.left_share(heads.shape) if self.from_edges else 0.5).flatten(1)
 
     def _mirrored(self, halves: Tensor) -> Tensor:
         left = halves.view(len(halves), 3, self.window[0].stop - self.window[0].start, -1)
@@ -253,43 +284,3 @@ class LinearHeads(nn.Module):
 def _symmetric(shapes: Tensor) -> Tensor:
     points = shapes.unflatten(1, (LANDMARK_COUNT, 2))
     return (points + points[:, MIRROR_ORDER] * points.new_tensor([-1, 1])).flatten(1) / 2
-
-
-def _inverse_gram(labels: Tensor) -> Tensor:
-    """A pseudo-inverse, since the values of a category add up to 1."""
-    return torch.linalg.pinv((labels.T @ labels).double(), rtol=1e-6, hermitian=True).float()
-
-
-def _solver(inputs: Tensor) -> Tensor:
-    """The matrix that gives ridge regression's weights when it multiplies the outputs."""
-    centred = (inputs - inputs.mean(dim=0)).double()
-    gram = centred.T @ centred
-    ridge = (1e-3 * gram.diagonal().mean() + 1e-9) * torch.eye(len(gram), device=gram.device)
-    return torch.linalg.solve(gram + ridge, centred.T).float()
-
-
-def _means_by(people: Tensor, values: Tensor, leave_out: bool = False) -> Tensor:
-    """For each row, the mean of its person's rows; or with `leave_out`, of that person's other rows."""
-    totals = (
-        torch.zeros_like(values[:1]).repeat(int(people.max()) + 1, 1).index_add_(0, people, values)[people]
-    )
-    counts = people.bincount()[people, None]
-    return (totals - values) / (counts - 1).clamp_min(1) if leave_out else totals / counts
-
-
-def _discriminants(faces: Tensor, people: Tensor, count: int) -> Tensor:
-    """Fisher's directions, scaled so that the cosine between two faces compares the people."""
-    kept = min(round(_COMPONENTS_PER_DIRECTION * count), len(faces) // 2, faces.shape[1])
-    variances, axes = (
-        each[..., -kept:] for each in torch.linalg.eigh((faces.T @ faces).double() / len(faces))
-    )
-    whitening = axes / (variances + _RIDGE * variances.median() + 1e-12).sqrt()
-    white = faces.double() @ whitening
-    between = white.T @ _means_by(people, white, leave_out=True) / len(faces)
-    shares, directions = (
-        each[..., -count:].flip(-1) for each in torch.linalg.eigh((between + between.T) / 2)
-    )
-    shares = shares.clamp(0.02, 0.9)  # of each direction's variance, the share that lies between people
-    return F.pad(
-        (whitening @ directions * (shares / (1 - shares**2)).sqrt()).float(), (0, count - len(shares))
-    )

@@ -58,7 +58,7 @@ class PortraitNetwork(FlfNetwork):
         Network.__init__(self, config)
         self.y, self.s, self.decodes = Labels(config.y), Labels(config.s), config.control == "none"
         self.size = config.crop[2]
-        self.linear = linear.LinearHeads(self.size, config.linear_size, self.s.width)
+        self.linear = linear.LinearHeads(config, self.s.width)
         height, width = (-(-(n.stop - n.start) // 2 ** len(config.widths)) for n in face_window(self.size))
         features = config.widths[-1] * height * width
         self.d_trunk = nn.Sequential(
@@ -110,8 +110,7 @@ class PortraitNetwork(FlfNetwork):
     def rest_for_l(self, fixed: linear.Encoded, heads: Heads) -> Tensor:
         rest = fixed.for_l_encoder
         if self.decoder.patches:  # The gaze and a side light are the photo's, and d's half face lacks them.
-            lopsided = whole_square(fixed.detail - fixed.detail.flip(3), self.size) / 2
-            rest = rest + lopsided * off_the_mouth(self.size, self.device)
+            rest = rest + whole_square(fixed.lopsided, self.size) * off_the_mouth(self.size, self.device)
         return laid_out(torch.cat([rest, heads.parts], dim=1))
 
     def joined_l(self, fixed: linear.Encoded, rest: Tensor, learnt: Tensor) -> Tensor:
