@@ -74,6 +74,7 @@ class LinearHeads(nn.Module):
     own_to_shape: Tensor
     own_skin: Tensor
     in_pair: Tensor
+    edge_effects: Tensor
 
     def __init__(self, config: FlfConfig, attributes: int) -> None:
         super().__init__()
@@ -100,7 +101,9 @@ class LinearHeads(nn.Module):
             "synthesis": (directions, 3 * height * width // 2),
             "own_to_shape": (own, _SHAPE),
             "own_skin": (3, 3),
-        } | ({"in_pair": (attributes,)} if self.joint else {})
+        }
+        shapes |= {"in_pair": (attributes,)} if self.joint else {}
+        shapes |= {"edge_effects": (terms, directions)} if self.from_edges else {}
         for name, shape in shapes.items():
             self.register_buffer(name, torch.zeros(shape))
 
@@ -111,6 +114,8 @@ class LinearHeads(nn.Module):
         skin = colours[:, 3:] @ self.own_skin
         shape = heads.shape - s @ self.shape_effects - own @ self.own_to_shape
         face = (self._features(detail, heads) - self.face_mean) @ self.analysis
+        if self.from_edges:
+            face = face - s @ self.edge_effects
         return Encoded(
             torch.cat([face, own, skin / _COLOUR_UNIT], dim=1),
             torch.cat([shape / _SHAPE_UNIT, (colours - F.pad(skin, (3, 0))) / _COLOUR_UNIT], dim=1),
@@ -160,8 +165,11 @@ class LinearHeads(nn.Module):
 
     def fit_effects(
         self, batches: Iterable[Heads], s: Tensor, others: Tensor, labels: Labels, people: Tensor
-    ) -> None:
-        """`others` are labels that are fitted beside s, so that an edit does not drag them along."""
+    ) -> Tensor:
+        """`others` are labels that are fitted beside s, so that an edit does not drag them along.
+
+        Returns the matrix that gives the effects on any other measurements of these heads.
+        """
         self.s_mean.copy_(s.nanmean(dim=0))
         if self.joint:
             self.in_pair.copy_(closest_pair(s, labels, varies_within(s, people)))
@@ -199,9 +207,10 @@ class LinearHeads(nn.Module):
         emphasis = self._per_term(1 + (_EMPHASIS - 1) * (1 - self.varies - self.is_thing))[:, None]
         self.texture_effects *= emphasis
         # A thing lies on the face. Any shift of the landmarks beneath it is the detector's error.
-        solver = solver * emphasis * self._per_term(1 - self.is_thing)[:, None]
-        self.shape_effects.copy_(solver @ given.T @ shape)
-        self.own_effects.copy_(solver @ given.T @ own)
+        on_shape, regression = emphasis * self._per_term(1 - self.is_thing)[:, None], solver @ given.T
+        self.shape_effects.copy_(on_shape * regression @ shape)
+        self.own_effects.copy_(on_shape * regression @ own)
+        return regression
 
     def _fit_thing(self, column: int, faces: Tensor) -> None:
         """If these faces share sharp lines, those become the attribute's effect."""
@@ -220,8 +229,13 @@ class LinearHeads(nn.Module):
             (self.bare_face + (0 if column is None else self.texture_effects[column]))[None]
         )
 
-    def fit_identity(self, batches: Callable[[], Iterable[tuple[Heads, Tensor]]], people: Tensor) -> None:
-        """`batches` gives heads with their s. It is called twice, since whole faces would fill the memory."""
+    def fit_identity(
+        self, batches: Callable[[], Iterable[tuple[Heads, Tensor]]], people: Tensor, regression: Tensor | None
+    ) -> None:
+        """`batches` gives heads with their s. It is called twice, since whole faces would fill the memory.
+
+        `regression` is from `fit_effects`. A control has none.
+        """
         self.colour_mean.zero_()
         small = []
         for heads, s in batches():
@@ -231,8 +245,12 @@ class LinearHeads(nn.Module):
                 heads.own_shape - s @ self.own_effects,
                 self._colours(heads) - s @ self.colour_effects,
             )
-            small.append((face, own, colours, heads.shape - s @ self.shape_effects))
-        faces, own, colours, shape = map(torch.cat, zip(*small, strict=True))
+            small.append((face, own, colours, heads.shape - s @ self.shape_effects, s))
+        faces, own, colours, shape, s = map(torch.cat, zip(*small, strict=True))
+        # Edges do not add up as pixels do, so taking an effect from the texture leaves some of it in them.
+        left = regression @ faces if self.from_edges and regression is not None else None
+        if left is not None:
+            faces -= s @ left
         self.face_mean.copy_(faces.mean(dim=0))
         self.colour_mean.copy_(colours.mean(dim=0))
         # Own shape is the same in a mirror. Whatever else it seems to explain would turn the head with d.
@@ -241,6 +259,8 @@ class LinearHeads(nn.Module):
         self.own_skin.copy_(ridge_solver(skin) @ means_by(people, skin, leave_out=True))
         faces -= self.face_mean
         self.analysis.copy_(discriminants(faces, people, self.directions, _COMPONENTS[self.from_edges]))
+        if left is not None:
+            self.edge_effects.copy_(left @ self.analysis)
         solver, rows = ridge_solver(faces @ self.analysis), 0
         self.synthesis.zero_()
         for heads, s in batches():

@@ -26,6 +26,7 @@ def fit_linear_model(
     def encoded(heads: Heads, s: Tensor) -> Encoded:
         return network.linear.encode(heads, s.where(s.isfinite(), network.linear.s_mean))
 
+    regression = None
     if network.decodes:
         others = Labels.found(table, batches.settings.confounders)
         s, confounders = (
@@ -33,9 +34,9 @@ def fit_linear_model(
             for each in (network.s, others)
         )
         heads = (each for each, _ in batches.each_of(rows, progress))
-        network.linear.fit_effects(heads, s, confounders, network.s, people)
+        regression = network.linear.fit_effects(heads, s, confounders, network.s, people)
     if not tuning:
-        network.linear.fit_identity(lambda: batches.each_of(rows, progress), people)
+        network.linear.fit_identity(lambda: batches.each_of(rows, progress), people, regression)
         # The classifier starts from each person's mean, in the linear part of d.
         centres = network.classifier.get_parameter("weight")
         means = torch.zeros_like(centres)
