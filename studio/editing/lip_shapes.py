@@ -3,13 +3,15 @@
 import numpy as np
 
 from studio.editing.mouth import mouth_gap
-from studio.editing.teeth import LOWER_LIP
+from studio.editing.teeth import LOWER_LIP, UPPER_LIP
 from studio.faces.masks import smoothstep
 from studio.faces.shape_model import shape_model
 
 _UPTURN, _MOST_LIFT = 0.025, 0.05  # in eye spans: how far a smile's corners lie above its middle
 _PLAINLY_OPEN = 0.08  # the gap between the lips, in eye spans
 _OPENING = 0.75  # the share of a decoded opening of the lips that a photo takes; all of it looks like a snarl
+_MOUTH_AND_CHIN = np.r_[48:68, 6:11]
+_DROPS = np.r_[[0.5, 0.8, 1, 1, 1, 0.8] * 2, [0.5, 1, 1, 1] * 2, 0.4, 0.8, 1, 0.8, 0.4]  # half at the corners
 
 
 def past_a_frown(own: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -36,6 +38,18 @@ def less_open(own: np.ndarray, target: np.ndarray) -> np.ndarray:
     back, target = (parted - kept) * np.array([across[1], -across[0]]), target.copy()
     target[[55, 56, 57, 58, 59, 65, 66, 67]] += back * np.array([0.6, 1, 1, 1, 0.6, 1, 1, 1])[:, None]
     return target
+
+
+def with_a_dropped_jaw(own: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """`target`, whose lips part mostly downwards. The decoded lift of the upper lip is a snarl."""
+    across = target[45] - target[36]
+    down = np.array([-across[1], across[0]])
+    lift = (own - target)[UPPER_LIP[1:-1]].mean(axis=0) @ down / (down @ down)
+    # Another d may move the lip too, so only what comes with an opening counts.
+    lift = np.clip(0.8 * lift, 0, 0.4 * max(0, mouth_gap(target) - max(0, mouth_gap(own))))
+    dropped = target.copy()
+    dropped[_MOUTH_AND_CHIN] += np.outer(_DROPS, down) * lift
+    return dropped
 
 
 def opening(own: np.ndarray, landmarks: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from studio.faces.shape import eye_span
 from studio.faces.shape_model import shape_model
 
 _HALF_SMILE = 0.32  # in eye spans, from the middle of a smile to its inner corner
-_UPPER_HEIGHTS, _LOWER_HEIGHT = (0.06, 0.1), 0.04  # of what shows of the teeth, in eye spans
+_UPPER_HEIGHTS, _LOWER_HEIGHT = (0.044, 0.1), 0.04  # of what shows of the teeth, in eye spans
 _LOWER_ROW = (1.35, -1)  # Its teeth are narrower, and point up.
 _BLEED = np.array([0, 4, -3.5], np.float32)  # in L*a*b*, against real smiles in large photos
 _USUAL_SHADE = 0.89  # of the bright part of a drawn smile

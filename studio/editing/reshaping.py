@@ -12,7 +12,7 @@ from studio.editing.background import free_to_move
 from studio.editing.colours import in_own_tones
 from studio.editing.creases import Creases
 from studio.editing.head_map import from_square
-from studio.editing.lip_shapes import less_open, opening, past_a_frown
+from studio.editing.lip_shapes import less_open, opening, past_a_frown, with_a_dropped_jaw
 from studio.editing.other_face import fitted_move
 from studio.editing.subject import Subject
 from studio.editing.teeth import traced
@@ -54,7 +54,7 @@ class Reshaper:
             and np.abs(after.texture - before.texture).max() < 0.5
         ):
             return own
-        target = less_open(own, past_a_frown(own, target))
+        target = with_a_dropped_jaw(own, less_open(own, past_a_frown(own, target)))
         if subject.hides_mouth:
             target[48:] = own[48:]
         side, warp = len(before.texture), FaceWarp(own, target)

@@ -6,7 +6,7 @@ from scipy.ndimage import binary_dilation, binary_erosion, gaussian_filter
 
 from studio.editing import brows, lips
 from studio.editing.feature_shifts import shifts_between
-from studio.editing.lip_shapes import less_open
+from studio.editing.lip_shapes import less_open, with_a_dropped_jaw
 from studio.editing.mouth import mouth_gap
 from studio.faces.masks import polygon
 from studio.faces.spline import sample
@@ -87,3 +87,15 @@ def test_lips_that_are_ajar_open_plainly_and_closed_ones_get_no_slit():
 
     assert mouth_gap(less_open(with_gap(0.035), with_gap(0.07))) > 0.075
     assert mouth_gap(less_open(with_gap(0.005), with_gap(0.025))) < 0.008
+
+
+def test_lips_part_by_the_jaw_and_a_lip_that_only_moves_is_left_alone():
+    own = reference_shape(512).copy()
+    own[[67, 66, 65]] = own[[61, 62, 63]]
+    snarl, raised = own.copy(), own.copy()
+    snarl[61:64, 1] -= 5
+    snarl[65:68, 1] += 5
+    raised[48:, 1] -= 5
+    moves = (with_a_dropped_jaw(own, snarl) - own)[[62, 66, 8, 33], 1]
+    assert moves == pytest.approx([-1, 9, 4, 0], abs=0.01)
+    assert with_a_dropped_jaw(own, raised) == pytest.approx(raised)
