@@ -45,6 +45,7 @@ class FlfConfig:
     soft_dye: bool = False
     d_from_edges: bool = False
     joint_effect: bool = False
+    learnt_spread: float = 1.0
 
 
 class FlfNetwork(Network):

@@ -158,13 +158,23 @@ class FlfStep(Step):
         if adversary not in self.adversaries or not codes[self.adversaries[adversary].code].requires_grad:
             return {}
         with self.autocast():
-            return {f"hiding {adversary}": (weight, self.adversaries[adversary].encoder_loss(codes, batch))}
+            return {
+                f"hiding {adversary}": (
+                    weight,
+                    self.adversaries[adversary].encoder_loss(self.probed(codes), batch),
+                )
+            }
 
     def adversary_losses(self, batch: Batch, codes: dict[str, Tensor]) -> dict[str, Tensor]:
+        codes = self.probed(codes)
         return {
             name: each.discriminator_loss(self.networks[name](codes[each.code].detach()), batch)
             for name, each in self.adversaries.items()
         }
+
+    def probed(self, codes: dict[str, Tensor]) -> dict[str, Tensor]:
+        """The codes as the adversaries see them."""
+        return codes
 
     def ramp(self, step: int) -> float:
         return min(1.0, (step + 1) / max(1.0, self.settings.ramp * self.settings.steps))

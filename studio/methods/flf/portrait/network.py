@@ -49,6 +49,15 @@ class _Predictor(nn.Module):
         )
 
 
+class _Scaled(nn.Module):
+    def __init__(self, factor: float) -> None:
+        super().__init__()
+        self.factor = factor
+
+    def forward(self, codes: Tensor) -> Tensor:
+        return self.factor * codes
+
+
 class PortraitNetwork(FlfNetwork):
     """Each of d and l is its linear part, followed by `d_size` or `l_size` learnt numbers."""
 
@@ -68,6 +77,7 @@ class PortraitNetwork(FlfNetwork):
             nn.Dropout(config.dropout),
             nn.Linear(features, config.d_size, bias=False),
             nn.BatchNorm1d(config.d_size, affine=False),
+            _Scaled(config.learnt_spread),
         )
         self.code_sizes = {"d": (d_size := self.linear.d_size + config.d_size)}
         self.d_eraser, self.angular = Eraser(d_size), True

@@ -132,6 +132,13 @@ class PortraitStep(FlfStep):
                 terms["realism loss"] = _SCALE * self.sharpening * settings.critic_weight, loss
         return terms | self.encoder_loss("s from l", ramp * settings.s_from_l_weight, codes, batch)
 
+    def probed(self, codes: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Shown the edges too, the adversary would teach the learnt numbers to cancel their s."""
+        if not self.settings.d_from_edges:
+            return codes
+        fixed = self.network.linear.d_size
+        return codes | {"d": F.pad(codes["d"][:, fixed:], (fixed, 0)) / self.settings.learnt_spread}
+
     def learning_rate(self, optimiser: str, step: int) -> float:
         return (
             self.settings.learning_rate / 4
