@@ -161,3 +161,16 @@ def test_the_second_portrait_model_rebuilds_the_hair_and_a_vivid_wall():
     errors = np.abs(model.decode(**model.encode(painted))[0] - square.astype(int))
     assert (square[:, :4] == (110, 0, 200)).all() and errors[:, :4].mean() < 6
     assert errors[:30].mean() < 4 and errors.mean() < 5
+
+
+def test_the_second_portrait_model_opens_a_mouth_without_a_smile():
+    model = studio.load_model("flf-portraits-2", "cpu")
+    codes = model.encode(GALLERY_DIR / "30-neutral.jpg")
+
+    def lips(smiling, open_mouth):
+        s = np.concatenate([[smiling, open_mouth], codes["s"][0, 2:]]).astype(np.float32)
+        points = model.encoder.layers({"d": codes["d"][0], "s": s, "l": codes["l"][0]}).landmarks
+        return np.linalg.norm(points[[54, 66]] - points[[48, 62]], axis=1)
+
+    (width, gap), (smiles_width, _) = lips(0, 1) - lips(0, 0), lips(1, 1) - lips(0, 0)
+    assert gap > 1 and abs(width) < smiles_width / 5

@@ -1,21 +1,22 @@
 """FLF with the `portrait` option, on the gallery."""
 
+import json
 import signal
 
 import numpy as np
 import pytest
 import torch
+from scipy.stats import pearsonr
 
 import studio
 from studio.data.gallery import GALLERY_DIR
 from studio.faces.shape import MIRROR_ORDER
 
+SHARP = {"patch_directions": 24, "soft_dye": True, "d_from_edges": True, "joint_effect": True}
+SHARP |= {"learnt_spread": 0.25, "erasure_share": 0.6}
 
-@pytest.fixture(
-    scope="module",
-    params=[{}, {"patch_directions": 24, "soft_dye": True, "d_from_edges": True, "joint_effect": True}],
-    ids=["plain", "sharp"],
-)
+
+@pytest.fixture(scope="module", params=[{}, SHARP], ids=["plain", "sharp"])
 def settings(request, tiny_portrait):
     return tiny_portrait | request.param
 
@@ -57,3 +58,16 @@ def test_no_d_turns_the_head(trained):
     moves = np.array(shapes[1:]) - shapes[0]
     assert np.abs(moves).max() > 0.3
     assert moves[:, MIRROR_ORDER] * (-1, 1) == pytest.approx(moves, abs=1e-3)
+
+
+def test_the_erasure_takes_s_from_the_learnt_numbers_of_d_alone(tiny_portrait, tmp_path):
+    gallery, found = studio.open_collection("gallery"), []
+    for share in (0, 0.5):
+        settings, run = tiny_portrait | {"mirror": False, "erasure_share": share}, tmp_path / str(share)
+        model = studio.train("flf", None, run, settings=settings, steps=4)
+        seen = gallery.select(gallery.table["id"].isin(json.loads((run / "split.json").read_text())["train"]))
+        d, smiles = model.encode(seen)["d"], seen.table["expression"] == "smiling"
+        found.append((d[:, :-4], max(abs(pearsonr(each, smiles).statistic) for each in d[:, -4:].T)))
+    (linear, before), (also_linear, after) = found
+    assert after < 0.005 and before > 0.05
+    assert np.corrcoef(linear.ravel(), also_linear.ravel())[0, 1] > 0.99

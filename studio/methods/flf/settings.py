@@ -106,8 +106,8 @@ class FlfSettings(Settings):
             "an even batch_size": self.batch_size % 2 == 0,
             "one target, which names the person": len(self.target) <= 1,
             "crop = [] and grey = false": self.crop[2] == self.size and not self.grey,
-            "0 for erasure_share, edit_weight, swap_weight and blend": not (
-                self.erasure_share or self.edit_weight or self.swap_weight or self.blend
+            "0 for edit_weight, swap_weight and blend": not (
+                self.edit_weight or self.swap_weight or self.blend
             ),
         }
         if unmet := [need for need, met in needs.items() if not met]:

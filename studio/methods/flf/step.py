@@ -1,5 +1,7 @@
 """One step of FLF: the paper's Algorithm 1, and our options beside it."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from accelerate import Accelerator
@@ -21,7 +23,7 @@ Losses = dict[str, tuple[float, Tensor]]  # by name: the weight, and the loss
 class FlfStep(Step):
     def __init__(self, network: FlfNetwork, batches: FlfBatches, accelerator: Accelerator) -> None:
         self.network, self.batches, self.settings = network, batches, (settings := batches.settings)
-        self.autocast, self.erasers = accelerator.autocast, ErasureSchedule(network, batches)
+        self.autocast, self.update_erasers = accelerator.autocast, ErasureSchedule(network, batches).update
         # The loop wraps each part on its own, because the steps after the erasure leave the encoders out.
         parts: dict[str, nn.Module] = {
             name: Part(part)
@@ -57,7 +59,7 @@ class FlfStep(Step):
         return self.batches.load(turn, rng)
 
     def step(self, step: int, loaded: Tensors, update: Update) -> dict[str, Tensor]:
-        frozen = self.network.decodes and self.erasers.update(step)
+        frozen = self.network.decodes and self.update_erasers(step)
         batch = self.batches.augmented(loaded)
         codes = self.encode(batch, frozen)
         terms = self.losses(batch, codes, self.ramp(step), editing=frozen or not self.settings.erasure_share)
@@ -71,12 +73,7 @@ class FlfStep(Step):
 
     def encode(self, batch: Batch, frozen: bool = False) -> dict[str, Tensor]:
         """d, s and l, and the logits that predict s."""
-        network = self.network
-
-        def run(name: str, inputs: Tensor) -> Tensor:
-            with torch.set_grad_enabled(not frozen):
-                return self.networks[name].train(not frozen)(inputs)
-
+        network, run = self.network, partial(self.run_encoder, frozen=frozen)
         features = run("d_trunk", batch.disturbed)
         codes = {"d": network.d_eraser(run("d_head", features))}
         if network.decodes:
@@ -87,6 +84,10 @@ class FlfStep(Step):
             predicted = probabilities(codes["s logits"].detach(), network.s)
             codes["s"] = batch.s_outputs.where(batch.s_outputs.isfinite(), predicted)
         return codes
+
+    def run_encoder(self, name: str, inputs: Tensor, frozen: bool) -> Tensor:
+        with torch.set_grad_enabled(not frozen):
+            return self.networks[name].train(not frozen)(inputs)
 
     def losses(self, batch: Batch, codes: dict[str, Tensor], ramp: float, editing: bool = True) -> Losses:
         if not self.network.decodes:

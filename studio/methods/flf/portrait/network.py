@@ -110,7 +110,7 @@ class PortraitNetwork(FlfNetwork):
         s = probabilities(self.s_predictor(features, heads.shape, heads.colours), self.s)
         fixed = self.linear.encode(heads, s)
         l = self.joined_l(fixed, rest := self.rest_for_l(fixed, heads), self.l_encoder(rest))
-        return {"d": torch.cat([fixed.d, self.d_head(features)], dim=1), "s": s, "l": l}
+        return {"d": self.d_eraser(torch.cat([fixed.d, self.d_head(features)], dim=1)), "s": s, "l": l}
 
     def face_for_d(self, heads: Heads) -> Tensor:
         """The face alone: d cannot hold the hair or the background, since it never sees them."""

@@ -1,6 +1,7 @@
 """A step of FLF with the `portrait` option. Algorithm 1 and the adversaries are those of `FlfStep`."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from studio.methods.flf.batches import Batch
 from studio.methods.flf.network import probabilities
 from studio.methods.flf.portrait.batches import PortraitBatches
 from studio.methods.flf.portrait.colouring import coloured
+from studio.methods.flf.portrait.erasure import PortraitErasure
 from studio.methods.flf.portrait.measuring import face_mask, face_window
 from studio.methods.flf.portrait.network import PortraitNetwork
 from studio.methods.flf.portrait.sharpening import Critic, PerceptualLoss
@@ -38,6 +40,9 @@ class PortraitStep(FlfStep):
         super().__init__(network, batches, accelerator)
         settings, device = self.settings, accelerator.device
         self.networks["d_head"].add_module("linear", network.linear)  # so that the run's state holds it
+        if settings.erasure_share:
+            self.networks["d_head"].add_module("eraser", network.d_eraser)
+            self.update_erasers = PortraitErasure(network, batches).update
         # Where the linear model draws the rest sharply, only the face needs sharpening.
         self.sharpened = (
             face_window(settings.size) if settings.patch_directions else (slice(0, settings.size),) * 2
@@ -56,8 +61,8 @@ class PortraitStep(FlfStep):
 
     def step(self, step: int, loaded: Tensors, update: Update) -> dict[str, Tensor]:
         # The losses that sharpen come in over the first fifth of their steps.
-        share = self.settings.sharpening_share
-        self.sharpening = np.clip(5 * (step / self.settings.steps - 1 + share) / max(share, 1e-9), 0, 1)
+        share, steps = self.settings.sharpening_share, self.settings.learning_steps
+        self.sharpening = np.clip(5 * (step / steps - 1 + share) / max(share, 1e-9), 0, 1)
         self.shift = step % 8, step // 8 % 8
         logged = super().step(step, loaded, update)
         if "critic" in self.networks and self.sharpening:
@@ -69,10 +74,9 @@ class PortraitStep(FlfStep):
     def encode(self, batch: Batch, frozen: bool = False) -> dict[str, Tensor]:
         network, heads, settings = self.network, batch.heads, self.settings
         draws = (2 * torch.rand(len(batch.y), 3, device=network.device) - 1) * settings.colour_jitter
-        features = self.networks["d_trunk"](
-            augment.recoloured(network.face_for_d(heads).contiguous() / 2, draws) * 2
-        )
-        d = self.networks["d_head"](features)
+        run = partial(self.run_encoder, frozen=frozen)
+        features = run("d_trunk", augment.recoloured(network.face_for_d(heads).contiguous() / 2, draws) * 2)
+        d = run("d_head", features)
         if not network.decodes:
             return {
                 "d": torch.cat(
@@ -86,10 +90,8 @@ class PortraitStep(FlfStep):
             batch.s_outputs.where(batch.s_outputs.isfinite(), predicted), torch.rand_like(d[:, :1]).sqrt()
         )
         fixed = network.linear.encode(heads, s)
-        l = network.joined_l(
-            fixed, rest := network.rest_for_l(fixed, heads), self.networks["l_encoder"](rest)
-        )
-        return {"d": torch.cat([fixed.d, d], dim=1), "s": s, "s logits": logits, "l": l}
+        l = network.joined_l(fixed, rest := network.rest_for_l(fixed, heads), run("l_encoder", rest))
+        return {"d": network.d_eraser(torch.cat([fixed.d, d], dim=1)), "s": s, "s logits": logits, "l": l}
 
     def rebuild(self, batch: Batch, d: Tensor, s: Tensor, l: Tensor) -> Tensor:
         """Some faces are drawn from the d of another photo of the person, which may have another s.
