@@ -40,6 +40,17 @@ with gradio.Blocks() as blocks:
     assert "swap codes neighbours map" in run_without(["torch"], code)
 
 
+def test_gradio_is_imported_without_reading_its_type_stubs():
+    code = """from studio_apps.type_stubs import import_gradio
+opened = []
+sys.addaudithook(lambda event, details: event == "open" and opened.append(str(details[0])))
+{}
+import gradio
+print(any(name.endswith(".pyi") for name in opened), callable(gradio.Button.click))"""
+    assert run_without([], code.format("")).split() == ["True", "True"]
+    assert run_without([], code.format("import_gradio()")).split() == ["False", "True"]
+
+
 def test_prepared_data_trains_and_scores_on_a_bare_gpu_host(tmp_path):
     prepare(studio.open_collection(), Preprocessing("face", 64), tmp_path / "set")
     code = """import studio

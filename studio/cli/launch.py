@@ -30,11 +30,13 @@ def launch(
     try:
         from studio.faces import landmark_model
         from studio_apps.config import configure
+        from studio_apps.type_stubs import import_gradio
 
         landmark_model.choose()  # A wrong setting or model is refused here, and not later in the page.
         with progress_bar() as progress:
             config = configure(page, model or [], data, device, progress)
 
+        import_gradio()
         from studio_apps import server, shell
 
         server.serve(partial(shell.Shell, config), port, not no_browser, config.on_started)
