@@ -177,6 +177,16 @@ def test_keys_in_a_widget_are_not_the_notebooks_shortcuts(lab):
     expect(lab.locator(".jp-MarkdownCell")).to_have_count(0)
 
 
+@pytest.mark.parametrize("width", [1000, 1280])
+def test_the_meanings_of_the_codes_are_whole_in_a_narrow_notebook(lab, width):
+    before, meanings = lab.viewport_size, widget(lab, 1).locator(".meanings")
+    lab.set_viewport_size(before | {"width": width})
+    try:
+        expect(meanings).to_be_in_viewport(ratio=1)
+    finally:
+        lab.set_viewport_size(before)
+
+
 def test_masks_dicts_names_and_queries_reach_the_widgets(lab):
     maps, picture = widget(lab, 2), widget(lab, 1).locator(".mix img")
     table = "studio.open_collection().table.sort_values('expression')"

@@ -70,7 +70,8 @@ def tray(mix: Mix) -> str:
     meant = _MEANINGS if mix.has_dsl else plain
     meanings = "".join(f"<span>{badges[code]} {escape(words)}</span>" for code, words in meant)
     meanings += '<span class="quiet">Click an image to edit it.</span>'
-    return f'<div class="tray">{legend}{cards}<div class="meanings">{meanings}</div></div>'
+    images = f'<div class="images">{legend}{cards}</div>'
+    return f'<div class="tray">{images}<div class="meanings">{meanings}</div></div>'
 
 
 def _input_and_reconstruction(image: EncodedImage) -> str:
