@@ -103,6 +103,9 @@ class Hair:
         recoloured = self._tinted(lightness, change, after, strength) if anew < 1 else self.pixels
         if anew:
             recoloured = recoloured + anew * (self._lit(lightness, after) - recoloured)
+        # A darker dye lightens no shadow, which would turn a dark collar or a nape into grey strands.
+        lifted = (self.pixels @ LUMINANCE + 2) / (recoloured @ LUMINANCE).clip(1)
+        recoloured = recoloured * lifted.clip(max=1)[:, None] ** float(smoothstep(-change[0], 0, 4))
         # Thin dark hair shows the scalp, and no rim of white.
         thin = np.minimum(self.pixels, shades.scalp)
         recoloured += float(smoothstep(-change[0], 2, 16)) * shades.stays_fair[:, None] * (thin - recoloured)

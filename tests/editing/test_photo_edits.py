@@ -122,6 +122,14 @@ def test_fair_hair_that_is_made_brown_is_not_charcoal(portraits):
     assert brown[:, 0].mean() > black[:, 0].mean() + 7 and np.hypot(*brown[:, 1:].mean(axis=0)) > 7
 
 
+def test_hair_that_is_made_black_is_nowhere_lighter(portraits, me):
+    fair = portraits.edit(me, {"hair_colour": "blond"}).image
+    lamp = np.interp(np.arange(fair.shape[1]), (260, 330), (1, 0.05))[:, None]
+    photo = replace(me, image=(fair * lamp).astype(np.uint8))
+    change = (rgb2lab(portraits.edit(photo, {"hair_colour": "black"}).image) - rgb2lab(photo.image))[..., 0]
+    assert change.min() < -10 and (change > 3).sum() < 20
+
+
 def test_dark_blond_hair_that_is_made_grey_grows_lighter(portraits):
     face = studio.load_face(GALLERY_DIR / "62-neutral.jpg")
     grey = portraits.edit(face, {"hair_colour": "gray"})
