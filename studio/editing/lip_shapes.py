@@ -9,7 +9,10 @@ from studio.faces.shape_model import shape_model
 
 _UPTURN, _MOST_LIFT = 0.025, 0.05  # in eye spans: how far a smile's corners lie above its middle
 _PLAINLY_OPEN = 0.08  # the gap between the lips, in eye spans
-_OPENING = 0.75  # the share of a decoded opening of the lips that a photo takes; all of it looks like a snarl
+# The share of a decoded opening that a photo takes. Without a smile, all of it looks like a snarl.
+_OPENING, _SMILES_OPENING = 0.75, 1.15
+_BROAD_SMILE = 0.115  # a little under the usual gap in CelebA's smiles. With less, the teeth look clenched.
+_SMILES_LIFT = 0.6  # A real smile does lift the upper lip, so it keeps this share of that.
 _MOUTH_AND_CHIN = np.r_[48:68, 6:11]
 _DROPS = np.r_[[0.5, 0.8, 1, 1, 1, 0.8] * 2, [0.5, 1, 1, 1] * 2, 0.4, 0.8, 1, 0.8, 0.4]  # half at the corners
 
@@ -28,25 +31,29 @@ def past_a_frown(own: np.ndarray, target: np.ndarray) -> np.ndarray:
     return np.column_stack([points.real, points.imag])
 
 
-def less_open(own: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """`target`, with its lips parted a little less than the decoder parts them."""
+def parted_naturally(own: np.ndarray, target: np.ndarray, bared: float = 0) -> np.ndarray:
+    """`target`, with its lips parted less than the decoder parts them, or more if the teeth are `bared`."""
     across, parted = target[45] - target[36], max(0, mouth_gap(target) - max(0, mouth_gap(own)))
-    kept = _OPENING * parted * smoothstep(np.array(parted), 0.02, 0.08)  # A smile alone would leave a slit.
+    kept = parted * smoothstep(np.array(parted), 0.02, 0.08)  # A smile alone would leave a slit.
+    gap = mouth_gap(own)
+    broad = np.clip(_BROAD_SMILE - max(0, gap), _OPENING * kept, _SMILES_OPENING * kept)
+    kept = np.interp(bared, (0, 1), (_OPENING * kept, broad))
     # Lips that are just parted are read as half open, and would then open too little to be seen.
-    ajar = smoothstep(np.array(gap := mouth_gap(own)), 0.02, 0.03) * smoothstep(np.array(parted), 0.018, 0.03)
+    ajar = smoothstep(np.array(gap), 0.02, 0.03) * smoothstep(np.array(parted), 0.018, 0.03)
     kept = max(kept, ajar * (_PLAINLY_OPEN - gap))
     back, target = (parted - kept) * np.array([across[1], -across[0]]), target.copy()
     target[[55, 56, 57, 58, 59, 65, 66, 67]] += back * np.array([0.6, 1, 1, 1, 0.6, 1, 1, 1])[:, None]
     return target
 
 
-def with_a_dropped_jaw(own: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """`target`, whose lips part mostly downwards. The decoded lift of the upper lip is a snarl."""
+def with_a_dropped_jaw(own: np.ndarray, target: np.ndarray, bared: float = 0) -> np.ndarray:
+    """`target`, whose lips part mostly downwards. Without a smile, a lifted upper lip is a snarl."""
     across = target[45] - target[36]
     down = np.array([-across[1], across[0]])
     lift = (own - target)[UPPER_LIP[1:-1]].mean(axis=0) @ down / (down @ down)
     # Another d may move the lip too, so only what comes with an opening counts.
     lift = np.clip(0.8 * lift, 0, 0.4 * max(0, mouth_gap(target) - max(0, mouth_gap(own))))
+    lift *= 1 - _SMILES_LIFT * bared
     dropped = target.copy()
     dropped[_MOUTH_AND_CHIN] += np.outer(_DROPS, down) * lift
     return dropped

@@ -14,7 +14,8 @@ from studio.faces.shape import eye_span
 from studio.faces.shape_model import shape_model
 
 _HALF_SMILE = 0.32  # in eye spans, from the middle of a smile to its inner corner
-_UPPER_HEIGHTS, _LOWER_HEIGHT = (0.044, 0.1), 0.04  # of what shows of the teeth, in eye spans
+_UPPER_HEIGHTS, _LOWER_HEIGHT = (0.056, 0.1), 0.04  # of what shows of the teeth, in eye spans
+_FILLED = 0.87  # the share of a smile's gap that the upper teeth take
 _LOWER_ROW = (1.35, -1)  # Its teeth are narrower, and point up.
 _BLEED = np.array([0, 4, -3.5], np.float32)  # in L*a*b*, against real smiles in large photos
 _USUAL_SHADE = 0.89  # of the bright part of a drawn smile
@@ -22,6 +23,7 @@ _GUMS = np.array([0.87, 0.65, 0.66], np.float32)  # over the colour of a tooth
 # A shadow in the mouth is lit by flesh, so it loses red last.
 _DEPTHS = np.array([0.74, 1.11, 1.22], np.float32)
 _GLOSS = 0.07
+_ROLL = 0.7  # twice the share of the light that a lip loses at its inner edge
 _OVER_SHINE = 1.12  # the L* of teeth before the lips shade them, over that of a shine on the skin
 _LIGHTER = 14  # in L*: the least by which teeth outshine the skin around them
 
@@ -61,6 +63,15 @@ def mouth_gap(landmarks: np.ndarray) -> float:
     )
 
 
+def bared_share(landmarks: np.ndarray, typical: np.ndarray) -> float:
+    """From 0 to 1. A smile bares the teeth. Lips that only part show their tips, in shadow.
+
+    A wide mouth may pass for a smile, so the `typical` landmarks for the code s must show one too.
+    """
+    own, of_s = shape_model().split(np.stack([landmarks, typical])).expression[:, 0]
+    return float(min(smoothstep(own, 0.1, 0.9), smoothstep(of_s, 0.3, 1.0)))
+
+
 def mouth_mask(landmarks: np.ndarray, window: Window) -> np.ndarray:
     """The inside of the mouth, with soft edges."""
     steps = np.linspace(0, 4, 24)
@@ -73,7 +84,7 @@ def mouth_mask(landmarks: np.ndarray, window: Window) -> np.ndarray:
     return cv2.GaussianBlur(mask.astype(np.float32) / 255, (0, 0), 0.005 * span)
 
 
-def _row(layers: np.ndarray, landmarks: np.ndarray, window: Window, lower: bool, height: float) -> np.ndarray:
+def _row(layers: np.ndarray, landmarks: np.ndarray, window: Window, lower: bool, bared: float) -> np.ndarray:
     """The traced layers behind one lip. Teeth turn with the head, and hardly stretch with the mouth."""
     points = landmarks @ (1, 1j)
     lip, pixels = (
@@ -83,41 +94,50 @@ def _row(layers: np.ndarray, landmarks: np.ndarray, window: Window, lower: bool,
     left, right = np.abs(lip.real[[0, -1]]) + 0.01
     across = pixels.real / _HALF_SMILE**0.4 / np.where(pixels.real < 0, left, right) ** 0.6
     across = across.clip(-1.2, 1.2)
+    # The dark line under their tips is what sets the teeth back behind the lips.
+    tips, whole = _UPPER_HEIGHTS
+    height = tips + bared * (np.clip(_FILLED * mouth_gap(landmarks), 0.7 * whole, whole) - tips)
+    height = _LOWER_HEIGHT if lower else height
     # Teeth are rigid, and do not follow the bow of the upper lip.
     behind = (pixels.imag - np.polyval(np.polyfit(lip.real, lip.imag, 2 + lower), pixels.real)) / height
     places = np.dstack([across, behind / (1.25 - 0.3 * across**2)]) * (_LOWER_ROW if lower else 1)
     places = (np.add(places, (1, 0)) * (HALF_ROW, TOOTH)).astype(np.float32)
     row = cv2.remap(layers, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    row[..., 1] *= 1 - 0.24 * across**2
+    # The row curves away into the shadow of the corners. Without a smile, only the front teeth are lit.
+    to_corner = np.abs(pixels.real) / np.where(pixels.real < 0, left, right)
+    shadow = (0.72 - 0.4 * bared) * smoothstep(to_corner, 0.22 + 0.23 * bared, 0.8 + 0.15 * bared)
+    row[..., 1] *= (1 - 0.24 * across**2) * (1 - shadow)
     return row
 
 
 def drawn(
-    pixels: np.ndarray, layers: np.ndarray, landmarks: np.ndarray, mask: np.ndarray, colour: np.ndarray
+    pixels: np.ndarray,
+    layers: np.ndarray,
+    landmarks: np.ndarray,
+    mask: np.ndarray,
+    colour: np.ndarray,
+    bared: float,
 ) -> np.ndarray:
     """Within `mask`, the `traced` layers take the photo's place. `colour` is from `teeth_light`."""
     span, mouth = eye_span(landmarks), landmarks[48:]
     window = Window.around(mouth.min(axis=0) - 0.15 * span, mouth.max(axis=0) + 0.15 * span, pixels)
     photo, mask = pixels[window.slices], mask[window.slices]
     layers = cv2.GaussianBlur(layers, (0, 0), max(1.0, 0.4 * HALF_ROW / (_HALF_SMILE * span)))
-    # A smile bares the teeth. Lips that only part show their tips, in shadow.
-    bared = float(smoothstep(shape_model().split(landmarks[None]).expression[0, 0], 0.1, 0.9))
-    upper, enamel, gums, gloss = cv2.split(
-        _row(layers, landmarks, window, False, np.interp(bared, (0, 1), _UPPER_HEIGHTS))
-    )
-    lower, lower_enamel, *_ = cv2.split(_row(layers, landmarks, window, True, _LOWER_HEIGHT))
+    upper, enamel, gums, gloss = cv2.split(_row(layers, landmarks, window, False, bared))
+    lower, lower_enamel, *_ = cv2.split(_row(layers, landmarks, window, True, bared))
     open_space = 1 - smoothstep(blurred(upper, 0.014 * span), 0, 0.6)
-    lower *= (0.16 + 0.44 * bared) * (0.25 + 0.75 * open_space)
+    lower *= (0.22 + 0.38 * bared) * (0.25 + 0.75 * open_space)
     # The lips shade what lies just behind them, and the upper lip most.
     clear = blurred(mask / mask.max(), 0.013 * span)
     clear = smoothstep(0.6 * clear + 0.4 * np.roll(clear, round(0.012 * span), axis=0), 0.3, 0.97)
-    shade = upper * (0.85 + 0.15 * bared) * (enamel + _GLOSS * gloss) + (1 - upper) * lower * lower_enamel
-    shade += (1 - upper) * (1 - lower) * (0.05 + 0.14 * enamel * open_space)
+    shade = upper * (0.9 + 0.1 * bared) * (enamel + _GLOSS * gloss) + (1 - upper) * lower * lower_enamel
+    shade += (1 - upper) * (1 - lower) * (0.04 + 0.08 * enamel * open_space)
     shade *= 0.45 + 0.55 * clear
     skin = _brightest(photo.reshape(-1, 3), 0.35)
     colourful = float(smoothstep(1 - skin[1:].min() / skin[0], 0, 0.08))
-    shade **= 1 - 0.25 * smoothstep(lab(skin)[0], 78, 92)  # In a burnt-out face, no shadow is deep.
-    inside = (shade[..., None] / _USUAL_SHADE).clip(1e-3) ** (1 + colourful * (_DEPTHS - 1))
+    shade **= 1 - 0.32 * smoothstep(lab(skin)[0], 72, 90)  # In a burnt-out face, no shadow is deep.
+    depths = 1 + (colourful * (1 - 0.55 * upper))[..., None] * (_DEPTHS - 1)  # Shaded teeth are not pink.
+    inside = (shade[..., None] / _USUAL_SHADE).clip(1e-3) ** depths
     inside *= 1 + (bared * upper * gums)[..., None] * (_GUMS**colourful * 0.65 ** (1 - colourful) - 1)
     tooth, light = _enamel(colour, skin, _shine(pixels, landmarks), colourful), _columns(photo, span)
     # What the lamp misses has the hue of the skin around it. With less, it looks grey.
@@ -132,7 +152,10 @@ def drawn(
     black[2] = min(black[2], black[0] + 8)  # A blue sky or shirt is no tint of the print.
     inside += black * (1 - inside / 255) ** 3
     result = pixels.copy()
-    result[window.slices] += blurred(mask[..., None] * (inside - photo), blur_of(pixels, landmarks))
+    # The lips roll in towards the mouth. Lit to their very edge, they look cut out.
+    rolled = photo * (1 - _ROLL * blurred(mask, 0.016 * span))[..., None] ** (1 + colourful * (_DEPTHS - 1))
+    change = rolled - photo + mask[..., None] * (inside - rolled)
+    result[window.slices] += blurred(change, blur_of(pixels, landmarks))
     result[window.slices] += (mask * np.sqrt(shade) * grain_like(photo))[..., None]
     return result
 

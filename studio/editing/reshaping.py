@@ -12,7 +12,7 @@ from studio.editing.background import free_to_move
 from studio.editing.colours import in_own_tones
 from studio.editing.creases import Creases
 from studio.editing.head_map import from_square
-from studio.editing.lip_shapes import less_open, opening, past_a_frown, with_a_dropped_jaw
+from studio.editing.lip_shapes import opening, parted_naturally, past_a_frown, with_a_dropped_jaw
 from studio.editing.other_face import fitted_move
 from studio.editing.subject import Subject
 from studio.editing.teeth import traced
@@ -54,7 +54,8 @@ class Reshaper:
             and np.abs(after.texture - before.texture).max() < 0.5
         ):
             return own
-        target = with_a_dropped_jaw(own, less_open(own, past_a_frown(own, target)))
+        bared = mouth.bared_share(target := past_a_frown(own, target), after.typical_landmarks)
+        target = with_a_dropped_jaw(own, parted_naturally(own, target, bared), bared)
         if subject.hides_mouth:
             target[48:] = own[48:]
         side, warp = len(before.texture), FaceWarp(own, target)
@@ -82,7 +83,7 @@ class Reshaper:
         pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)
         pixels = self._retextured(pixels, after, target - window[:2], window, places, allowed, other)
         if (inside := parted * np.float32(mouth.drawn_share(own, target, subject.shows_teeth))).max() > 0.05:
-            pixels = mouth.drawn(pixels, self.teeth, opened - window[:2], inside, subject.teeth_colour)
+            pixels = mouth.drawn(pixels, self.teeth, opened - window[:2], inside, subject.teeth_colour, bared)
         image[window.slices] = pixels.round().clip(0, 255)
         return target
 

@@ -37,6 +37,7 @@ class Layers(NamedTuple):
     things: tuple[Thing, ...] = ()  # `texture` is without them
     traits: tuple[Trait, ...] = ()
     own_shape: Any = None  # what d adds to the landmarks
+    typical_landmarks: Any = None  # from s alone
 
 
 class Network(nn.Module):

@@ -6,7 +6,7 @@ from scipy.ndimage import binary_dilation, binary_erosion, gaussian_filter
 
 from studio.editing import brows, lips
 from studio.editing.feature_shifts import shifts_between
-from studio.editing.lip_shapes import less_open, with_a_dropped_jaw
+from studio.editing.lip_shapes import parted_naturally, with_a_dropped_jaw
 from studio.editing.mouth import mouth_gap
 from studio.faces.masks import polygon
 from studio.faces.spline import sample
@@ -85,8 +85,8 @@ def test_lips_that_are_ajar_open_plainly_and_closed_ones_get_no_slit():
         points[[67, 66, 65], 1] = points[[61, 62, 63], 1] + gap * (points[45, 0] - points[36, 0])
         return points
 
-    assert mouth_gap(less_open(with_gap(0.035), with_gap(0.07))) > 0.075
-    assert mouth_gap(less_open(with_gap(0.005), with_gap(0.025))) < 0.008
+    assert mouth_gap(parted_naturally(with_gap(0.035), with_gap(0.07))) > 0.075
+    assert mouth_gap(parted_naturally(with_gap(0.005), with_gap(0.025))) < 0.008
 
 
 def test_lips_part_by_the_jaw_and_a_lip_that_only_moves_is_left_alone():

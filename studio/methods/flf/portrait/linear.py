@@ -56,6 +56,7 @@ class Decoded(NamedTuple):
     colours: Tensor
     typical_colours: Tensor  # from s alone
     own_shape: Tensor  # what d adds to the shape
+    typical_shape: Tensor  # from s alone
 
 
 class LinearHeads(nn.Module):
@@ -136,6 +137,7 @@ class LinearHeads(nn.Module):
             (typical + (l[:, _SHAPE:] + F.pad(skin, (3, 0))) * _COLOUR_UNIT).view(-1, 2, 3),
             typical.view(-1, 2, 3),
             own,
+            s @ self.shape_effects,
         )
 
     def amounts(self, s: Tensor) -> Tensor:

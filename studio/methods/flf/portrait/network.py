@@ -139,9 +139,9 @@ class PortraitNetwork(FlfNetwork):
         fixed, inputs = self.decoder_inputs(codes["d"], codes["s"], codes["l"])
         plain, parts = self.decoder(*inputs)
         textures = coloured(plain, parts.sigmoid(), fixed.colours, self.config.soft_dye)
-        shapes, own_shapes = (
+        shapes, own_shapes, typical_shapes = (
             each.view(len(plain), -1, 2).cpu().numpy() * self.size / 128
-            for each in (fixed.shape, fixed.own_shape)
+            for each in (fixed.shape, fixed.own_shape, fixed.typical_shape)
         )
         things: list[list[Thing]] = [[] for _ in plain]
         bare = whole_square(self.linear.average_face(), self.size)
@@ -163,11 +163,12 @@ class PortraitNetwork(FlfNetwork):
             things,
             self._traits(codes["s"]),
             own_shapes,
+            reference_shape(self.size) + typical_shapes,
             strict=True,
         )
         return [
-            Layers(shaped(texture, shape), plain, shape, hair, typical, skin, tuple(worn), traits, own)
-            for texture, plain, shape, (hair, skin, typical, _), worn, traits, own in rows
+            Layers(shaped(texture, shape), plain, shape, hair, typical, skin, tuple(worn), traits, own, usual)
+            for texture, plain, shape, (hair, skin, typical, _), worn, traits, own, usual in rows
         ]
 
     def _traits(self, s: Tensor) -> list[tuple[Trait, ...]]:
