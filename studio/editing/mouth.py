@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 from scipy.interpolate import PchipInterpolator
-from scipy.ndimage import gaussian_filter1d
 
-from studio.editing.colours import LUMINANCE, lab, rgb
+from studio.editing.colours import LUMINANCE, lab
 from studio.editing.focus import blur_of, grain_like
+from studio.editing.mouth_light import brightest, enamel_colour, hardness, light_by_column, shine_on
 from studio.editing.teeth import HALF_ROW, LOWER_LIP, TOOTH, UPPER_LIP
-from studio.faces.masks import blurred, cheeks, hull, smoothstep
+from studio.faces.masks import blurred, cheeks, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
 from studio.faces.shape_model import shape_model
@@ -17,15 +17,12 @@ _HALF_SMILE = 0.32  # in eye spans, from the middle of a smile to its inner corn
 _UPPER_HEIGHTS, _LOWER_HEIGHT = (0.056, 0.1), 0.04  # of what shows of the teeth, in eye spans
 _FILLED = 0.87  # the share of a smile's gap that the upper teeth take
 _LOWER_ROW = (1.35, -1)  # Its teeth are narrower, and point up.
-_BLEED = np.array([0, 4, -3.5], np.float32)  # in L*a*b*, against real smiles in large photos
 _USUAL_SHADE = 0.89  # of the bright part of a drawn smile
 _GUMS = np.array([0.87, 0.65, 0.66], np.float32)  # over the colour of a tooth
 # A shadow in the mouth is lit by flesh, so it loses red last.
 _DEPTHS = np.array([0.74, 1.11, 1.22], np.float32)
 _GLOSS = 0.07
 _ROLL = 0.7  # twice the share of the light that a lip loses at its inner edge
-_OVER_SHINE = 1.12  # the L* of teeth before the lips shade them, over that of a shine on the skin
-_LIGHTER = 14  # in L*: the least by which teeth outshine the skin around them
 
 
 def drawn_share(own: np.ndarray, target: np.ndarray, own_teeth: float) -> float:
@@ -128,18 +125,21 @@ def drawn(
     open_space = 1 - smoothstep(blurred(upper, 0.014 * span), 0, 0.6)
     lower *= (0.22 + 0.38 * bared) * (0.25 + 0.75 * open_space)
     # The lips shade what lies just behind them, and the upper lip most.
-    clear = blurred(mask / mask.max(), 0.013 * span)
-    clear = smoothstep(0.6 * clear + 0.4 * np.roll(clear, round(0.012 * span), axis=0), 0.3, 0.97)
+    clear, hard = blurred(mask / mask.max(), 0.013 * span), hardness(pixels, landmarks)
+    cast = np.roll(clear, round((1 + hard) * 0.012 * span), axis=0)
+    clear = smoothstep(0.6 * clear + 0.4 * cast, 0.3, 0.97)
     shade = upper * (0.9 + 0.1 * bared) * (enamel + _GLOSS * gloss) + (1 - upper) * lower * lower_enamel
     shade += (1 - upper) * (1 - lower) * (0.04 + 0.08 * enamel * open_space)
     shade *= 0.45 + 0.55 * clear
-    skin = _brightest(photo.reshape(-1, 3), 0.35)
+    skin = brightest(photo.reshape(-1, 3), 0.35)
     colourful = float(smoothstep(1 - skin[1:].min() / skin[0], 0, 0.08))
-    shade **= 1 - 0.32 * smoothstep(lab(skin)[0], 72, 90)  # In a burnt-out face, no shadow is deep.
+    # In a burnt-out face no shadow is deep, and in a hard light all are.
+    shade **= 1 - 0.32 * smoothstep(lab(skin)[0], 72, 90) * (1 - hard) + 0.45 * hard
     depths = 1 + (colourful * (1 - 0.55 * upper))[..., None] * (_DEPTHS - 1)  # Shaded teeth are not pink.
     inside = (shade[..., None] / _USUAL_SHADE).clip(1e-3) ** depths
     inside *= 1 + (bared * upper * gums)[..., None] * (_GUMS**colourful * 0.65 ** (1 - colourful) - 1)
-    tooth, light = _enamel(colour, skin, _shine(pixels, landmarks), colourful), _columns(photo, span)
+    tooth = enamel_colour(colour, skin, shine_on(pixels, landmarks), colourful)
+    light = light_by_column(photo, span) ** (1 + 0.7 * hard)
     # What the lamp misses has the hue of the skin around it. With less, it looks grey.
     to_skin = skin / (skin @ LUMINANCE) * (tooth @ LUMINANCE + 1) / (tooth + 1)
     inside *= tooth * light * to_skin ** (0.6 * smoothstep(shade[..., None] * light, 0.9, 0.35))
@@ -147,7 +147,7 @@ def drawn(
     over = (inside.max(axis=2, keepdims=True) - 238).clip(0)
     inside = np.minimum(inside - 0.7 * (over - 17 * np.tanh(over / 17)), 255)
     # In a faded photo, the hollow is no darker than the pupils.
-    black = 255 - _brightest(255 - pixels[::2, ::2].reshape(-1, 3), 0.004)
+    black = 255 - brightest(255 - pixels[::2, ::2].reshape(-1, 3), 0.004)
     black = black.clip(0) * min(1, 70 / (abs(black @ LUMINANCE) + 1))
     black[2] = min(black[2], black[0] + 8)  # A blue sky or shirt is no tint of the print.
     inside += black * (1 - inside / 255) ** 3
@@ -158,35 +158,3 @@ def drawn(
     result[window.slices] += blurred(change, blur_of(pixels, landmarks))
     result[window.slices] += (mask * np.sqrt(shade) * grain_like(photo))[..., None]
     return result
-
-
-def _enamel(colour: np.ndarray, skin: np.ndarray, shine: float, colourful: float) -> np.ndarray:
-    # The network learnt from small photos, in which the red of the lips bleeds into the teeth.
-    tooth = lab(colour) - colourful * _BLEED
-    # Teeth are lighter than the skin and less red. In a warm light, they are neither blue nor green.
-    lightness, red, yellow = lab(skin)
-    # On dark skin, a shine says best how bright the light is.
-    tooth[0] += 0.6 * np.clip(_OVER_SHINE * shine - tooth[0], 0, 14) * smoothstep(lightness, 80, 60)
-    tooth[0], tooth[2] = min(max(tooth[0], lightness + _LIGHTER), 98), max(tooth[2], 0.33 * yellow)
-    least = max(0.27 * tooth[2], 0.55 * tooth[2] - 4.5)
-    tooth[1] = min(max(tooth[1], least), max(0.55 * red, 0))
-    # Teeth with less red than the skin beside them look grey, however pale they are.
-    return np.maximum(rgb(tooth), (1.08 * colourful * skin[0], 0, 0))
-
-
-def _shine(pixels: np.ndarray, landmarks: np.ndarray) -> float:
-    """The L* of the brightest spots between the brows and the nostrils."""
-    spots = np.vstack([pixels[hull(landmarks[17:36], pixels.shape) > 0][::5], (0, 0, 0)])
-    return float(np.quantile(lab(spots)[:, 0], 0.99))
-
-
-def _columns(photo: np.ndarray, span: float) -> np.ndarray:
-    """The light in each column, so that a shadow across the lips falls on the teeth too."""
-    columns = gaussian_filter1d(np.quantile(photo @ LUMINANCE, 0.8, axis=0), 0.07 * span) + 10
-    middle = columns[len(columns) // 4 : 1 + 3 * len(columns) // 4].max()
-    return (1.1 * columns[:, None] / middle).clip(max=1) ** 0.8
-
-
-def _brightest(colours: np.ndarray, share: float) -> np.ndarray:
-    grey = colours @ LUMINANCE
-    return colours[grey >= np.quantile(grey, 1 - share)].mean(axis=0) + 4

@@ -84,6 +84,14 @@ def beard(side: int) -> np.ndarray:
 
 
 @cache
+def under_lip(side: int) -> np.ndarray:
+    """Where the lower lip casts its shadow."""
+    shape = reference_shape(side)
+    corners = np.vstack([shape[55:60], np.add(shape[56:59], (0, side / 22))])
+    return fading_out(hull(corners, (side, side)), side / 30)[..., None]
+
+
+@cache
 def brows(side: int) -> np.ndarray:
     brows = hull(reference_shape(side)[17:27], (side, side))
     return fading_out(cv2.dilate(brows, np.ones((3, 3))), side / 40)[..., None]

@@ -33,3 +33,23 @@ def test_a_wide_mouth_that_opens_gets_no_grin(portraits, me):
     wide = replace(me, landmarks=points)
     parted, grin = (portraits.edit(wide, {"open_mouth": 1, "smiling": smile}) for smile in (0, 1))
     assert column(parted, 0.6)[:, 0].max() < 0.8 * column(grin, 0.6)[:, 0].max()
+
+
+def test_teeth_on_the_dark_side_of_a_face_lie_in_its_shadow(portraits, me):
+    middle, span = me.landmarks[62, 0], eye_span(me.landmarks)
+    lamp = np.interp(np.arange(me.image.shape[1]), middle + span * np.array([0, 0.15]), (1, 0.25))[:, None]
+    halved = replace(me, image=(me.image * lamp).astype(np.uint8))
+    even, hard = (portraits.edit(each, {"smiling": 1, "open_mouth": 1}) for each in (me, halved))
+    assert column(hard, 0.65)[:, 0].max() < 0.33 * column(even, 0.65)[:, 0].max()
+
+
+def test_a_smile_keeps_a_deep_shadow_under_the_lip(portraits, me):
+    def under_lip(face):
+        x, y = (face.landmarks[57] + (0, 0.05 * span)).round().astype(int)
+        return rgb2lab(face.image[y - 2 : y + 3, x - 8 : x + 9])[..., 0].mean()
+
+    span, (rows, columns) = eye_span(me.landmarks), np.indices(me.image.shape[:2])
+    x, y = me.landmarks[57] + (0, 0.05 * span)
+    shadow = 1 - 0.75 * np.exp(-(((columns - x) / (0.25 * span)) ** 4) - ((rows - y) / (0.06 * span)) ** 4)
+    photo = replace(me, image=(me.image * shadow[..., None]).astype(np.uint8))
+    assert under_lip(portraits.edit(photo, {"smiling": 1, "open_mouth": 1})) < under_lip(photo) + 6
