@@ -68,7 +68,33 @@ def mended_hair(
     # A mere rim is the size of a cell, and no news.
     away = cv2.distanceTransform((hair < 0.5).astype(np.uint8), cv2.DIST_L2, 5).clip(max=9)
     found *= blurred(cv2.dilate(found * smoothstep(away, 2.5, 4), np.ones((9, 9))), 1)
-    # Plain black looks like nothing, though it may well be hair.
-    shows = smoothstep(blurred(np.abs(level - blurred(level, 2)), 3), 1.2, 2.5)
-    gone = smoothstep(blurred(cv2.dilate(logits, np.ones((3, 3))), 1.5), -1.8, -3.3) * shows
+    grounded = smoothstep((own - other) / (other + own + 25), 0.05, 0.3)
+    gone = _something_else(logits, level, grounded, skin, points)
     return np.maximum(hair * (1 - gone), found).astype(np.float32)
+
+
+def _something_else(
+    logits: np.ndarray, level: np.ndarray, grounded: np.ndarray, skin: np.ndarray, points: np.ndarray
+) -> np.ndarray:
+    """From 0 to 1. `grounded` is where the colour is that of the ground, rather than the hair's."""
+    best = blurred(cv2.dilate(logits, np.ones((3, 3))), 1.5)
+    off_skin = 1 - blurred(cv2.dilate(skin, np.ones((5, 5))), 1)  # A cell that holds some scores low.
+    gone = smoothstep(logits, -0.8, -2.2) * blurred(grounded, 1) * off_skin
+    gone = np.maximum(gone, smoothstep(best, -1.8, -3.3))
+    # Plain black looks like nothing. On the crown it may well be hair, but lower down it is mostly clothes.
+    gone *= smoothstep(blurred(np.abs(level - blurred(level, 2)), 3), 1.2, 2.5)
+    low = smoothstep(np.arange(len(level), dtype=np.float32), points[30, 1], points[57, 1])[:, None]
+    gone = np.maximum(gone, low * smoothstep(best, -0.4, -1.6) * off_skin)
+    # Clothes run on below what was looked at.
+    last = _SEEN.top + _SEEN.height - _EDGE
+    alike = smoothstep(blurred(np.abs(level[last:] - level[last]), 1), 30, 15)
+    gone[last:] = np.maximum(gone[last:], gone[last] * np.minimum.accumulate(alike))
+    return gone
+
+
+def solid_hair(hair: np.ndarray, skin: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """Where both looks see nothing but hair, so that a bright streak is no gap."""
+    inside = np.minimum(cv2.erode(hair, np.ones((7, 7))), cv2.erode(hair + skin, np.ones((17, 17))))
+    return blurred(
+        smoothstep(inside, 0.8, 0.95) * smoothstep(cv2.erode(logits, np.ones((3, 3))), 2.5, 4.5), 1
+    )

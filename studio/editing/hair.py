@@ -9,10 +9,7 @@ from studio.editing.lamp import lamp_colour, light_on_face, print_veil
 from studio.editing.mattes import Mattes
 from studio.faces.masks import blurred, smoothstep
 from studio.models.hair_light import USUAL_COLOURS
-from studio.models.network import Layers
 
-# In a mean over many heads, skin and lamps give grey hair the first chroma, and dull brown to the second.
-_CHROMA = (9.5, 14.0)
 _STREAKS = 12.0  # how far the a* and b* of natural hair stray from their mean
 # How the a* and the b* within one head of hair rise and fall with its L*, after CelebA's training photos.
 _TONES = (0, 8, 17, 32, 47, 62, 77, 90, 100)
@@ -27,7 +24,11 @@ _REDDER = np.array([0.16, 0.09, 0, 0.08], np.float32)  # for the same kinds: how
 _GLOSSES = np.array(
     [0.5, 0.25, 0, 0], np.float32
 )  # likewise: how much brighter a gloss is than the curves say
-_ANOTHER_KIND = (4.0, 11.0)  # distances in L*a*b* between the typical colours of two values of s
+_MOST_CAST, _KIND_REDS = (
+    9.0,
+    np.array([-2, 4, 2, -3], np.float32),
+)  # in a*: of the shadows, and each kind's over theirs
+_RED = np.array([1.7, -0.55, 0], np.float32)  # levels of RGB for a unit of a*
 _FADED = 40  # the level of black in a faded photo, at most
 _WELL_LIT = 80.0  # the L* of the brightest parts of a photo in good light
 
@@ -81,8 +82,9 @@ class Hair:
         # Dark blond hair is decoded much as grey is, so the change alone would leave it as it was.
         if (lacking := lab(after)[0] - self.mean[0]) > 0:
             change[0] += dyed * max(0, lacking - change[0])
+        black = float(smoothstep(lab(after)[0], 1.5 * _BLACK_HAIR, _BLACK_HAIR))
         if change[0] > 0:  # A dim light holds this back, and no hair is made lighter to make it black.
-            change *= self.light * smoothstep(lab(after)[0], _BLACK_HAIR, 1.5 * _BLACK_HAIR)
+            change *= self.light * (1 - black * np.array([1, 1 - dyed, 1 - dyed]))
             # Black hair hides its locks, and bears less lightening than brown before it looks painted.
             change[0] *= 0.92 + 0.08 * smoothstep(self.mean[0], 8, 24)
         else:  # White hair in a bright light makes a light blond.
@@ -105,7 +107,9 @@ class Hair:
             recoloured = recoloured + anew * (self._lit(lightness, after) - recoloured)
         # A darker dye lightens no shadow, which would turn a dark collar or a nape into grey strands.
         lifted = (self.pixels @ LUMINANCE + 2) / (recoloured @ LUMINANCE).clip(1)
-        recoloured = recoloured * lifted.clip(max=1)[:, None] ** float(smoothstep(-change[0], 0, 4))
+        recoloured = recoloured * lifted.clip(max=1)[:, None] ** max(
+            black, float(smoothstep(-change[0], 0, 4))
+        )
         # Thin dark hair shows the scalp, and no rim of white.
         thin = np.minimum(self.pixels, shades.scalp)
         recoloured += float(smoothstep(-change[0], 2, 16)) * shades.stays_fair[:, None] * (thin - recoloured)
@@ -153,6 +157,9 @@ class Hair:
         say = 0.7 - 0.5 * kinds[1] * (plain[0] - plain[2] > learnt[0] - learnt[2])
         hue = (1 - say) * (plain - plain.mean()) + say * self.colourful * (learnt - learnt.mean())
         lit = with_gain(lit, (level + hue).astype(np.float32), _SOFTENING)
+        # It takes all beside the neck for a deep shadow, but light passes through a lone fair lock.
+        dimmer = (0.85 * self.weights @ lit[:, 1] / lit[:, 1].clip(10)).clip(1)
+        lit *= (dimmer ** (0.7 * kinds[2:].sum() * self.shades.lit_through))[:, None]
         # The network learnt from photos that were too small to show strands.
         lit = with_gain(lit, _STRANDS * self.shades.strands[:, None] * (1.3 - lit[:, 1:2] / 255), 25)
         # Fair hair pales where it is bright, or it looks like brass.
@@ -162,36 +169,24 @@ class Hair:
         blue = np.minimum(blue, red * (1 - self.colourful * self.vividness[0] * (kinds @ _LEAST_WARMTH)))
         yellowest = self.yellowest - kinds @ _REDDER
         green = green.clip(*(blue + share * (red - blue) for share in (yellowest - 0.08, yellowest)))
-        # Hair of a single hue looks like a tinted print.
-        lit = np.column_stack([red, green, blue]) * self.lamp * np.exp(self.shades.tints)
+        # Blond hair passes for a warm light, in which grey would be beige, and no change.
+        silver = 0.25 * kinds[3] * float(smoothstep(self.mean[0], 30, 45))
+        red, blue = (each + silver * (green - each) for each in (red, blue))
+        # Hair of a single hue looks like a tinted print, but grey hair keeps few of its old streaks.
+        tints = (1 - 0.6 * kinds[3]) * self.shades.tints
+        lit = np.column_stack([red, green, blue]) * self.lamp * np.exp(tints)
         # The gloss of black hair has the colour of the light on the face. A grey one looks pasted on.
         lit *= (self.face_light / self.lamp) ** (kinds[0] + 0.5 * kinds[1])
         lit *= 1 + kinds @ _GLOSSES * self.shades.gloss[:, None]
         # No hair is blacker than the pupils in a faded photo.
         lit *= np.hypot(1, self.black / (lit @ LUMINANCE).clip(2))[:, None]
-        return lit + self.veil * (1 - lit / 255)
+        lit += self.veil * (1 - lit / 255)
+        # Beside shadows that a print has reddened, hair that is less red looks olive.
+        lacking = (min(self.cast, _MOST_CAST) - lab(self.weights @ lit)[1] + _KIND_REDS @ kinds).clip(0)
+        return lit + lacking * smoothstep(np.array(self.cast, np.float32), 2, 6) * _RED * (
+            1 - lit[:, 1:2] / 255
+        )
 
 
 def _tints(lightness: np.ndarray | float) -> np.ndarray:
     return np.column_stack([np.interp(lightness, _TONES, each) for each in _TINTS])
-
-
-def aimed_hair_colour(before: Layers, after: Layers) -> np.ndarray:
-    """The further s changes the colour, the less is kept of the hair's own tint."""
-    usual, typical = (_purer(lab(each.typical_hair_colour)) for each in (before, after))
-    share = 0.85 * smoothstep(np.sqrt(np.square(typical - usual).sum()), 0, 8)
-    aim = lab(after.hair_colour) * (1 - share) + share * typical
-    return rgb(aim)
-
-
-def dyed_share(before: Layers, after: Layers) -> float:
-    usual, typical = (lab(each.typical_hair_colour) for each in (before, after))
-    return float(smoothstep(np.linalg.norm(typical - usual, axis=0), *_ANOTHER_KIND))
-
-
-def _purer(colour: np.ndarray) -> np.ndarray:
-    vividness = 0.5 + np.interp(colour[0], (25, 50), (0.52, 0.72)) * smoothstep(
-        np.hypot(*colour[1:]), *_CHROMA
-    )
-    # The skin that shows through hair makes its mean too pink.
-    return colour * (1.05, (0.6 + 0.25 * vividness) * vividness, 1.05 * vividness)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import torch
+from scipy.ndimage import distance_transform_edt
 
 from studio.devices import exclusive
 from studio.editing.hair_likeness import likeness, without_the_unlike
@@ -11,6 +12,7 @@ from studio.models.hair_matte import BEYOND, SIDE_STEP, hair_matte
 from studio.models.head_parts import HAIR, SKIN, head_parts
 
 _REACH = 22  # pixels, by which a lock may run on past the network's mask
+_BY_THE_FRAME = 3  # pixels
 # `hair-matte` errs less, but takes some woolly clothes for hair that `head-parts` does not.
 _MATTE_SHARE = 0.7
 
@@ -39,6 +41,27 @@ def marked(
     if like is None:
         return skin, hair, hair
     return skin, hair, without_the_unlike(hair, np.pad(like, margins, mode="edge"), square, points)
+
+
+def off_the_frame(within: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+    """What lies well `within` the photo, and for each pixel the index of the nearest that does."""
+    inner = cv2.erode(within, np.ones((2 * _BY_THE_FRAME + 1,) * 2))
+    return inner, tuple(distance_transform_edt(1 - inner, return_distances=False, return_indices=True))
+
+
+def past_the_frame(hair: np.ndarray, square: np.ndarray, within: np.ndarray) -> np.ndarray:
+    """The networks see no hair beyond the photo, and so doubt the last of it. That would stay as a strip."""
+    inner, nearest = off_the_frame(within)
+    # A crown may end just short of the edge. Hair that runs on is broad there, and keeps its colour.
+    pixels, broad = (
+        blurred(square.astype(np.float32), 0.7),
+        cv2.erode(hair * inner + 1 - inner, np.ones((9, 9))),
+    )
+    further = (
+        blurred(pixels * (inner * hair**4)[..., None], 6) / blurred(inner * hair**4 + 1e-9, 6)[..., None]
+    )
+    alike = smoothstep(np.linalg.norm(pixels - further[nearest], axis=2), 75, 40)
+    return np.maximum(hair, smoothstep(broad[nearest], 0.7, 0.9) * alike * (1 - inner))
 
 
 def touching(mask: np.ndarray, anchor: np.ndarray) -> np.ndarray:

@@ -35,6 +35,7 @@ class Shades:
     tones: np.ndarray  # as `normal_scores`, in a row for each kind of hair
     strands: np.ndarray  # what is finer than the tones, in units of its usual contrast
     gloss: np.ndarray  # from 0 to 1: where the hair mirrors the lamp, as dark hair would too
+    lit_through: np.ndarray  # from 0 to 1: a lock that hangs alone before something bright
     tints: np.ndarray  # as `OwnDetail`'s
     stays_dark: np.ndarray  # how much of a lightening is held back
     dyed_dark: np.ndarray  # how far what stays dark takes the new hue all the same
@@ -126,6 +127,7 @@ class Shades:
             tones=2.4 * np.tanh(tones / 2.2) - broken,
             strands=strands * np.sqrt(share),
             gloss=smoothstep(tones[0] + 0.6 * (wisps + strands), 1.5, 5.5) * (1 - edge),
+            lit_through=thin * smoothstep(near(hair, 16), 0.4, 0.22),
             tints=detail.tints * shown[:, None],
             stays_dark=1 - (1 - kept) * (1 - roots * (1 - 0.6 * thin)),
             dyed_dark=(1 - on_scalp) * (1 - 0.6 * fading),

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import torch
 
-from studio.editing.closer_look import closer_look, mended_hair
+from studio.editing.closer_look import closer_look, mended_hair, solid_hair
 from studio.editing.ears import ear_zone
 from studio.editing.hair_mask import (
     baldness,
@@ -14,10 +14,13 @@ from studio.editing.hair_mask import (
     dark_sideburns,
     fringe,
     marked,
+    off_the_frame,
+    past_the_frame,
     touching,
     white_sideburns,
 )
 from studio.editing.in_front import in_front
+from studio.editing.nape import by_the_neck
 from studio.editing.neighbours import neighbours_hair
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
@@ -49,6 +52,7 @@ class HeadMap:
     hairline: np.ndarray  # the skin beside the hair, away from the brows and the eyes
     fringe: np.ndarray  # around the narrow locks on the forehead
     ears: np.ndarray  # where they may be
+    solid: np.ndarray  # hair with no gaps in it
     in_front: np.ndarray  # of the face, as a hand may be
     device: torch.device
 
@@ -61,7 +65,9 @@ class HeadMap:
         closer = closer_look(face.image, matrix, within, device)
         # A chin that the photo's edge cuts off is not hidden by anything.
         things = in_front(closer[..., 1:].max(axis=2), skin + any_hair + 1 - within, points)
-        hair = mended_hair(hair, skin, closer[..., 0], square, points)
+        # A cell at the photo's edge holds less hair than the photo does.
+        logits = np.maximum(closer[..., 0], closer[..., 0][off_the_frame(within)[1]].clip(max=0))
+        hair = mended_hair(hair, skin, logits, square, points)
         outline, crown = (hull(each, skin.shape) for each in (points, with_forehead(points, _CROWN)))
         edge = (np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]) / _EDGE).clip(max=1).astype(np.float32)
         # Two heads may touch by an ear or a cheek, so such narrow bridges are cut first.
@@ -78,6 +84,8 @@ class HeadMap:
         anchor[:brows] |= cv2.dilate(crown, np.ones((_BAND, _BAND)))[:brows]
         anchor[round(points[57, 1]) :] = 0  # What only meets the skin below the mouth is clothing.
         hair *= touching(hair, anchor)
+        hair = np.maximum(hair, by_the_neck(hair, skin, logits, square, points))
+        hair = past_the_frame(hair, square, within)
         face_too = np.maximum(skin, cv2.dilate(outline, np.ones((3, 3))))
         hair = before_a_plain_wall(hair, square, face_too, chin) * np.outer(edge, edge)
         hair *= 1 - baldness(pixels := square.astype(np.float32), hair, skin)
@@ -97,7 +105,7 @@ class HeadMap:
         bare = spread_out(pixels, cv2.erode(clear, np.ones((3, 3))) ** 6)
         on_head, guide = smoothstep(skin + hair, 0.7, 0.95), rough_guide(pixels, hair, skin)
         zones = _unlikely(hair, skin, points), bare, beside * on_head, locks * on_head, ear_zone(skin, points)
-        return cls(pixels, hair, skin, guide, *zones, things, device)
+        return cls(pixels, hair, skin, guide, *zones, solid_hair(hair, skin, logits), things, device)
 
 
 def _unlikely(hair: np.ndarray, skin: np.ndarray, points: np.ndarray) -> np.ndarray:

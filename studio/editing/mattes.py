@@ -43,7 +43,7 @@ class Mattes:
         window = Window.around(places.min(axis=0) - margin, places.max(axis=0) + margin, face.image)
         local = np.column_stack([matrix[:, :2], transform(np.array(window[:2]), matrix)])
         flags, border = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
-        skin, unlikely, inside, bare, hairline, locks, ears = (
+        skin, unlikely, inside, bare, hairline, locks, ears, solid = (
             cv2.warpAffine(each, local, window[2:], flags=flags, borderMode=border)
             for each in (
                 head.skin,
@@ -53,13 +53,14 @@ class Mattes:
                 head.hairline,
                 head.fringe,
                 head.ears,
+                head.solid,
             )
         )
         pixels = face.image[window.slices].astype(np.float32)
         found, apart = hair_share(pixels, head.guide, local, head_size, head.device)
         hair = ((found - unlikely) / (1.001 - unlikely)).clip(0, 1) * smoothstep(unlikely, 1, 0.6)
         on_skin = _thin_on_skin(pixels - bare, inside - bare, hairline, locks)
-        hair, found = np.maximum(hair, on_skin), np.maximum(found, on_skin)
+        hair, found = (np.maximum.reduce([each, on_skin, solid]) for each in (hair, found))
         hair *= 1 - ears * blurred(as_red_as_skin(pixels, hair, skin, head_size), head_size / 160)
         skin = np.minimum(smoothstep(skin, 0.2, 0.7), 1 - hair)
         features = np.maximum.reduce(

@@ -10,7 +10,7 @@ from studio.data.aligned_set import Squares
 from studio.editing import texture_change
 from studio.editing.colours import log_gain, with_gain
 from studio.editing.finish import Finish
-from studio.editing.hair import aimed_hair_colour, dyed_share
+from studio.editing.hair_aim import aimed_hair_colour, dyed_share
 from studio.editing.head_map import to_square
 from studio.editing.other_face import with_complexion
 from studio.editing.relighting import as_bright, light_gain, on_the_head, without_shine

@@ -38,6 +38,7 @@ class Layers(NamedTuple):
     traits: tuple[Trait, ...] = ()
     own_shape: Any = None  # what d adds to the landmarks
     typical_landmarks: Any = None  # from s alone
+    hair_kinds: Any = None  # the part of s that changes the colour of the hair
 
 
 class Network(nn.Module):

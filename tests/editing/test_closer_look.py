@@ -4,8 +4,9 @@ import torch
 
 import studio
 from studio.data.gallery import GALLERY_DIR
-from studio.editing.closer_look import closer_look, mended_hair
+from studio.editing.closer_look import closer_look, mended_hair, solid_hair
 from studio.editing.head_map import to_square
+from studio.editing.nape import by_the_neck
 from studio.faces.masks import hull
 from studio.faces.resample import Window
 from studio.faces.shape import transform
@@ -40,6 +41,32 @@ def test_a_patterned_thing_in_the_hair_goes_and_plain_black_stays():
     square[54:76:4, 104:134] = 120
     found = mended_hair(hair, skin, logits, square, points)
     assert found[65, 119] < 0.1 and found[65, 171] > 0.9
+
+
+def test_a_plain_black_top_goes_down_to_its_hem_and_the_hair_over_it_stays():
+    hair, skin, logits, square, points = scene(45)
+    hair[180:250, 90:200], square[180:250, 90:200] = 1, 5
+    logits[180:216, 90:200], logits[180:216, 90:115], logits[216:] = -2, 4, 0
+    found = mended_hair(hair, skin, logits, square, points)
+    assert found[185:246, 125:195].max() < 0.1 and found[185:248, 92:112].min() > 0.9
+
+
+def test_only_the_inside_of_what_both_looks_call_hair_is_solid():
+    hair, skin, logits, *_ = scene(45)
+    logits[50:80, 160:190] = 1
+    solid = solid_hair(hair, skin, logits)
+    assert solid[65, 130] > 0.8 and max(solid[52, 130], solid[65, 175]) < 0.1
+
+
+@pytest.mark.parametrize(("reach", "logit", "found"), [(6, 1, True), (6, -3, False), (60, 1, False)])
+def test_a_ponytail_beside_the_neck_is_hair_but_not_a_collar_or_a_neighbours(reach, logit, found):
+    hair, skin, logits, square, points = scene(200)
+    (x, y), logits[AROUND_NAPE] = points[8].astype(int), -4
+    neck, lock = np.s_[y - 20 : y + 40, x - 26 : x + 26], np.s_[y : y + 24, x + 26 : x + 26 + reach]
+    skin[neck], square[neck], square[lock], logits[lock] = 1, (200, 160, 140), 50, logit
+    share = by_the_neck(hair, skin, logits, square, points)
+    assert (share[y + 4 : y + 20, x + 27 : x + 31].mean() > 0.8) if found else share.max() < 0.05
+    assert share[neck].max() < 0.05
 
 
 @pytest.mark.parametrize("cut_off", [0, 150])

@@ -164,11 +164,12 @@ class PortraitNetwork(FlfNetwork):
             self._traits(codes["s"]),
             own_shapes,
             reference_shape(self.size) + typical_shapes,
+            codes["s"][:, self.linear.colour_effects[: codes["s"].shape[1], :3].any(dim=1)].cpu().numpy(),
             strict=True,
         )
         return [
-            Layers(shaped(texture, shape), plain, shape, hair, typical, skin, tuple(worn), traits, own, usual)
-            for texture, plain, shape, (hair, skin, typical, _), worn, traits, own, usual in rows
+            Layers(shaped(texture, shape), plain, shape, hair, typical, skin, tuple(worn), traits, *rest)
+            for texture, plain, shape, (hair, skin, typical, _), worn, traits, *rest in rows
         ]
 
     def _traits(self, s: Tensor) -> list[tuple[Trait, ...]]:
