@@ -23,9 +23,9 @@ def aimed_hair_colour(before: Layers, after: Layers) -> np.ndarray:
 
 def dyed_share(before: Layers, after: Layers) -> float:
     usual, typical = (lab(each.typical_hair_colour) for each in (before, after))
-    return max(
-        float(smoothstep(np.linalg.norm(typical - usual, axis=0), *_ANOTHER_KIND)), _chosen(before, after)
-    )
+    # Hair that is nearly there keeps most of its own shading, but black has no room for brown highlights.
+    nearly = _chosen(before, after) * float(np.interp(typical[0], (17, 24), (1, 0.35)))
+    return max(float(smoothstep(np.linalg.norm(typical - usual, axis=0), *_ANOTHER_KIND)), nearly)
 
 
 def _chosen(before: Layers, after: Layers) -> float:
