@@ -24,7 +24,7 @@ from studio.editing.nape import by_the_neck
 from studio.editing.neighbours import neighbours_hair
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
-from studio.faces.masks import fading_out, hull, smoothstep, spread_out, with_forehead
+from studio.faces.masks import blurred, fading_out, hull, smoothstep, spread_out, with_forehead
 from studio.faces.resample import Window, cut
 from studio.faces.shape import spread, transform
 from studio.models.hair_edges import ROUGH_HEAD, rough_guide
@@ -87,7 +87,10 @@ class HeadMap:
         hair = np.maximum(hair, by_the_neck(hair, skin, logits, square, points))
         hair = past_the_frame(hair, square, within)
         face_too = np.maximum(skin, cv2.dilate(outline, np.ones((3, 3))))
-        hair = before_a_plain_wall(hair, square, face_too, chin) * np.outer(edge, edge)
+        # An ear, a strap or the head's shadow may have a colour between the hair's and the wall's.
+        other = smoothstep(logits, -2, -3.5) * smoothstep(blurred(face_too, 5), 0.1, 0.25)
+        hair = np.maximum(hair, before_a_plain_wall(hair, square, face_too, chin) * (1 - other))
+        hair *= np.outer(edge, edge)
         hair *= 1 - baldness(pixels := square.astype(np.float32), hair, skin)
         for sideburns in (white_sideburns, dark_sideburns):
             hair = np.maximum(hair, sideburns(square, hair, skin, points))

@@ -178,11 +178,12 @@ def test_keys_in_a_widget_are_not_the_notebooks_shortcuts(lab):
 
 
 @pytest.mark.parametrize("width", [1000, 1280])
-def test_the_meanings_of_the_codes_are_whole_in_a_narrow_notebook(lab, width):
+def test_the_images_and_the_meanings_of_the_codes_are_whole_in_a_narrow_notebook(lab, width):
     before, meanings = lab.viewport_size, widget(lab, 1).locator(".meanings")
     lab.set_viewport_size(before | {"width": width})
     try:
         expect(meanings).to_be_in_viewport(ratio=1)
+        expect(widget(lab, 1).locator(".tray .card").last).to_be_in_viewport(ratio=1)
     finally:
         lab.set_viewport_size(before)
 
