@@ -24,10 +24,8 @@ _REDDER = np.array([0.16, 0.09, 0, 0.08], np.float32)  # for the same kinds: how
 _GLOSSES = np.array(
     [0.5, 0.25, 0, 0], np.float32
 )  # likewise: how much brighter a gloss is than the curves say
-_MOST_CAST, _KIND_REDS = (
-    9.0,
-    np.array([-2, 4, 2, -3], np.float32),
-)  # in a*: of the shadows, and each kind's over theirs
+_MOST_CAST = 9.0  # the a* of a print's shadows that hair takes
+_KIND_REDS = np.array([-2, 4, 2, -3], np.float32)  # each kind's a* over that
 _RED = np.array([1.7, -0.55, 0], np.float32)  # levels of RGB for a unit of a*
 _FADED = 40  # the level of black in a faded photo, at most
 _WELL_LIT = 80.0  # the L* of the brightest parts of a photo in good light
@@ -183,9 +181,8 @@ class Hair:
         lit += self.veil * (1 - lit / 255)
         # Beside shadows that a print has reddened, hair that is less red looks olive.
         lacking = (min(self.cast, _MOST_CAST) - lab(self.weights @ lit)[1] + _KIND_REDS @ kinds).clip(0)
-        return lit + lacking * smoothstep(np.array(self.cast, np.float32), 2, 6) * _RED * (
-            1 - lit[:, 1:2] / 255
-        )
+        reddened = smoothstep(np.array(self.cast, np.float32), 2, 6)
+        return lit + lacking * reddened * _RED * (1 - lit[:, 1:2] / 255)
 
 
 def _tints(lightness: np.ndarray | float) -> np.ndarray:
