@@ -21,6 +21,8 @@ class Cover:
         points = transform(self.own, self.to_square)
         self.size = spread(points)
         self.freedom = blurred(1 - fading_out((mask > 0.5).astype(np.uint8), _GIVE * self.size), 1)
+        # A jaw that is held on one side would be drawn out to a point on the other.
+        self.free_jaw = 0.3 + 0.7 * self._free_at(points[4:13]).min()
         self.lips = hull(points[48:], mask.shape)
         self.hides_mouth = bool(np.average(mask, weights=self.lips + 1e-9) > _HIDDEN)
 
@@ -39,8 +41,11 @@ class Cover:
         places = transform(
             (self.own + shares[..., None] * (target - self.own)).reshape(-1, 2), self.to_square
         )
-        free = map_coordinates(self.freedom, places.T[::-1], order=1, mode="nearest").reshape(len(shares), -1)
+        free = self._free_at(places).reshape(len(shares), -1)
         return self.own + shares[np.abs(free - shares).argmin(axis=0)] * (target - self.own)
+
+    def _free_at(self, places: np.ndarray) -> np.ndarray:
+        return map_coordinates(self.freedom, places.T[::-1], order=1, mode="nearest")
 
     def put_back(self, image: np.ndarray, photo: np.ndarray) -> None:
         """In place."""

@@ -12,9 +12,24 @@ _PLAINLY_OPEN = 0.08  # the gap between the lips, in eye spans
 # The share of a decoded opening that a photo takes. Without a smile, all of it looks like a snarl.
 _OPENING, _SMILES_OPENING = 0.75, 1.15
 _BROAD_SMILE = 0.115  # a little under the usual gap in CelebA's smiles. With less, the teeth look clenched.
-_SMILES_LIFT = 0.6  # A real smile does lift the upper lip, so it keeps this share of that.
-_MOUTH_AND_CHIN = np.r_[48:68, 6:11]
-_DROPS = np.r_[[0.5, 0.8, 1, 1, 1, 0.8] * 2, [0.5, 1, 1, 1] * 2, 0.4, 0.8, 1, 0.8, 0.4]  # half at the corners
+_SKULL = np.r_[0, 1, 15, 16, 27:31, 33, 36, 39, 42, 45]  # landmarks that no expression moves
+_CLOSED = 0.015  # the gap that landmarks give to closed lips
+_MOUTH_AND_JAW = np.r_[48:68, :17]
+# The corners of the mouth drop half as far. The jaw swings as one bone, or the chin would come to a point.
+_DROPS = np.r_[[0.5, 0.8, 1, 1, 1, 0.8] * 2, [0.5, 1, 1, 1] * 2, np.sin(np.linspace(0, np.pi, 17)) ** 2]
+
+
+def without_a_nod(move: np.ndarray) -> np.ndarray:
+    """An upright `move` of the landmarks, in which the mouth does not tilt the head.
+
+    In photos, open mouths go with raised heads. An edit that followed that would turn the nose up.
+    """
+    still, tilted = shape_model().pose.mean_face(np.array([(0, 0), (0, 0.1)]))[..., 1]
+    ways = np.column_stack([np.ones(len(move)), tilted - still])
+    nod = ways @ np.linalg.lstsq(ways[_SKULL], move[_SKULL, 1])[0]
+    lips = (move[48:] - np.outer(nod[48:], (0, 1))).std(axis=0).sum()
+    # A user may have trained an attribute that is meant to tilt it.
+    return move - np.outer(nod, (0, 1)) * smoothstep(lips / (np.ptp(nod) + 1e-9), 0.05, 0.15)
 
 
 def past_a_frown(own: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -36,13 +51,16 @@ def parted_naturally(own: np.ndarray, target: np.ndarray, bared: float = 0) -> n
     across, parted = target[45] - target[36], max(0, mouth_gap(target) - max(0, mouth_gap(own)))
     kept = parted * smoothstep(np.array(parted), 0.02, 0.08)  # A smile alone would leave a slit.
     gap = mouth_gap(own)
-    broad = np.clip(_BROAD_SMILE - max(0, gap), _OPENING * kept, _SMILES_OPENING * kept)
-    kept = np.interp(bared, (0, 1), (_OPENING * kept, broad))
+    # The model may read an open mouth as closed. All of the move would make it gape, or stretch its teeth.
+    least = max(0, _OPENING * kept - 0.8 * max(0, gap - _CLOSED))
+    broad = np.clip(_BROAD_SMILE - max(0, gap), least, _SMILES_OPENING * kept)
+    kept = np.interp(bared, (0, 1), (least, broad))
     # Lips that are just parted are read as half open, and would then open too little to be seen.
     ajar = smoothstep(np.array(gap), 0.02, 0.03) * smoothstep(np.array(parted), 0.018, 0.03)
     kept = max(kept, ajar * (_PLAINLY_OPEN - gap))
     back, target = (parted - kept) * np.array([across[1], -across[0]]), target.copy()
     target[[55, 56, 57, 58, 59, 65, 66, 67]] += back * np.array([0.6, 1, 1, 1, 0.6, 1, 1, 1])[:, None]
+    target[:17] += 0.4 * np.outer(_DROPS[-17:], back) * (parted > kept)
     return target
 
 
@@ -53,13 +71,13 @@ def with_a_dropped_jaw(own: np.ndarray, target: np.ndarray, bared: float = 0) ->
     lift = (own - target)[UPPER_LIP[1:-1]].mean(axis=0) @ down / (down @ down)
     # Another d may move the lip too, so only what comes with an opening counts.
     lift = np.clip(0.8 * lift, 0, 0.4 * max(0, mouth_gap(target) - max(0, mouth_gap(own))))
-    lift *= 1 - _SMILES_LIFT * bared
+    lift *= 1 - bared  # A real smile does lift it.
     dropped = target.copy()
-    dropped[_MOUTH_AND_CHIN] += np.outer(_DROPS, down) * lift
+    dropped[_MOUTH_AND_JAW] += np.outer(_DROPS, down) * lift
     return dropped
 
 
-def opening(own: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+def opening(own: np.ndarray, landmarks: np.ndarray, own_teeth: float) -> np.ndarray:
     """The new `landmarks`, with their inner lips where the edge of a drawn mouth should lie."""
     points = landmarks @ (1, 1j)
     left, right = points[[60, 64]]
@@ -70,7 +88,7 @@ def opening(own: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     share = smoothstep(np.array(mouth_gap(landmarks)), 0.03, 0.07)
     smile = smoothstep(shape_model().split(landmarks[None]).expression[0, 0], 0, 0.7)
     points[LOWER_LIP[1:-1]] += share * (0.3 + 0.7 * smile) * (places + 1j * depths - inner) * (right - left)
-    # A gap that the photo has may reach past its landmarks, and would stay as a second one.
-    share *= 0.35 * smoothstep(np.array(mouth_gap(own)), 0.01, 0.03)
+    # A gap that the photo has may reach past its landmarks, and its teeth would stay as a second row.
+    share *= (0.12 + 0.23 * own_teeth) * smoothstep(np.array(mouth_gap(own)), 0.01, 0.03)
     points[61:64] += share * (points[50:53] - points[61:64])
     return np.column_stack([points.real, points.imag])

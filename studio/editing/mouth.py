@@ -6,7 +6,15 @@ from scipy.interpolate import PchipInterpolator
 
 from studio.editing.colours import LUMINANCE, lab
 from studio.editing.focus import blur_of, grain_like
-from studio.editing.mouth_light import brightest, enamel_colour, hardness, light_by_column, shine_on
+from studio.editing.mouth_light import (
+    brightest,
+    deepest_shadow,
+    enamel_colour,
+    hardness,
+    light_by_column,
+    shine_on,
+    with_own_shadows,
+)
 from studio.editing.teeth import HALF_ROW, LOWER_LIP, TOOTH, UPPER_LIP
 from studio.faces.masks import blurred, cheeks, smoothstep
 from studio.faces.resample import Window
@@ -14,8 +22,9 @@ from studio.faces.shape import eye_span
 from studio.faces.shape_model import shape_model
 
 _HALF_SMILE = 0.32  # in eye spans, from the middle of a smile to its inner corner
-_UPPER_HEIGHTS, _LOWER_HEIGHT = (0.056, 0.1), 0.04  # of what shows of the teeth, in eye spans
-_FILLED = 0.87  # the share of a smile's gap that the upper teeth take
+# Each pair is without a smile, and with one. The heights are of what shows of the teeth, in eye spans.
+_FILLED = (0.68, 0.87)  # the share of the gap that the upper teeth take
+_UPPER_HEIGHTS, _LOWER_HEIGHT = ((0.056, 0.07), (0.072, 0.1)), 0.04
 _LOWER_ROW = (1.35, -1)  # Its teeth are narrower, and point up.
 _USUAL_SHADE = 0.89  # of the bright part of a drawn smile
 _GUMS = np.array([0.87, 0.65, 0.66], np.float32)  # over the colour of a tooth
@@ -25,13 +34,20 @@ _GLOSS = 0.07
 _ROLL = 0.7  # twice the share of the light that a lip loses at its inner edge
 
 
-def drawn_share(own: np.ndarray, target: np.ndarray, own_teeth: float) -> float:
-    """The photo's own teeth serve, unless the mouth opens much further, closes, or smiles without any."""
+def drawn_share(own: np.ndarray, target: np.ndarray, own_teeth: float, asked: float) -> float:
+    """The photo's own teeth serve, unless the mouth opens much further, closes, or should show some.
+
+    `asked` is how far the change of s alone parts the lips, in eye spans.
+    """
     before, after = (np.maximum(0, mouth_gap(each)) + 0.03 for each in (own, target))
     closed = 1 - smoothstep(after, 0.05, 0.075) if after < before else 1
     own_smile, smile = shape_model().split(np.stack([own, target])).expression[:, 0]
-    lacking = (1 - own_teeth) * smoothstep(smile - own_smile, 0.3, 0.7) * smoothstep(after, 0.06, 0.085)
-    return float(max(smoothstep(np.abs(np.log(after / before)), 0.3, 0.6) * closed, lacking))
+    wanted = max(smoothstep(smile - own_smile, 0.3, 0.7), smoothstep(np.array(asked), 0.01, 0.03))
+    lacking = (1 - own_teeth) * wanted * smoothstep(after, 0.06, 0.085)
+    share = max(smoothstep(np.abs(np.log(after / before)), 0.2, 0.5) * closed, lacking)
+    # Teeth that are half drawn are a ghost. Only a slit is too thin to show that.
+    ramp = np.interp(after, (0.06, 0.08), (0.5, 0.02))
+    return float(smoothstep(np.array(share), 0.5 - ramp, 0.5 + ramp))
 
 
 def shows_teeth(image: np.ndarray, landmarks: np.ndarray) -> float:
@@ -92,11 +108,14 @@ def _row(layers: np.ndarray, landmarks: np.ndarray, window: Window, lower: bool,
     across = pixels.real / _HALF_SMILE**0.4 / np.where(pixels.real < 0, left, right) ** 0.6
     across = across.clip(-1.2, 1.2)
     # The dark line under their tips is what sets the teeth back behind the lips.
-    tips, whole = _UPPER_HEIGHTS
-    height = tips + bared * (np.clip(_FILLED * mouth_gap(landmarks), 0.7 * whole, whole) - tips)
+    heights = np.clip(np.multiply(_FILLED, mouth_gap(landmarks)), *_UPPER_HEIGHTS)
+    height = np.interp(bared, (0, 1), heights)
     height = _LOWER_HEIGHT if lower else height
     # Teeth are rigid, and do not follow the bow of the upper lip.
-    behind = (pixels.imag - np.polyval(np.polyfit(lip.real, lip.imag, 2 + lower), pixels.real)) / height
+    curve = np.polyfit(lip.real, lip.imag, 2 + lower)
+    if not lower:  # Nor do they arch with it. The lip hides more of those at the sides.
+        curve[:2] *= np.interp(curve[0], (0, 0.25), (1, 0.25))
+    behind = (pixels.imag - np.polyval(curve, pixels.real)) / height
     places = np.dstack([across, behind / (1.25 - 0.3 * across**2)]) * (_LOWER_ROW if lower else 1)
     places = (np.add(places, (1, 0)) * (HALF_ROW, TOOTH)).astype(np.float32)
     row = cv2.remap(layers, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
@@ -146,11 +165,8 @@ def drawn(
     # It nears white, as film does. Held back in each channel alone, a warm white would turn green.
     over = (inside.max(axis=2, keepdims=True) - 238).clip(0)
     inside = np.minimum(inside - 0.7 * (over - 17 * np.tanh(over / 17)), 255)
-    # In a faded photo, the hollow is no darker than the pupils.
-    black = 255 - brightest(255 - pixels[::2, ::2].reshape(-1, 3), 0.004)
-    black = black.clip(0) * min(1, 70 / (abs(black @ LUMINANCE) + 1))
-    black[2] = min(black[2], black[0] + 8)  # A blue sky or shirt is no tint of the print.
-    inside += black * (1 - inside / 255) ** 3
+    inside += deepest_shadow(pixels, landmarks) * (1 - inside / 255) ** 3
+    inside = with_own_shadows(inside, pixels, landmarks, smoothstep(shade * light[..., 0], 0.85, 0.2))
     result = pixels.copy()
     # The lips roll in towards the mouth. Lit to their very edge, they look cut out.
     rolled = photo * (1 - _ROLL * blurred(mask, 0.016 * span))[..., None] ** (1 + colourful * (_DEPTHS - 1))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from studio.editing.colours import LUMINANCE, lab, rgb
+from studio.editing.colours import LUMINANCE, lab, rgb, tints_by_level
 from studio.faces.masks import blurred, hull, smoothstep
 from studio.faces.shape import eye_span
 
@@ -39,6 +39,39 @@ def shine_on(pixels: np.ndarray, landmarks: np.ndarray) -> float:
     """The L* of the brightest spots between the brows and the nostrils."""
     spots = np.vstack([pixels[hull(landmarks[17:36], pixels.shape) > 0][::5], (0, 0, 0)])
     return float(np.quantile(lab(spots)[:, 0], 0.99))
+
+
+def deepest_shadow(pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    """The colour of a hollow. In a faded or very bright photo, it is little darker than the nostrils."""
+    black = _darkest(pixels[::2, ::2].reshape(-1, 3), 0.004)
+    black[2] = min(black[2], black[0] + 8)  # A blue sky or shirt is no tint of the print.
+    nose = hull(landmarks[[30, 31, 35, 50, 52]], pixels.shape) > 0
+    eyes = hull(landmarks[36:48], pixels.shape) > 0
+    if not (nose.any() and eyes.any()):
+        return black
+    nostrils, lashes = _darkest(pixels[nose], 0.02), _darkest(pixels[eyes], 0.02)
+    # Seen from above, a nose shows no nostrils.
+    level = min(0.75 * nostrils @ LUMINANCE, 1.1 * lashes @ LUMINANCE, 85)
+    return np.maximum(
+        black * min(1, 70 / (black @ LUMINANCE + 1)), nostrils * level / (nostrils @ LUMINANCE + 1)
+    )
+
+
+def with_own_shadows(
+    inside: np.ndarray, pixels: np.ndarray, landmarks: np.ndarray, shaded: np.ndarray
+) -> np.ndarray:
+    """What is `shaded` takes the tint that the face has where it is as dark. A grey shadow looks pasted on."""
+    face = pixels[hull(landmarks[[29, 2, 48, 57, 54, 14]], pixels.shape) > 0][::3]
+    levels = (inside @ LUMINANCE).clip(0, 255)
+    own = tints_by_level(face, np.ones(len(face)), 12)[levels.astype(int)]
+    # Below the face's darkest colour, its tint fades towards black.
+    own *= ((levels + 10) / (np.min(face @ LUMINANCE, initial=255) + 25)).clip(max=1)[..., None]
+    share = 0.75 * shaded * smoothstep(levels, 250, 50)
+    return inside + share[..., None] * (own + levels[..., None] - inside)
+
+
+def _darkest(colours: np.ndarray, share: float) -> np.ndarray:
+    return (255 - brightest(255 - colours, share)).clip(0)
 
 
 def light_by_column(photo: np.ndarray, span: float) -> np.ndarray:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from studio.data.gallery import GALLERY_DIR
 from studio.editing import feature_shifts, lips, mouth, texture_change
@@ -12,7 +13,13 @@ from studio.editing.background import free_to_move
 from studio.editing.colours import in_own_tones
 from studio.editing.creases import Creases
 from studio.editing.head_map import from_square
-from studio.editing.lip_shapes import opening, parted_naturally, past_a_frown, with_a_dropped_jaw
+from studio.editing.lip_shapes import (
+    opening,
+    parted_naturally,
+    past_a_frown,
+    with_a_dropped_jaw,
+    without_a_nod,
+)
 from studio.editing.other_face import fitted_move
 from studio.editing.subject import Subject
 from studio.editing.teeth import traced
@@ -56,6 +63,8 @@ class Reshaper:
             return own
         bared = mouth.bared_share(target := past_a_frown(own, target), after.typical_landmarks)
         target = with_a_dropped_jaw(own, parted_naturally(own, target, bared), bared)
+        if cover:
+            target[:17] = own[:17] + cover.free_jaw * (target - own)[:17]
         if subject.hides_mouth:
             target[48:] = own[48:]
         side, warp = len(before.texture), FaceWarp(own, target)
@@ -79,10 +88,12 @@ class Reshaper:
         allowed *= cheeks_shown(reference_shape(side), target - window[:2], allowed.shape, _STRETCHED)
         places = self._in_texture(target, window)
         allowed *= texture_change.off_a_turned_nose(places, side, subject.yaw)
-        parted = mouth.mouth_mask(opened := opening(own, target), window)
+        parted = mouth.mouth_mask(opened := opening(own, target, subject.shows_teeth), window)
         pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)
         pixels = self._retextured(pixels, after, target - window[:2], window, places, allowed, other)
-        if (inside := parted * np.float32(mouth.drawn_share(own, target, subject.shows_teeth))).max() > 0.05:
+        asked = mouth.mouth_gap(after.typical_landmarks) - mouth.mouth_gap(before.typical_landmarks)
+        inside = parted * np.float32(mouth.drawn_share(own, target, subject.shows_teeth, asked))
+        if inside.max() > 0.05:
             pixels = mouth.drawn(pixels, self.teeth, opened - window[:2], inside, subject.teeth_colour, bared)
         image[window.slices] = pixels.round().clip(0, 255)
         return target
@@ -97,8 +108,12 @@ class Reshaper:
     def _move(self, after: Layers, other: float) -> np.ndarray:
         """Of the photo's landmarks. The decoder moves them alike in every pose, and lets d tilt the head."""
         own, of_d = self.subject.face.landmarks, after.own_shape - self.before.own_shape
-        move = (after.landmarks - self.before.landmarks - of_d) @ invert(self.to_decoded)[:, :2].T
+        move = (
+            without_a_nod(after.landmarks - self.before.landmarks - of_d) @ invert(self.to_decoded)[:, :2].T
+        )
         move = shape_model().turned_move(own[None], move[None])[0]
+        # The jaw is one bone. An uneven move of it would put a wave in whatever lies beside it.
+        move[:17] = gaussian_filter1d(move[:17], 2, axis=0, mode="nearest")
         if not other:
             return move
         of_d = shape_model().own_move(own[None], reference_shape(len(after.texture)), of_d)[0]
