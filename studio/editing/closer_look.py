@@ -12,7 +12,7 @@ from studio.faces.shape import spread
 from studio.models.hair_matte import BEYOND, CELL
 from studio.models.head_probes import KINDS, head_probes
 
-_SEEN, _ZOOM = Window(48, 24, 192, 192), 2  # in the square around the head
+_SEEN, _ZOOM = Window(36, 24, 216, 240), 2  # in the square around the head
 _STEP = CELL // _ZOOM
 _EDGE = 10  # pixels of that square, across which the look fades out
 
@@ -73,6 +73,14 @@ def mended_hair(
     return np.maximum(hair * (1 - gone), found).astype(np.float32)
 
 
+def without_strays(hair: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """`hair`, without the lesser pieces in which the closer look sees none, such as a pet's ear."""
+    count, pieces = cv2.connectedComponents((hair > 0.3).astype(np.uint8))
+    sizes, seen = (np.bincount(pieces.ravel(), each.ravel(), count) for each in (hair, logits > -0.3))
+    stray = (seen <= 0.03 * sizes) & (sizes < 0.3 * hair.sum()) & (np.arange(count) > 0)
+    return hair * (1 - cv2.dilate(np.take(stray, np.asarray(pieces, int)).astype(np.uint8), np.ones((5, 5))))
+
+
 def _something_else(
     logits: np.ndarray, level: np.ndarray, grounded: np.ndarray, skin: np.ndarray, points: np.ndarray
 ) -> np.ndarray:
@@ -94,7 +102,7 @@ def _something_else(
 
 def solid_hair(hair: np.ndarray, skin: np.ndarray, logits: np.ndarray) -> np.ndarray:
     """Where both looks see nothing but hair, so that a bright streak is no gap."""
-    inside = np.minimum(cv2.erode(hair, np.ones((7, 7))), cv2.erode(hair + skin, np.ones((17, 17))))
+    inside = np.minimum(cv2.erode(hair, np.ones((5, 5))), cv2.erode(hair + skin, np.ones((13, 13))))
     return blurred(
         smoothstep(inside, 0.8, 0.95) * smoothstep(cv2.erode(logits, np.ones((3, 3))), 2.5, 4.5), 1
     )

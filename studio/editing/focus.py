@@ -8,7 +8,7 @@ from studio.faces.masks import blurred, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
 
-_MOST_GRAIN = (1.8, 6)  # levels: of a face as a whole, and of its smoothest parts
+_MOST_GRAIN = 1.8  # levels
 _MOST_SHARPENING = 1.7
 
 
@@ -23,13 +23,17 @@ def blur_of(pixels: np.ndarray, landmarks: np.ndarray) -> float:
     return 0.1 + 0.016 * span * float(smoothstep(fine / coarse, 0.26, 0.12))
 
 
-def grain_like(pixels: np.ndarray) -> np.ndarray:
-    """Noise for each of these pixels, as strong as their own. It is the same every time."""
+def grain_like(pixels: np.ndarray, grittiest: float = _MOST_GRAIN) -> np.ndarray:
+    """Noise for each of these pixels, as strong as their own. It is the same every time.
+
+    It is at most `grittiest` levels, in a photo where even the smoothest parts have as much.
+    """
     noise = blurred(np.random.default_rng(0).standard_normal(pixels.shape[:2], np.float32), 0.6)
     own, made = (np.abs(each - blurred(each, 1.2)) for each in (pixels @ LUMINANCE, noise))
-    # Stubble and pores are not the camera's. What even the smoothest parts have is.
+    # Much of what is stronger in places is stubble or pores, and not the camera's.
     sizes = np.array([np.median(own[::3, ::3]), 0.85 * np.quantile(blurred(own, 3)[::3, ::3], 0.15)])
-    size = np.max(_MOST_GRAIN * np.tanh(sizes / _MOST_GRAIN))
+    most = np.array([_MOST_GRAIN, grittiest])
+    size = np.max(most * np.tanh(sizes / most))
     return noise * np.float32(size / (np.median(made[::3, ::3]) + 1e-6))
 
 

@@ -24,6 +24,7 @@ _REDDER = np.array([0.16, 0.09, 0, 0.08], np.float32)  # for the same kinds: how
 _GLOSSES = np.array(
     [0.5, 0.25, 0, 0], np.float32
 )  # likewise: how much brighter a gloss is than the curves say
+_GREYS_WARMTH = 0.13  # the most of its red that its blue lacks
 _MOST_CAST = 9.0  # the a* of a print's shadows that hair takes
 _KIND_REDS = np.array([-2, 4, 2, -3], np.float32)  # each kind's a* over that
 _RED = np.array([1.7, -0.55, 0], np.float32)  # levels of RGB for a unit of a*
@@ -103,6 +104,9 @@ class Hair:
         recoloured = self._tinted(lightness, change, after, strength) if anew < 1 else self.pixels
         if anew:
             recoloured = recoloured + anew * (self._lit(lightness, after) - recoloured)
+            recoloured = self._with_own_light(
+                recoloured, lightness - self.mean[0], anew * kind_shares(after)[3]
+            )
         # A darker dye lightens no shadow, which would turn a dark collar or a nape into grey strands.
         lifted = (self.pixels @ LUMINANCE + 2) / (recoloured @ LUMINANCE).clip(1)
         recoloured = recoloured * lifted.clip(max=1)[:, None] ** max(
@@ -121,6 +125,20 @@ class Hair:
         recoloured += (darker * shades.shows_through)[:, None] * (hue * shades.behind - recoloured)
         image[self.where] += shades.share[:, None] * (recoloured - self.pixels)
         return float(smoothstep(change[0], 2, 20) * smoothstep(self.mean[0], 50, 35))
+
+    def _with_own_light(self, recoloured: np.ndarray, lift: float, grey: float) -> np.ndarray:
+        """For hair that gains this `lift` in L*, and is `grey` from 0 to 1."""
+        own, colours = self.lab[:, 0], lab(recoloured)
+        # Fair hair that greys only loses its colour. Any new shading would show where the matte errs.
+        lifted = own + (max(0, lift) + 6) * (1 - own / 100)
+        colours[:, 0] += grey * smoothstep(np.array(lift), 14, 2) * (lifted - colours[:, 0])
+        # A lighter dye dims no highlight, which would be a flat, grey patch.
+        usual = np.clip(self.mean[0] + np.array([0, 0.8 * max(0, lift)]), 3, 97) / 100
+        short = 100 * (own / 100) ** float(np.log(usual[1]) / np.log(usual[0])) - colours[:, 0]
+        gained = smoothstep(np.array(lift), 2, 14) * smoothstep(own, 20, 45) * np.logaddexp(0, short / 4) * 4
+        colours[:, 1:] *= np.sqrt((1 - gained / (101 - colours[:, 0])).clip(0))[:, None]
+        colours[:, 0] += gained
+        return rgb(colours)
 
     def _tinted(self, lightness: float, change: np.ndarray, after: np.ndarray, strength: float) -> np.ndarray:
         """Hair that stays about as light keeps its own shading."""
@@ -160,6 +178,7 @@ class Hair:
         lit *= (dimmer ** (0.7 * kinds[2:].sum() * self.shades.lit_through))[:, None]
         # The network learnt from photos that were too small to show strands.
         lit = with_gain(lit, _STRANDS * self.shades.strands[:, None] * (1.3 - lit[:, 1:2] / 255), 25)
+        lit = with_gain(lit, (kinds[2:].sum() * self.shades.glints)[:, None], 25)
         # Fair hair pales where it is bright, or it looks like brass.
         lit += 0.3 * kinds[2] * smoothstep(lit[:, 1:2], 40, 200) * (lit[:, 1:2] - lit)
         # Hair that is a little greener than the skin looks khaki, and a red wall must not make it pink.
@@ -167,8 +186,9 @@ class Hair:
         blue = np.minimum(blue, red * (1 - self.colourful * self.vividness[0] * (kinds @ _LEAST_WARMTH)))
         yellowest = self.yellowest - kinds @ _REDDER
         green = green.clip(*(blue + share * (red - blue) for share in (yellowest - 0.08, yellowest)))
-        # Blond hair passes for a warm light, in which grey would be beige, and no change.
-        silver = 0.25 * kinds[3] * float(smoothstep(self.mean[0], 30, 45))
+        # Warm hair passes for a warm light, in which grey would be an ash blond.
+        warmth = float(self.weights @ (red - blue) / (self.weights @ red + 1))
+        silver = kinds[3] * (1 - _GREYS_WARMTH * np.tanh(warmth / _GREYS_WARMTH) / (warmth + 1e-6))
         red, blue = (each + silver * (green - each) for each in (red, blue))
         # Hair of a single hue looks like a tinted print, but grey hair keeps few of its old streaks.
         tints = (1 - 0.6 * kinds[3]) * self.shades.tints

@@ -49,7 +49,9 @@ def off_the_frame(within: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, ...
     return inner, tuple(distance_transform_edt(1 - inner, return_distances=False, return_indices=True))
 
 
-def past_the_frame(hair: np.ndarray, square: np.ndarray, within: np.ndarray) -> np.ndarray:
+def past_the_frame(
+    hair: np.ndarray, logits: np.ndarray, square: np.ndarray, within: np.ndarray
+) -> np.ndarray:
     """The networks see no hair beyond the photo, and so doubt the last of it. That would stay as a strip."""
     inner, nearest = off_the_frame(within)
     # A crown may end just short of the edge. Hair that runs on is broad there, and keeps its colour.
@@ -61,6 +63,8 @@ def past_the_frame(hair: np.ndarray, square: np.ndarray, within: np.ndarray) -> 
         blurred(pixels * (inner * hair**4)[..., None], 6) / blurred(inner * hair**4 + 1e-9, 6)[..., None]
     )
     alike = smoothstep(np.linalg.norm(pixels - further[nearest], axis=2), 75, 40)
+    # Before a dark ground, the colour cannot tell where dark hair ends. The probes' `logits` can.
+    alike *= smoothstep(blurred(logits, 2)[nearest], -1, 0)
     return np.maximum(hair, smoothstep(broad[nearest], 0.7, 0.9) * alike * (1 - inner))
 
 
@@ -103,14 +107,19 @@ def _before_the_ears(points: np.ndarray, shape: tuple[int, ...], length: int = 2
     return fading_in(zone, 4) * above * (1 - fading_out(hull(points[17:], shape), 5))
 
 
-def dark_sideburns(square: np.ndarray, hair: np.ndarray, skin: np.ndarray, points: np.ndarray) -> np.ndarray:
+def dark_sideburns(
+    square: np.ndarray, hair: np.ndarray, skin: np.ndarray, logits: np.ndarray, points: np.ndarray
+) -> np.ndarray:
     """The networks take them for skin too. Unlike a shadow, one has bright skin on both sides."""
     red = square[..., 0].astype(np.float32)
     own = np.average(red, weights=hair**4 + 1e-9).astype(np.float32)
     # The mask of the skin runs onto a bright wall, which has no red to spare.
     flesh = (skin > 0.3) & ((red - square[..., 2] > 0.08 * red) | (np.ptp(square, axis=2).mean() < 2))
     beside = cv2.morphologyEx(red * flesh, cv2.MORPH_CLOSE, np.ones((5, 23)))
-    found = smoothstep((beside - red) / (beside - own).clip(1), 0.72, 0.92) * smoothstep(beside - own, 60, 95)
+    # Where the probes' `logits` lean that way, a thinner one counts too. Beside fair hair, an ear would.
+    likely = smoothstep(cv2.dilate(logits, np.ones((3, 3))), -2.5, -0.5) * smoothstep(np.array(own), 75, 50)
+    found = smoothstep((beside - red) / (beside - own).clip(1) + 0.3 * likely, 0.72, 0.92)
+    found *= smoothstep(beside - own, 60, 95)
     # The crease before an ear is narrower.
     found = cv2.morphologyEx(found, cv2.MORPH_OPEN, np.ones((5, 3))) * _before_the_ears(points, hair.shape, 3)
     return blurred(found * touching(found, cv2.dilate((hair > 0.5).astype(np.uint8), np.ones((7, 7)))), 0.7)

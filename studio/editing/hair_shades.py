@@ -34,6 +34,7 @@ class Shades:
     behind: np.ndarray  # the hue of that skin or wall, at the pixel's own brightness
     tones: np.ndarray  # as `normal_scores`, in a row for each kind of hair
     strands: np.ndarray  # what is finer than the tones, in units of its usual contrast
+    glints: np.ndarray  # log gains for the strands in a highlight, which the tones would flatten
     gloss: np.ndarray  # from 0 to 1: where the hair mirrors the lamp, as dark hair would too
     lit_through: np.ndarray  # from 0 to 1: a lock that hangs alone before something bright
     tints: np.ndarray  # as `OwnDetail`'s
@@ -117,6 +118,10 @@ class Shades:
         tones -= _SUNK * smoothstep(tones, -2.5, 0.3) * (1 - 0.6 * smoothstep(tones, 2, 5))
         # A broad gloss on dark hair is broken into strands, or it looks like plastic.
         broken = _BROKEN * smoothstep(tones, 0.3, 2.5) * (0.7 - 0.5 * (wisps + strands)).clip(0, 2)
+        beyond = (tones[2] - 1.4 * np.tanh(tones[2] / 1.4)).clip(0)[:, None]
+        glints = (beyond - 0.7 * detail.broad(beyond, 60))[:, 0] + 0.35 * np.tanh(beyond[:, 0]) * (
+            wisps + strands
+        )
         through, behind = showing_through(mattes, hair, where)
         doubt = 0.25 + 0.75 * smoothstep(mattes.contrast[where], 90, 30)
         return cls(
@@ -126,6 +131,7 @@ class Shades:
             behind=behind,
             tones=2.4 * np.tanh(tones / 2.2) - broken,
             strands=strands * np.sqrt(share),
+            glints=0.25 * np.tanh(0.7 * glints) * (1 - edge),
             gloss=smoothstep(tones[0] + 0.6 * (wisps + strands), 1.5, 5.5) * (1 - edge),
             lit_through=thin * smoothstep(near(hair, 16), 0.4, 0.22),
             tints=detail.tints * shown[:, None],

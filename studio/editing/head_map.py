@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 import torch
 
-from studio.editing.closer_look import closer_look, mended_hair, solid_hair
+from studio.editing.closer_look import closer_look, mended_hair, solid_hair, without_strays
 from studio.editing.ears import ear_zone
+from studio.editing.foreign import wool_hat
 from studio.editing.hair_mask import (
     baldness,
     before_a_plain_wall,
@@ -53,6 +54,7 @@ class HeadMap:
     fringe: np.ndarray  # around the narrow locks on the forehead
     ears: np.ndarray  # where they may be
     solid: np.ndarray  # hair with no gaps in it
+    logits: np.ndarray  # of hair, from the closer look
     in_front: np.ndarray  # of the face, as a hand may be
     device: torch.device
 
@@ -64,7 +66,8 @@ class HeadMap:
         skin, any_hair, hair = marked(square, within, points, device)
         closer = closer_look(face.image, matrix, within, device)
         # A chin that the photo's edge cuts off is not hidden by anything.
-        things = in_front(closer[..., 1:].max(axis=2), skin + any_hair + 1 - within, points)
+        seen_head = skin + any_hair + 1 - within
+        things = in_front(closer[..., 1:].max(axis=2), seen_head, points)
         # A cell at the photo's edge holds less hair than the photo does.
         logits = np.maximum(closer[..., 0], closer[..., 0][off_the_frame(within)[1]].clip(max=0))
         hair = mended_hair(hair, skin, logits, square, points)
@@ -83,17 +86,18 @@ class HeadMap:
         brows = max(0, round(points[:, 1].min()))
         anchor[:brows] |= cv2.dilate(crown, np.ones((_BAND, _BAND)))[:brows]
         anchor[round(points[57, 1]) :] = 0  # What only meets the skin below the mouth is clothing.
-        hair *= touching(hair, anchor)
+        hair = without_strays(hair * touching(hair, anchor), logits)
         hair = np.maximum(hair, by_the_neck(hair, skin, logits, square, points))
-        hair = past_the_frame(hair, square, within)
+        hair = past_the_frame(hair, closer[..., 0], square, within)
         face_too = np.maximum(skin, cv2.dilate(outline, np.ones((3, 3))))
         # An ear, a strap or the head's shadow may have a colour between the hair's and the wall's.
         other = smoothstep(logits, -2, -3.5) * smoothstep(blurred(face_too, 5), 0.1, 0.25)
         hair = np.maximum(hair, before_a_plain_wall(hair, square, face_too, chin) * (1 - other))
         hair *= np.outer(edge, edge)
         hair *= 1 - baldness(pixels := square.astype(np.float32), hair, skin)
-        for sideburns in (white_sideburns, dark_sideburns):
-            hair = np.maximum(hair, sideburns(square, hair, skin, points))
+        hair *= 1 - wool_hat(hair * within, seen_head, logits, points)
+        hair = np.maximum(hair, white_sideburns(square, hair, skin, points))
+        hair = np.maximum(hair, dark_sideburns(square, hair, skin, logits, points))
         hair *= 1 - cv2.erode(things, np.ones((3, 3)))
         skin = np.minimum(skin, 1 - hair)
         beside = fading_out((hair > 0.5).astype(np.uint8), _HAIRLINE)
@@ -108,7 +112,7 @@ class HeadMap:
         bare = spread_out(pixels, cv2.erode(clear, np.ones((3, 3))) ** 6)
         on_head, guide = smoothstep(skin + hair, 0.7, 0.95), rough_guide(pixels, hair, skin)
         zones = _unlikely(hair, skin, points), bare, beside * on_head, locks * on_head, ear_zone(skin, points)
-        return cls(pixels, hair, skin, guide, *zones, solid_hair(hair, skin, logits), things, device)
+        return cls(pixels, hair, skin, guide, *zones, solid_hair(hair, skin, logits), logits, things, device)
 
 
 def _unlikely(hair: np.ndarray, skin: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -13,23 +13,25 @@ _PLAINLY_OPEN = 0.08  # the gap between the lips, in eye spans
 _OPENING, _SMILES_OPENING = 0.75, 1.15
 _BROAD_SMILE = 0.115  # a little under the usual gap in CelebA's smiles. With less, the teeth look clenched.
 _SKULL = np.r_[0, 1, 15, 16, 27:31, 33, 36, 39, 42, 45]  # landmarks that no expression moves
+_EXPRESSED = (0.5, 0.04)  # a plain change of the smile, and of the opening
 _CLOSED = 0.015  # the gap that landmarks give to closed lips
 _MOUTH_AND_JAW = np.r_[48:68, :17]
 # The corners of the mouth drop half as far. The jaw swings as one bone, or the chin would come to a point.
 _DROPS = np.r_[[0.5, 0.8, 1, 1, 1, 0.8] * 2, [0.5, 1, 1, 1] * 2, np.sin(np.linspace(0, np.pi, 17)) ** 2]
 
 
-def without_a_nod(move: np.ndarray) -> np.ndarray:
+def without_a_nod(move: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """An upright `move` of the landmarks, in which the mouth does not tilt the head.
 
     In photos, open mouths go with raised heads. An edit that followed that would turn the nose up.
+    `before` and `after` are the typical landmarks for the two codes s.
     """
     still, tilted = shape_model().pose.mean_face(np.array([(0, 0), (0, 0.1)]))[..., 1]
     ways = np.column_stack([np.ones(len(move)), tilted - still])
     nod = ways @ np.linalg.lstsq(ways[_SKULL], move[_SKULL, 1])[0]
-    lips = (move[48:] - np.outer(nod[48:], (0, 1))).std(axis=0).sum()
-    # A user may have trained an attribute that is meant to tilt it.
-    return move - np.outer(nod, (0, 1)) * smoothstep(lips / (np.ptp(nod) + 1e-9), 0.05, 0.15)
+    # Any other attribute may be meant to tilt it.
+    change = np.ptp(shape_model().split(np.stack([before, after])).expression, axis=0)
+    return move - np.outer(nod, (0, 1)) * smoothstep((change / _EXPRESSED).max(), 0.4, 1)
 
 
 def past_a_frown(own: np.ndarray, target: np.ndarray) -> np.ndarray:

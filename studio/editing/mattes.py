@@ -7,6 +7,7 @@ import numpy as np
 
 from studio.editing.ears import as_red_as_skin
 from studio.editing.focus import blur_of
+from studio.editing.foreign import foreign
 from studio.editing.hair_share import hair_share
 from studio.editing.head_map import HeadMap, to_square
 from studio.faces.face import Face
@@ -43,7 +44,7 @@ class Mattes:
         window = Window.around(places.min(axis=0) - margin, places.max(axis=0) + margin, face.image)
         local = np.column_stack([matrix[:, :2], transform(np.array(window[:2]), matrix)])
         flags, border = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
-        skin, unlikely, inside, bare, hairline, locks, ears, solid = (
+        skin, unlikely, inside, bare, hairline, locks, ears, solid, logits = (
             cv2.warpAffine(each, local, window[2:], flags=flags, borderMode=border)
             for each in (
                 head.skin,
@@ -54,6 +55,7 @@ class Mattes:
                 head.fringe,
                 head.ears,
                 head.solid,
+                head.logits,
             )
         )
         pixels = face.image[window.slices].astype(np.float32)
@@ -63,6 +65,10 @@ class Mattes:
         hair, found = (np.maximum.reduce([each, on_skin, solid]) for each in (hair, found))
         hair *= 1 - ears * blurred(as_red_as_skin(pixels, hair, skin, head_size), head_size / 160)
         skin = np.minimum(smoothstep(skin, 0.2, 0.7), 1 - hair)
+        hair_pixels = pixels + (1 - found[..., None]) * apart
+        # A lock on the forehead has some of the skin's colour, and is no foreign thing.
+        off_skin = smoothstep(blurred(skin, head_size / 60) + locks, 0.2, 0.05)
+        hair *= 1 - off_skin * foreign(hair_pixels, hair, logits, head_size)
         features = np.maximum.reduce(
             [polygon(face.landmarks[each] - window[:2], skin.shape) for each in _FEATURES]
         )
@@ -72,7 +78,7 @@ class Mattes:
             skin,
             skin * (1 - fading_out(features, head_size / 60)),
             pixels,
-            pixels + (1 - found[..., None]) * apart,
+            hair_pixels,
             np.sqrt(np.einsum("ijc,ijc->ij", apart, apart) / 3),
             head_size,
             blur_of(pixels, face.landmarks - window[:2]),

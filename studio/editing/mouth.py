@@ -42,7 +42,8 @@ def drawn_share(own: np.ndarray, target: np.ndarray, own_teeth: float, asked: fl
     before, after = (np.maximum(0, mouth_gap(each)) + 0.03 for each in (own, target))
     closed = 1 - smoothstep(after, 0.05, 0.075) if after < before else 1
     own_smile, smile = shape_model().split(np.stack([own, target])).expression[:, 0]
-    wanted = max(smoothstep(smile - own_smile, 0.3, 0.7), smoothstep(np.array(asked), 0.01, 0.03))
+    ajar = smoothstep(np.array(asked), 0.01, 0.03) * smoothstep(before, 0.15, 0.13)
+    wanted = max(smoothstep(smile - own_smile, 0.3, 0.7), ajar)
     lacking = (1 - own_teeth) * wanted * smoothstep(after, 0.06, 0.085)
     share = max(smoothstep(np.abs(np.log(after / before)), 0.2, 0.5) * closed, lacking)
     # Teeth that are half drawn are a ghost. Only a slit is too thin to show that.
@@ -172,5 +173,5 @@ def drawn(
     rolled = photo * (1 - _ROLL * blurred(mask, 0.016 * span))[..., None] ** (1 + colourful * (_DEPTHS - 1))
     change = rolled - photo + mask[..., None] * (inside - rolled)
     result[window.slices] += blurred(change, blur_of(pixels, landmarks))
-    result[window.slices] += (mask * np.sqrt(shade) * grain_like(photo))[..., None]
+    result[window.slices] += (mask * np.sqrt(shade) * grain_like(photo, grittiest=6))[..., None]
     return result

@@ -60,7 +60,7 @@ def deepest_shadow(pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
 def with_own_shadows(
     inside: np.ndarray, pixels: np.ndarray, landmarks: np.ndarray, shaded: np.ndarray
 ) -> np.ndarray:
-    """What is `shaded` takes the tint that the face has where it is as dark. A grey shadow looks pasted on."""
+    """What is `shaded` takes the tint that the face has where it is as dark. Grey looks pasted on."""
     face = pixels[hull(landmarks[[29, 2, 48, 57, 54, 14]], pixels.shape) > 0][::3]
     levels = (inside @ LUMINANCE).clip(0, 255)
     own = tints_by_level(face, np.ones(len(face)), 12)[levels.astype(int)]

@@ -108,9 +108,9 @@ class Reshaper:
     def _move(self, after: Layers, other: float) -> np.ndarray:
         """Of the photo's landmarks. The decoder moves them alike in every pose, and lets d tilt the head."""
         own, of_d = self.subject.face.landmarks, after.own_shape - self.before.own_shape
-        move = (
-            without_a_nod(after.landmarks - self.before.landmarks - of_d) @ invert(self.to_decoded)[:, :2].T
-        )
+        move = after.landmarks - self.before.landmarks - of_d
+        move = without_a_nod(move, self.before.typical_landmarks, after.typical_landmarks)
+        move = move @ invert(self.to_decoded)[:, :2].T
         move = shape_model().turned_move(own[None], move[None])[0]
         # The jaw is one bone. An uneven move of it would put a wave in whatever lies beside it.
         move[:17] = gaussian_filter1d(move[:17], 2, axis=0, mode="nearest")

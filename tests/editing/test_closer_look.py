@@ -4,7 +4,7 @@ import torch
 
 import studio
 from studio.data.gallery import GALLERY_DIR
-from studio.editing.closer_look import closer_look, mended_hair, solid_hair
+from studio.editing.closer_look import closer_look, mended_hair, solid_hair, without_strays
 from studio.editing.head_map import to_square
 from studio.editing.nape import by_the_neck
 from studio.faces.masks import hull
@@ -45,10 +45,19 @@ def test_a_patterned_thing_in_the_hair_goes_and_plain_black_stays():
 
 def test_a_plain_black_top_goes_down_to_its_hem_and_the_hair_over_it_stays():
     hair, skin, logits, square, points = scene(45)
-    hair[180:250, 90:200], square[180:250, 90:200] = 1, 5
-    logits[180:216, 90:200], logits[180:216, 90:115], logits[216:] = -2, 4, 0
+    hair[180:284, 90:200], square[180:284, 90:200] = 1, 5
+    logits[180:264, 90:200], logits[180:264, 90:115], logits[264:] = -2, 4, 0
     found = mended_hair(hair, skin, logits, square, points)
-    assert found[185:246, 125:195].max() < 0.1 and found[185:248, 92:112].min() > 0.9
+    assert found[185:280, 125:195].max() < 0.1 and found[185:282, 92:112].min() > 0.9
+
+
+def test_a_lesser_piece_in_which_the_closer_look_sees_no_hair_is_left_out():
+    hair, _, logits, *_ = scene(45)
+    ear = np.s_[150:170, 60:75]
+    hair[NAPE] = hair[ear] = 1
+    found = without_strays(hair, logits)
+    assert found[ear].max() == 0 and found[NAPE].min() == found[CROWN].min() == 1
+    assert without_strays(hair, 0 * logits - 1)[CROWN].min() == 1  # White hair scores low all over.
 
 
 def test_only_the_inside_of_what_both_looks_call_hair_is_solid():

@@ -27,13 +27,13 @@ def test_dark_auburn_hair_that_is_made_black_loses_its_red(portraits, me):
     assert black[1] < 0.5 * own[1] and black[0] <= own[0]
 
 
-@pytest.mark.parametrize(("at_edge", "dyed"), [(40, True), (200, False)])
-def test_hair_runs_on_to_the_photos_edge_unless_the_wall_shows_there(at_edge, dyed):
+@pytest.mark.parametrize(("at_edge", "logit", "dyed"), [(40, 2, True), (200, 2, False), (40, -3, False)])
+def test_hair_runs_on_to_the_photos_edge_unless_the_wall_shows_there(at_edge, logit, dyed):
     within, hair = np.ones((100, 100), np.uint8), np.zeros((100, 100), np.float32)
     square = np.full((100, 100, 3), 200, np.uint8)
     within[:20], hair[20:23, 20:80], hair[23:60, 20:80] = 0, 0.3, 1
     square[:23, 20:80], square[23:60, 20:80] = at_edge, 40
-    strip = past_the_frame(hair, square, within)[20:22, 30:70]
+    strip = past_the_frame(hair, 0 * hair + logit, square, within)[20:22, 30:70]
     assert strip.min() > 0.9 if dyed else strip.max() < 0.35
 
 

@@ -119,12 +119,20 @@ def test_a_pale_rim_around_hair_goes_and_a_shine_within_it_stays():
 
 
 @pytest.mark.parametrize(
-    ("beyond", "found"), [((200, 150, 130), True), ((225, 228, 228), False)], ids=["an ear", "a bright wall"]
+    ("beyond", "level", "logit", "found"),
+    [
+        pytest.param((200, 150, 130), 45, -5, True, id="by an ear"),
+        pytest.param((225, 228, 228), 45, -5, False, id="by a bright wall"),
+        pytest.param((200, 150, 130), 95, 0, True, id="thin, and seen by the probes"),
+        pytest.param((200, 150, 130), 95, -5, False, id="a shadow"),
+    ],
 )
-def test_a_dark_band_is_a_sideburn_only_with_skin_on_both_sides(beyond, found):
+def test_a_dark_band_is_a_sideburn_only_with_skin_on_both_sides(beyond, level, logit, found):
     points = reference_shape(160) + 64
     x, y = points[0].round().astype(int)
     hair, square = np.zeros((288, 288), np.float32), np.full((288, 288, 3), (200, 150, 130), np.uint8)
     square[:, :x] = beyond
-    hair[: y - 8], square[: y - 8], square[: y + 30, x - 4 : x + 6] = 1, 40, 45
-    assert (dark_sideburns(square, hair, 1 - hair, points)[y : y + 20, x + 1].min() > 0.8) == found
+    hair[: y - 8], square[: y - 8], square[: y + 30, x - 4 : x + 6] = 1, 40, level
+    assert (
+        dark_sideburns(square, hair, 1 - hair, 0 * hair + logit, points)[y : y + 20, x + 1].min() > 0.8
+    ) == found
