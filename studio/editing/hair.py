@@ -135,7 +135,12 @@ class Hair:
         # A lighter dye dims no highlight, which would be a flat, grey patch.
         usual = np.clip(self.mean[0] + np.array([0, 0.8 * max(0, lift)]), 3, 97) / 100
         short = 100 * (own / 100) ** float(np.log(usual[1]) / np.log(usual[0])) - colours[:, 0]
-        gained = smoothstep(np.array(lift), 2, 14) * smoothstep(own, 20, 45) * np.logaddexp(0, short / 4) * 4
+        gained = (
+            smoothstep(np.array(lift), 2, 14)
+            * smoothstep(own - self.mean[0], 0, 40)
+            * np.logaddexp(0, short / 4)
+            * 4
+        )
         colours[:, 1:] *= np.sqrt((1 - gained / (101 - colours[:, 0])).clip(0))[:, None]
         colours[:, 0] += gained
         return rgb(colours)
@@ -178,7 +183,7 @@ class Hair:
         lit *= (dimmer ** (0.7 * kinds[2:].sum() * self.shades.lit_through))[:, None]
         # The network learnt from photos that were too small to show strands.
         lit = with_gain(lit, _STRANDS * self.shades.strands[:, None] * (1.3 - lit[:, 1:2] / 255), 25)
-        lit = with_gain(lit, (kinds[2:].sum() * self.shades.glints)[:, None], 25)
+        lit = with_gain(lit, (kinds[2:].sum() * (self.shades.glints + self.shades.shade))[:, None], 25)
         # Fair hair pales where it is bright, or it looks like brass.
         lit += 0.3 * kinds[2] * smoothstep(lit[:, 1:2], 40, 200) * (lit[:, 1:2] - lit)
         # Hair that is a little greener than the skin looks khaki, and a red wall must not make it pink.
@@ -189,6 +194,8 @@ class Hair:
         # Warm hair passes for a warm light, in which grey would be an ash blond.
         warmth = float(self.weights @ (red - blue) / (self.weights @ red + 1))
         silver = kinds[3] * (1 - _GREYS_WARMTH * np.tanh(warmth / _GREYS_WARMTH) / (warmth + 1e-6))
+        # Its shadows, and what the skin lights, do stay warm.
+        silver = silver * (1 - 0.7 * self.shades.by_face) * (0.4 + 0.6 * smoothstep(green, 35, 110))
         red, blue = (each + silver * (green - each) for each in (red, blue))
         # Hair of a single hue looks like a tinted print, but grey hair keeps few of its old streaks.
         tints = (1 - 0.6 * kinds[3]) * self.shades.tints

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from scipy.special import expit, logit
 
-from studio.editing.colours import lab
+from studio.editing.colours import LUMINANCE, lab
 from studio.editing.mattes import Mattes
 from studio.editing.own_detail import OwnDetail
 from studio.editing.rims import showing_through, without_rims
@@ -37,6 +38,8 @@ class Shades:
     glints: np.ndarray  # log gains for the strands in a highlight, which the tones would flatten
     gloss: np.ndarray  # from 0 to 1: where the hair mirrors the lamp, as dark hair would too
     lit_through: np.ndarray  # from 0 to 1: a lock that hangs alone before something bright
+    shade: np.ndarray  # a log gain: how much less light falls here than on the face
+    by_face: np.ndarray  # from 0 to 1
     tints: np.ndarray  # as `OwnDetail`'s
     stays_dark: np.ndarray  # how much of a lightening is held back
     dyed_dark: np.ndarray  # how far what stays dark takes the new hue all the same
@@ -134,9 +137,21 @@ class Shades:
             glints=0.25 * np.tanh(0.7 * glints) * (1 - edge),
             gloss=smoothstep(tones[0] + 0.6 * (wisps + strands), 1.5, 5.5) * (1 - edge),
             lit_through=thin * smoothstep(near(hair, 16), 0.4, 0.22),
+            shade=_shade(mattes)[where],
+            by_face=smoothstep(near(mattes.skin, 24), 0.03, 0.45),
             tints=detail.tints * shown[:, None],
             stays_dark=1 - (1 - kept) * (1 - roots * (1 - 0.6 * thin)),
             dyed_dark=(1 - on_scalp) * (1 - 0.6 * fading),
             scalp=near(mattes.pixels * bare, 30) / (near(bare, 30)[:, None] + 1e-9),
             stays_fair=(0.7 * np.sqrt(doubt) * hairline * (1 - 0.25 * wisps)).clip(0, 1),
         )
+
+
+def _shade(mattes: Mattes) -> np.ndarray:
+    """Hair beside a cheek or a neck that is in shadow lies in that shadow too."""
+    level, head = np.log(mattes.pixels @ LUMINANCE + 20), mattes.head_size
+    lit = np.quantile(np.append(level[mattes.bare > 0.9], 3), 0.7)
+    skin = cv2.erode(mattes.bare, np.ones((round(head / 60) | 1,) * 2)) ** 2
+    beside = blurred((level - lit) * skin, head / 9) / (blurred(skin, head / 9) + 0.02)
+    # With all of it, one side looks undyed.
+    return (0.45 * (beside + 0.1).clip(-0.35, 0)).astype(np.float32)
