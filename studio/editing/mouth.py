@@ -47,8 +47,7 @@ def drawn_share(own: np.ndarray, target: np.ndarray, own_teeth: float, asked: fl
     lacking = (1 - own_teeth) * wanted * smoothstep(after, 0.06, 0.085)
     share = max(smoothstep(np.abs(np.log(after / before)), 0.2, 0.5) * closed, lacking)
     # Teeth that are half drawn are a ghost. Only a slit is too thin to show that.
-    ramp = np.interp(after, (0.06, 0.08), (0.5, 0.02))
-    return float(smoothstep(np.array(share), 0.5 - ramp, 0.5 + ramp))
+    return float(np.interp(after, (0.06, 0.08), (share, share > 0.5)))
 
 
 def shows_teeth(image: np.ndarray, landmarks: np.ndarray) -> float:

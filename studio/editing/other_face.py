@@ -37,9 +37,9 @@ def with_complexion(
     held = _MOST_SKIN_GAIN * np.tanh((level := gain.mean()) / _MOST_SKIN_GAIN)
     # Fair skin is bluer than dark skin, whose shine would turn blue with all of that tint.
     tint = (gain - level) * (1 - 0.6 * smoothstep(level, 0, 0.15))
-    # The skin of a grey photo is no complexion.
-    paler = max(float(tint[2] - tint[0]), 1e-6)
-    gain = held + tint * _MOST_PALLOR * math.tanh(paler / _MOST_PALLOR) / paler
+    # The skin of a grey photo is no complexion. Real skin that is greyer is lighter too.
+    paler, most = max(float(tint[2] - tint[0]), 1e-6), float(np.interp(level, (0, 0.1), (0.01, _MOST_PALLOR)))
+    gain = held + tint * most * math.tanh(paler / most) / paler
     if level < 0:  # A shine is the lamp's. Darkened with the skin, it would be a flat, grey patch.
         skin = skin * (1 - 0.8 * smoothstep(pixels @ LUMINANCE, 170, 250))
     else:  # The skin's mask runs onto a bright wall, which would get a halo.

@@ -78,7 +78,7 @@ class PhotoEditor:
         before, window, shown = self.before, self.mattes.window, self.model.for_photo(self.codes, codes)
         if after is None or not all(np.allclose(shown[name], codes[name], atol=1e-4) for name in shown):
             after = self.model.layers(shown)
-        pixels = self.face.image[window.slices].astype(np.float32)
+        pixels, dyed, unworn = self.face.image[window.slices].astype(np.float32), 0.0, False
         if after.landmarks is None:
             pixels = self._with_decoded_change(pixels, before.image, after.image)
         else:
@@ -98,22 +98,42 @@ class PhotoEditor:
         for number, (old, new) in enumerate(zip(before.things, after.things, strict=True)):
             # One that the photo shows stays, since the decoder does not know just where it lies.
             if (share := (new.amount - old.amount) / (1.001 - old.amount)) > 0.01 and old.amount < 0.5:
-                self._put_on(image, landmarks, self.overlays[number], share)
+                unworn |= not self._put_on(image, landmarks, self.overlays[number], share)
         if self.subject.cover:
             self.subject.cover.put_back(image, undrawn)
         if self.subject.toning is not None:
             retone(image, self.face.image, self.subject.toning)
-        spared = self.subject.hides_mouth and landmarks is not self.face.landmarks
-        remark = f"Something hides the mouth in {self.face.name}, so the mouth stays as it is."
-        return replace(self.face, image=image, landmarks=landmarks, _remarks=(remark,) * spared)
+        remarks = self._remarks(
+            after, moved=landmarks is not self.face.landmarks, dyed=dyed > 0.5, unworn=unworn
+        )
+        return replace(self.face, image=image, landmarks=landmarks, _remarks=remarks)
+
+    def _remarks(self, after: Layers, *, moved: bool, dyed: bool, unworn: bool) -> tuple[str, ...]:
+        """What was asked for, and could not be done."""
+        subject, name, hairless = self.subject, self.face.name, not (self.mattes.hair > 0.3).any()
+        things = zip(self.before.things, after.things, strict=True)
+        sentences = {
+            f"Something hides the mouth in {name}, so the mouth stays as it is.": moved
+            and subject.hides_mouth,
+            f"No hair was found in {name}, so none was dyed.": dyed and hairless,
+            f"{name} is grey or toned, so its hair only grows lighter or darker.": (
+                dyed and not hairless and subject.toning is not None
+            ),
+            f"{name} seems to show glasses already, so none were added.": unworn,
+            f"What is worn in {name} stays on: an edit cannot take it off.": any(
+                new.amount < 0.5 <= old.amount for old, new in things
+            ),
+        }
+        return tuple(sentence for sentence, holds in sentences.items() if holds)
 
     @cached_property
     def overlays(self) -> list[Overlay]:
         return list(map(Overlay, self.before.things))
 
-    def _put_on(self, image: np.ndarray, landmarks: np.ndarray, overlay: Overlay, share: float) -> None:
+    def _put_on(self, image: np.ndarray, landmarks: np.ndarray, overlay: Overlay, share: float) -> bool:
+        """In place. Returns whether it did, as no second pair of glasses goes on."""
         if overlay.ends and self.subject.wears_glasses:
-            return
+            return False
         margin, upper = 0.6 * spread(landmarks), landmarks[[*range(4), *range(13, 48)]]
         window = Window.around(upper.min(axis=0) - margin, upper.max(axis=0) + margin, image)
         hair, skin = (
@@ -123,6 +143,7 @@ class PhotoEditor:
             image[window.slices].astype(np.float32), landmarks - window[:2], hair, skin, share
         )
         image[window.slices] = pixels.round().clip(0, 255)
+        return True
 
     def _with_decoded_change(self, pixels: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
         """For a decoder of plain images: its change, kept to the head and carried on past its edges."""

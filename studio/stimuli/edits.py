@@ -60,5 +60,5 @@ def write_edits(
 
 
 def _warnings(face: Face, edited: Face) -> list[str]:
-    unchanged = f"{face.name} is unchanged: it may have these attributes already, or no hair was found in it."
+    unchanged = f"{face.name} is unchanged: it may have these attributes already."
     return face.warnings + (remarks_on(edited) or [unchanged] * bool((edited.image == face.image).all()))

@@ -43,3 +43,28 @@ def test_black_hair_in_a_reddened_print_is_no_greener_than_its_shadows(portraits
     photo = replace(me, image=(image * 0.88 + (26, 4, 6)).astype(np.uint8))
     black = rgb2lab(portraits.edit(photo, {"hair_colour": "black"}).image)
     assert black[on_hair(portraits, me) > 0.95, 1].mean() > 0.6 * black[-20:, :, 1].mean()
+
+
+def with_hair(portraits, face, tint):
+    hair = on_hair(portraits, face)
+    tinted = (face.image.mean(axis=2, keepdims=True) * tint).clip(0, 255)
+    return replace(
+        face, image=(face.image + hair[..., None] * (tinted - face.image)).astype(np.uint8)
+    ), hair > 0.95
+
+
+def test_fair_hair_that_is_made_grey_keeps_its_own_shading(portraits, me):
+    photo, hair = with_hair(portraits, me, (2.9, 2.4, 1.7))
+    own, grey = (
+        rgb2lab(each.image)[hair] for each in (photo, portraits.edit(photo, {"hair_colour": "gray"}))
+    )
+    assert np.corrcoef(own[:, 0], grey[:, 0])[0, 1] > 0.97 and grey[:, 0].mean() >= own[:, 0].mean()
+    assert grey[:, 2].mean() < 0.4 * own[:, 2].mean()
+
+
+def test_a_lighter_dye_dims_no_highlight(portraits, me):
+    hair = on_hair(portraits, me) > 0.95
+    rows = np.abs(np.arange(len(hair)) - np.median(np.nonzero(hair)[0]))[:, None] < 6
+    shine = hair & rows & (np.arange(hair.shape[1]) % 6 < 2)
+    photo = replace(me, image=np.where(shine[..., None], np.uint8(225), me.image))
+    assert np.quantile(portraits.edit(photo, {"hair_colour": "blond"}).image[shine][:, 1], 0.25) > 228

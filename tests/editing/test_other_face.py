@@ -58,7 +58,7 @@ def test_a_grey_donor_does_not_turn_the_skin_grey():
     red, _, blue = with_complexion(pixels, *np.ones((2, 1, 1), np.float32), pixels[0, 0], np.full(3, 155))[
         0, 0
     ]
-    assert red - blue > 55
+    assert red - blue > 70
 
 
 def test_skin_that_darkens_takes_the_tint_of_the_photos_own_shadows():

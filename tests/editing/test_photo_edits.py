@@ -209,7 +209,9 @@ def test_sunglasses_get_no_second_pair(portraits, me):
         draw.ellipse([x - 0.29 * span, y - 0.17 * span, x + 0.29 * span, y + 0.27 * span], (25, 22, 25))
     draw.line([tuple(me.landmarks[end] - (0, 0.08 * span)) for end in (0, 27, 16)], (25, 22, 25), 6)
     shaded = studio.Face(np.array(photo), me.landmarks)
-    assert np.abs(portraits.edit(shaded, {"eyeglasses": 1}).image / 1 - shaded.image).max() <= 3
+    edited = portraits.edit(shaded, {"eyeglasses": 1})
+    assert np.abs(edited.image / 1 - shaded.image).max() <= 3
+    assert "glasses already" in edited.warnings[0]
 
 
 def test_makeup_draws_no_eyes_on_sunglasses(portraits, me):

@@ -8,7 +8,7 @@ import numpy as np
 
 from studio.data.aligned_set import Squares
 from studio.data.aligning import square_around
-from studio.faces.face import Face
+from studio.faces.face import Face, remarks_on
 from studio.faces.resample import rescale, resize
 from studio.faces.shape import LANDMARK_COUNT, spread
 from studio.faces.transfer import with_change
@@ -36,10 +36,6 @@ class EncodedImage:
     def name(self) -> str:
         return self.photo.name
 
-    @property
-    def hides_mouth(self) -> bool:
-        return False
-
     @cached_property
     def reconstruction(self) -> np.ndarray:
         return self.model.decode(self.codes)[0]
@@ -48,10 +44,10 @@ class EncodedImage:
         """A small copy, edited for these codes if any are given. It costs the same for any size of photo."""
         return self._small if codes is None else self.decoded_and_preview(codes)[1]
 
-    def decoded_and_preview(self, codes: Codes) -> tuple[np.ndarray, np.ndarray]:
-        """Both from one decoding, for a slider."""
+    def decoded_and_preview(self, codes: Codes) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """Both from one decoding, for a slider. Last comes what the edit could not do."""
         decoded = self.model.decode(codes)[0]
-        return decoded, with_change(self._small, self.reconstruction, decoded)
+        return decoded, with_change(self._small, self.reconstruction, decoded), []
 
     def edited(self, codes: Codes) -> np.ndarray:
         """The photo at its full size, with only the difference that these codes make to its decoded image."""
@@ -77,14 +73,10 @@ class EncodedImage:
 class EncodedFace(EncodedImage):
     portrait: Portrait  # the photo's, with the landmarks that an edit takes
 
-    @property
-    def hides_mouth(self) -> bool:
-        editor = self._small_editor
-        return editor.before.landmarks is not None and editor.subject.hides_mouth
-
-    def decoded_and_preview(self, codes: Codes) -> tuple[np.ndarray, np.ndarray]:
+    def decoded_and_preview(self, codes: Codes) -> tuple[np.ndarray, np.ndarray, list[str]]:
         layers = self._small_editor.model.layers(codes)
-        return layers.image, self._shown(self._small_editor.edited(codes, layers).image)
+        edited = self._small_editor.edited(codes, layers)
+        return layers.image, self._shown(edited.image), remarks_on(edited)
 
     @cached_property
     def _small(self) -> np.ndarray:

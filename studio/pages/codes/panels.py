@@ -80,7 +80,10 @@ def _input_and_reconstruction(image: EncodedImage) -> str:
 
 def mixed(mix: Mix) -> str:
     with_photo = mix.view.with_photo and mix.has_dsl
-    decoded, edited = mix.donor("l").decoded_and_preview(mix.codes()) if with_photo else [mix.decoded()] * 2
+    if with_photo:
+        decoded, edited, remarks = mix.donor("l").decoded_and_preview(mix.codes())
+    else:
+        decoded = mix.decoded()
     recipe = " ".join(f"<span>{_badges(mix)[code]} {words}</span>" for code, words in mix.recipe().items())
     panels = f"""<figure class="mix"><h2>Mix {recipe}</h2>{_image(decoded, "The mix")}
 <figcaption>Decoded at {len(decoded)} pixels.</figcaption></figure>"""
@@ -88,9 +91,7 @@ def mixed(mix: Mix) -> str:
         return f'<div class="mixes">{panels}</div>'
     before = mix.donor("l").photo.derived(("before", mix.model), partial(_before, mix))
     changes = escape(", ".join(mix.changes()))
-    caption = "The decoded change, carried onto the photo."
-    if mix.donor("l").hides_mouth:
-        caption = "Something hides the mouth, so it stays as it is."
+    caption = escape(" ".join(remarks)) or "The decoded change, carried onto the photo."
     return f"""<div class="mixes with-photo"><figure class="on-photo">
 <h2>Photo {letter(mix.view.donors[2])}, edited <span title="{changes}">{changes}</span></h2>
 {_image(edited, "The edited photo", lossless=False)}
