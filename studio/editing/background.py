@@ -54,10 +54,23 @@ def off_straight_edges(head: HeadMap, points: np.ndarray) -> np.ndarray:
     grey = cv2.cvtColor(head.pixels.astype(np.uint8), cv2.COLOR_RGB2GRAY)
     found, edges = cv2.createLineSegmentDetector().detect(grey)[0], np.zeros_like(grey)
     off_head = 1 - cv2.dilate(head.hair + head.skin, np.ones((5, 5)))
+    ledges = np.zeros_like(grey)
     for ends in () if found is None else found.reshape(-1, 2, 2):
         columns, rows = np.linspace(ends[0], ends[1], 20).round().astype(int).clip(0, len(grey) - 1).T
         if np.linalg.norm(ends[1] - ends[0]) > _LONG and off_head[rows, columns].mean() > 0.5:
             cv2.polylines(edges, [ends.round().astype(np.int32)], False, (1,), 3)
+            if (ledge := _under_the_chin(ends, points[8])) is not None:
+                cv2.polylines(ledges, [ledge.round().astype(np.int32)], False, (1,), 3)
     # A collar that ends at the jaw would hold one spot of it back, and dent it.
     edges[fading_out(hull(points, edges.shape), 0.7 * _GIVE) > 0] = 0
-    return 1 - fading_out(edges, _GIVE)
+    return 1 - fading_out(np.maximum(edges, ledges), _GIVE)
+
+
+def _under_the_chin(ends: np.ndarray, chin: np.ndarray) -> np.ndarray | None:
+    """A level edge that the chin rests on, such as a table's, from one side of the jaw to the other."""
+    (x, y), (across, down) = ends[0], ends[1] - ends[0]
+    if abs(down) > 0.4 * abs(across) or abs(chin[0] - np.clip(chin[0], *np.sort(ends[:, 0]))) > _LONG / 2:
+        return None
+    columns = chin[0] + np.array([-1.2, 1.2]) * _LONG
+    rows = y + (columns - x) * down / across
+    return np.column_stack([columns, rows]) if abs(rows.mean() - chin[1]) < _GIVE else None

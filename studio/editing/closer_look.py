@@ -14,6 +14,7 @@ from studio.models.head_probes import KINDS, head_probes
 
 _SEEN, _ZOOM = Window(36, 24, 216, 240), 2  # in the square around the head
 _STEP = CELL // _ZOOM
+_HOLE = 8 * _STEP**2  # in pixels of that square
 _EDGE = 10  # pixels of that square, across which the look fades out
 
 
@@ -70,6 +71,10 @@ def mended_hair(
     found *= blurred(cv2.dilate(found * smoothstep(away, 2.5, 4), np.ones((9, 9))), 1)
     grounded = smoothstep((own - other) / (other + own + 25), 0.05, 0.3)
     gone = _something_else(logits, level, grounded, skin, points)
+    # Clothes reach the hair's edge. A small hole within it is only a cell or two that score low.
+    pieces = cv2.connectedComponents((hair * (1 - gone) < 0.8).astype(np.uint8))[1].astype(int)
+    holes = np.bincount(pieces.ravel())[pieces] < _HOLE
+    gone *= 1 - cv2.dilate(holes.astype(np.uint8), np.ones((3, 3)))
     return np.maximum(hair * (1 - gone), found).astype(np.float32)
 
 

@@ -7,6 +7,7 @@ from studio.editing.hair_curves import HairCurves, kind_shares
 from studio.editing.hair_shades import Shades
 from studio.editing.lamp import lamp_colour, light_on_face, print_veil
 from studio.editing.mattes import Mattes
+from studio.editing.own_light import with_own_light
 from studio.faces.masks import blurred, smoothstep
 from studio.models.hair_light import USUAL_COLOURS
 
@@ -104,8 +105,8 @@ class Hair:
         recoloured = self._tinted(lightness, change, after, strength) if anew < 1 else self.pixels
         if anew:
             recoloured = recoloured + anew * (self._lit(lightness, after) - recoloured)
-            recoloured = self._with_own_light(
-                recoloured, lightness - self.mean[0], anew * kind_shares(after)[3]
+            recoloured = with_own_light(
+                recoloured, self.lab[:, 0], self.mean[0], lightness, anew * kind_shares(after)[3]
             )
         # A darker dye lightens no shadow, which would turn a dark collar or a nape into grey strands.
         lifted = (self.pixels @ LUMINANCE + 2) / (recoloured @ LUMINANCE).clip(1)
@@ -125,25 +126,6 @@ class Hair:
         recoloured += (darker * shades.shows_through)[:, None] * (hue * shades.behind - recoloured)
         image[self.where] += shades.share[:, None] * (recoloured - self.pixels)
         return float(smoothstep(change[0], 2, 20) * smoothstep(self.mean[0], 50, 35))
-
-    def _with_own_light(self, recoloured: np.ndarray, lift: float, grey: float) -> np.ndarray:
-        """For hair that gains this `lift` in L*, and is `grey` from 0 to 1."""
-        own, colours = self.lab[:, 0], lab(recoloured)
-        # Fair hair that greys only loses its colour. Any new shading would show where the matte errs.
-        lifted = own + (max(0, lift) + 6) * (1 - own / 100)
-        colours[:, 0] += grey * smoothstep(np.array(lift), 14, 2) * (lifted - colours[:, 0])
-        # A lighter dye dims no highlight, which would be a flat, grey patch.
-        usual = np.clip(self.mean[0] + np.array([0, 0.8 * max(0, lift)]), 3, 97) / 100
-        short = 100 * (own / 100) ** float(np.log(usual[1]) / np.log(usual[0])) - colours[:, 0]
-        gained = (
-            smoothstep(np.array(lift), 2, 14)
-            * smoothstep(own - self.mean[0], 0, 40)
-            * np.logaddexp(0, short / 4)
-            * 4
-        )
-        colours[:, 1:] *= np.sqrt((1 - gained / (101 - colours[:, 0])).clip(0))[:, None]
-        colours[:, 0] += gained
-        return rgb(colours)
 
     def _tinted(self, lightness: float, change: np.ndarray, after: np.ndarray, strength: float) -> np.ndarray:
         """Hair that stays about as light keeps its own shading."""

@@ -64,7 +64,7 @@ def past_the_frame(
     )
     alike = smoothstep(np.linalg.norm(pixels - further[nearest], axis=2), 75, 40)
     # Before a dark ground, the colour cannot tell where dark hair ends. The probes' `logits` can.
-    alike *= smoothstep(blurred(logits, 2)[nearest], -1, 0)
+    alike *= 1 - (smoothstep(blurred(logits, 2), 0, -1) * smoothstep(further.mean(axis=2), 110, 80))[nearest]
     return np.maximum(hair, smoothstep(broad[nearest], 0.7, 0.9) * alike * (1 - inner))
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from studio.editing.mouth import mouth_gap
 from studio.editing.teeth import LOWER_LIP, UPPER_LIP
 from studio.faces.masks import smoothstep
+from studio.faces.shape import eye_span
 from studio.faces.shape_model import shape_model
 
 _UPTURN, _MOST_LIFT = 0.025, 0.05  # in eye spans: how far a smile's corners lie above its middle
@@ -14,6 +15,7 @@ _OPENING, _SMILES_OPENING = 0.75, 1.15
 _BROAD_SMILE = 0.115  # a little under the usual gap in CelebA's smiles. With less, the teeth look clenched.
 _SKULL = np.r_[0, 1, 15, 16, 27:31, 33, 36, 39, 42, 45]  # landmarks that no expression moves
 _EXPRESSED = (0.5, 0.04)  # a plain change of the smile, and of the opening
+_THIN = (0.1, 0.18)  # the heights of both lips together
 _CLOSED = 0.015  # the gap that landmarks give to closed lips
 _MOUTH_AND_JAW = np.r_[48:68, :17]
 # The corners of the mouth drop half as far. The jaw swings as one bone, or the chin would come to a point.
@@ -55,7 +57,10 @@ def parted_naturally(own: np.ndarray, target: np.ndarray, bared: float = 0) -> n
     gap = mouth_gap(own)
     # The model may read an open mouth as closed. All of the move would make it gape, or stretch its teeth.
     least = max(0, _OPENING * kept - 0.8 * max(0, gap - _CLOSED))
-    broad = np.clip(_BROAD_SMILE - max(0, gap), least, _SMILES_OPENING * kept)
+    # Thin lips bare less. Drawn as far back, they would vanish.
+    lips = np.linalg.norm(own[[51, 57]] - own[[62, 66]], axis=1).sum() / eye_span(own)
+    wanted = _BROAD_SMILE * np.interp(lips, _THIN, (0.78, 1))
+    broad = np.clip(wanted - max(0, gap), least, _SMILES_OPENING * kept)
     kept = np.interp(bared, (0, 1), (least, broad))
     # Lips that are just parted are read as half open, and would then open too little to be seen.
     ajar = smoothstep(np.array(gap), 0.02, 0.03) * smoothstep(np.array(parted), 0.018, 0.03)

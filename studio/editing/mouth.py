@@ -23,10 +23,10 @@ from studio.faces.shape_model import shape_model
 
 _HALF_SMILE = 0.32  # in eye spans, from the middle of a smile to its inner corner
 # Each pair is without a smile, and with one. The heights are of what shows of the teeth, in eye spans.
-_FILLED = (0.68, 0.87)  # the share of the gap that the upper teeth take
-_UPPER_HEIGHTS, _LOWER_HEIGHT = ((0.056, 0.07), (0.072, 0.1)), 0.04
+_FILLED = (0.68, 0.96)  # the share of the gap that the upper teeth take
+_UPPER_HEIGHTS, _LOWER_HEIGHT = ((0.056, 0.07), (0.072, 0.108)), 0.04
 _LOWER_ROW = (1.35, -1)  # Its teeth are narrower, and point up.
-_USUAL_SHADE = 0.89  # of the bright part of a drawn smile
+_USUAL_SHADE = 0.9  # of the bright part of a drawn smile
 _GUMS = np.array([0.87, 0.65, 0.66], np.float32)  # over the colour of a tooth
 # A shadow in the mouth is lit by flesh, so it loses red last.
 _DEPTHS = np.array([0.74, 1.11, 1.22], np.float32)

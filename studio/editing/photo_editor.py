@@ -1,5 +1,6 @@
 """A photo, changed as its decoded image changes when its codes do."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -103,28 +104,24 @@ class PhotoEditor:
             self.subject.cover.put_back(image, undrawn)
         if self.subject.toning is not None:
             retone(image, self.face.image, self.subject.toning)
-        remarks = self._remarks(
-            after, moved=landmarks is not self.face.landmarks, dyed=dyed > 0.5, unworn=unworn
-        )
-        return replace(self.face, image=image, landmarks=landmarks, _remarks=remarks)
+        remarks = self._remarks(after, landmarks is not self.face.landmarks, dyed > 0.5, unworn)
+        return replace(self.face, image=image, landmarks=landmarks, _remarks=tuple(remarks))
 
-    def _remarks(self, after: Layers, *, moved: bool, dyed: bool, unworn: bool) -> tuple[str, ...]:
+    def _remarks(self, after: Layers, moved: bool, dyed: bool, unworn: bool) -> Iterator[str]:
         """What was asked for, and could not be done."""
-        subject, name, hairless = self.subject, self.face.name, not (self.mattes.hair > 0.3).any()
-        things = zip(self.before.things, after.things, strict=True)
-        sentences = {
-            f"Something hides the mouth in {name}, so the mouth stays as it is.": moved
-            and subject.hides_mouth,
-            f"No hair was found in {name}, so none was dyed.": dyed and hairless,
-            f"{name} is grey or toned, so its hair only grows lighter or darker.": (
-                dyed and not hairless and subject.toning is not None
-            ),
-            f"{name} seems to show glasses already, so none were added.": unworn,
-            f"What is worn in {name} stays on: an edit cannot take it off.": any(
-                new.amount < 0.5 <= old.amount for old, new in things
-            ),
-        }
-        return tuple(sentence for sentence, holds in sentences.items() if holds)
+        name = self.face.name
+        if moved and self.subject.hides_mouth:
+            yield f"Something hides the mouth in {name}, so the mouth stays as it is."
+        if dyed and self.mattes.hair.max() < 0.3:
+            yield f"No hair was found in {name}, so none was dyed."
+        elif dyed and self.subject.toning is not None:
+            yield f"{name} is grey or toned, so its hair only grows lighter or darker."
+        if unworn:
+            yield f"{name} seems to show glasses already, so none were added."
+        if any(
+            new.amount < 0.5 <= old.amount for old, new in zip(self.before.things, after.things, strict=True)
+        ):
+            yield f"What is worn in {name} stays on: an edit cannot take it off."
 
     @cached_property
     def overlays(self) -> list[Overlay]:

@@ -148,9 +148,7 @@ class Reshaper:
         pixels = texture_change.change_texture(
             pixels, texture, aim, places, allowed, self.zoom, other, self.subject.yaw
         )
-        pixels = in_own_tones(
-            photo, pixels, texture_change.bare_skin(places, side, allowed), 1 - 0.85 * other
-        )
+        pixels = in_own_tones(photo, pixels, texture_change.bare_skin(places, side, allowed), 1 - 0.3 * other)
         return lips.coloured(pixels, landmarks, of_lips, allowed)
 
     @cached_property

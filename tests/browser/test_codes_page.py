@@ -193,6 +193,16 @@ def test_a_users_run_marks_weak_edits_and_keeps_its_labels_as_text(launch, visit
         expect(page.locator(".leaks")).to_contain_text("Edit succeeds: <b>framed</b>")
 
 
+def test_the_page_says_what_an_edit_could_not_do(page, tmp_path):
+    Image.open(GALLERY_DIR / "30-neutral.jpg").convert("L").save(tmp_path / "old &amp; grey.png")
+    upload(page, tmp_path / "old &amp; grey.png")
+    expect(page.get_by_role("button", name="Remove E")).to_be_visible()
+    mix(page, "l E")
+    box(page, "Hair colour: blond").fill("1")
+    expect(page.locator(".on-photo figcaption:visible")).to_contain_text("old &amp; grey")
+    expect(page.locator(".on-photo figcaption:visible")).to_contain_text("only grows lighter or darker")
+
+
 def test_a_number_typed_past_the_end_is_brought_into_range(page):
     slide(page, "Smiling", 2)
     most = mix(page, "edited")

@@ -51,6 +51,13 @@ def test_a_plain_black_top_goes_down_to_its_hem_and_the_hair_over_it_stays():
     assert found[185:280, 125:195].max() < 0.1 and found[185:282, 92:112].min() > 0.9
 
 
+def test_a_few_cells_that_score_low_make_no_hole_in_long_hair():
+    hair, skin, logits, square, points = scene(45)
+    hair[180:250, 60:120], square[180:250, 60:120], logits[180:250, 60:120] = 1, 30, 1
+    logits[205:218, 82:95] = -3
+    assert mended_hair(hair, skin, logits, square, points)[200:225, 75:100].min() > 0.9
+
+
 def test_a_lesser_piece_in_which_the_closer_look_sees_no_hair_is_left_out():
     hair, _, logits, *_ = scene(45)
     ear = np.s_[150:170, 60:75]

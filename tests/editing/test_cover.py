@@ -82,3 +82,10 @@ def test_a_frame_beside_the_cheek_stays_straight(portraits, me):
     image[:, left:] = (30, 90, 220)
     edited = portraits.edit(replace(me, image=image), {"smiling": 2, "open_mouth": 1}).image
     assert np.abs((edited[..., 2] / 1 - edited[..., 0] > 95).argmax(axis=1) - left).max() <= 1
+
+
+def test_a_table_that_the_chin_rests_on_gets_no_dent(portraits, me):
+    image, top = me.image.copy(), round(me.landmarks[8, 1] + 0.03 * eye_span(me.landmarks))
+    image[top:] = (30, 90, 220)
+    edited = portraits.edit(replace(me, image=image), {"open_mouth": 1}).image
+    assert np.abs((edited[..., 2] / 1 - edited[..., 0] > 95).argmax(axis=0) - top).max() <= 1
