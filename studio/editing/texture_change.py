@@ -148,9 +148,11 @@ def _on_the_features(gain: np.ndarray, other: float) -> np.ndarray:
     gain += 0.75 * (1 - other) * zones.nose(side) * (cv2.GaussianBlur(gain, (0, 0), side / 20) - gain)
     # Decoded teeth are blurred into the lips, which they would turn grey.
     teeth = np.average(gain[..., 2].clip(0), weights=zones.between_lips(side)[..., 0] ** 4)
-    gain -= float(smoothstep(teeth, 0.05, 0.2)) * zones.between_lips(side) * (gain - gain[..., :1]).clip(0)
+    teeth = float(smoothstep(teeth, 0.05, 0.2))
+    gain -= teeth * zones.between_lips(side) * (gain - gain[..., :1]).clip(0)
     # The shadow under a lip is the lamp's too. Lifted in part, it leaves the lip a second edge.
-    gain -= 0.85 * (1 - other) * zones.under_lip(side) * gain.mean(axis=2, keepdims=True).clip(0)
+    kept = (0.75 + 0.15 * teeth) * (1 - other)
+    gain -= kept * zones.under_lip(side) * gain.mean(axis=2, keepdims=True).clip(0)
     # A brow that loses all its darkness leaves a bare, pale ridge.
     gain -= (0.45 - 0.25 * other) * zones.brows(side) * gain.mean(axis=2, keepdims=True).clip(0)
     return gain
