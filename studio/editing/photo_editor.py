@@ -115,13 +115,13 @@ class PhotoEditor:
         if dyed and self.mattes.hair.max() < 0.3:
             yield f"No hair was found in {name}, so none was dyed."
         elif dyed and self.subject.toning is not None:
-            yield f"{name} is grey or toned, so its hair only grows lighter or darker."
+            yield f"{name} lacks colour, so a dye only lightens or darkens."
         if unworn:
             yield f"{name} seems to show glasses already, so none were added."
         if any(
             new.amount < 0.5 <= old.amount for old, new in zip(self.before.things, after.things, strict=True)
         ):
-            yield f"What is worn in {name} stays on: an edit cannot take it off."
+            yield f"Glasses and the like cannot be taken off {name}."
 
     @cached_property
     def overlays(self) -> list[Overlay]:

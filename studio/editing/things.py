@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d, map_coordinates
 
 from studio.editing.colours import log_gain, log_level, with_gain
 from studio.editing.focus import blur_of, grain_like
-from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
+from studio.faces.masks import blurred, fading_in, fading_out, hull, smoothstep, with_forehead
 from studio.faces.shape import REGIONS, eye_span, invert, transform
 from studio.faces.texture import reference_shape
 from studio.models.network import Thing
@@ -70,9 +70,7 @@ class Overlay:
             layers = blurred(layers, blur)
         places = _places(landmarks, self.texture, pixels.shape)
         solid, shadow, *colours = cv2.split(cv2.remap(layers, places, None, cv2.INTER_LINEAR))
-        # A fringe hangs before it. Hair beside the face lies behind it.
-        face = fading_out(hull(with_forehead(landmarks, 0.5), pixels.shape), 0.15 * eye_span(landmarks))
-        shown = 1 - 0.85 * hair * face
+        shown = 1 - 0.85 * hair * _before_the_face(landmarks, pixels.shape)
         solid, shadow, colour = solid * shown, shadow * shown, cv2.merge(colours)
         # An arm lies against the head, and goes behind it at its outline.
         on_head = fading_out((hair + skin > 0.5).astype(np.uint8), 0.03 * eye_span(landmarks))
@@ -97,6 +95,17 @@ class Overlay:
         )
         shaded[on] += min(1.0, 5 * share) * solid[on][:, None] * (colour - shaded[on])
         return shaded
+
+
+def _before_the_face(landmarks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Where hair would hang before a thing. On the far side of a turned head, only a fringe does."""
+    span, face = eye_span(landmarks), hull(with_forehead(landmarks, 0.5), shape)
+    across = (landmarks[45] - landmarks[36]) / span
+    temples = (landmarks[[36, 16]] - landmarks[[0, 45]]) @ across / span
+    rows, columns = np.ogrid[: shape[0], : shape[1]]
+    sides = ((columns - landmarks[27, 0]) * across[0] + (rows - landmarks[27, 1]) * across[1]) / span
+    far = np.interp(sides, (-0.1, 0.1), smoothstep(temples, 0.2, 0.12)).astype(np.float32)
+    return (1 - far) * fading_out(face, 0.15 * span) + far * fading_in(face, 0.2 * span) ** 2
 
 
 def _gloss(solid: np.ndarray, landmarks: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Writing edited copies of one photo, or of a collection with a table of what each file is."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -44,7 +45,7 @@ def write_edits(
     check_free([table, *paths], inputs, [source, *donors], overwrite)
     for done, (photo, path) in enumerate(zip(inputs, paths, strict=True), start=1):
         try:
-            edited = edit(face := photo.read_face())
+            edited = edit(face := replace(photo.read_face(), name=photo.name))
         except StudioError as error:
             rows.append({"file": "", "photo": photo.name, **about, "note": report.skip(error)})
         else:

@@ -200,7 +200,7 @@ def test_the_page_says_what_an_edit_could_not_do(page, tmp_path):
     mix(page, "l E")
     box(page, "Hair colour: blond").fill("1")
     expect(page.locator(".on-photo figcaption:visible")).to_contain_text("old &amp; grey")
-    expect(page.locator(".on-photo figcaption:visible")).to_contain_text("only grows lighter or darker")
+    expect(page.locator(".on-photo figcaption:visible")).to_contain_text("only lightens or darkens")
 
 
 def test_a_number_typed_past_the_end_is_brought_into_range(page):

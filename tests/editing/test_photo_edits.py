@@ -160,6 +160,18 @@ def test_plain_black_hair_that_is_made_blond_has_strands(portraits, me):
     assert lightness[inner].mean() > 30 and (lightness - gaussian_filter(lightness, 3))[inner].std() > 2
 
 
+def test_the_far_rim_of_a_turned_head_stands_before_the_hair(portraits, me):
+    points = me.landmarks.copy()
+    points[13:17, 0] = points[45, 0] + 0.03 * eye_span(points)
+    beside = np.arange(me.image.shape[1]) > points[16, 0]
+    hair, pixels = np.ones((len(me.image), 1), np.float32) * beside, np.full(me.image.shape, 200, np.float32)
+    overlay = PhotoEditor(portraits.encoder, me).overlays[0]
+    bare, hairy = (
+        overlay.put_on(pixels, points, each, 1 - each, 1)[:, beside, 1] for each in (0 * hair, hair)
+    )
+    assert (bare < 70).sum() > 50 and (hairy < 70).sum() > 0.8 * (bare < 70).sum()
+
+
 def test_the_skin_does_not_show_through_a_frame(portraits, me):
     stripes = np.where(np.arange(me.image.shape[1]) // 4 % 2, 0.8, 0.2)[:, None]
     plain = portraits.edit(me, {"eyeglasses": 1}).image

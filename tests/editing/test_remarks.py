@@ -3,7 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from PIL import Image
+from typer.testing import CliRunner
 
+from studio.cli import app
 from studio.faces.masks import hull, with_forehead
 
 
@@ -22,10 +25,20 @@ def test_a_photo_without_hair_says_so_though_its_smile_changes(portraits, me):
 def test_a_grey_photo_says_that_it_takes_no_colour(portraits, me):
     grey = replace(me, image=me.image[..., 1:2].repeat(3, axis=2))
     (said,) = portraits.edit(grey, {"hair_colour": "blond"}).warnings
-    assert "only grows lighter or darker" in said
+    assert "only lightens or darkens" in said
 
 
 def test_glasses_that_are_there_say_that_they_stay(portraits, me):
     worn = portraits.edit(me, {"eyeglasses": 1})
     (said,) = portraits.edit(worn, {"eyeglasses": 0}).warnings
-    assert "cannot take it off" in said
+    assert "cannot be taken off" in said
+
+
+def test_the_table_of_a_folder_names_photos_without_their_path(me, tmp_path):
+    (tmp_path / "in").mkdir()
+    Image.fromarray(me.image).convert("L").save(tmp_path / "in" / "old.png")
+    CliRunner().invoke(
+        app, ["edit", str(tmp_path / "in"), "-o", str(tmp_path / "out"), "--set", "hair_colour=blond"]
+    )
+    table = (tmp_path / "out" / "edits.csv").read_text()
+    assert "old.png lacks colour" in table and str(tmp_path) not in table

@@ -91,7 +91,9 @@ def mixed(mix: Mix) -> str:
         return f'<div class="mixes">{panels}</div>'
     before = mix.donor("l").photo.derived(("before", mix.model), partial(_before, mix))
     changes = escape(", ".join(mix.changes()))
-    caption = escape(" ".join(remarks)) or "The decoded change, carried onto the photo."
+    caption = (
+        f"<b>{escape(' '.join(remarks))}</b>" if remarks else "The decoded change, carried onto the photo."
+    )
     return f"""<div class="mixes with-photo"><figure class="on-photo">
 <h2>Photo {letter(mix.view.donors[2])}, edited <span title="{changes}">{changes}</span></h2>
 {_image(edited, "The edited photo", lossless=False)}
