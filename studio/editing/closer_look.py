@@ -111,3 +111,11 @@ def solid_hair(hair: np.ndarray, skin: np.ndarray, logits: np.ndarray) -> np.nda
     return blurred(
         smoothstep(inside, 0.8, 0.95) * smoothstep(cv2.erode(logits, np.ones((3, 3))), 2.5, 4.5), 1
     )
+
+
+def maybe_locks(logits: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """A cell with one thin lock scores low, but higher than one with a crease, a strap or lettering."""
+    looked = np.zeros(logits.shape, np.uint8)
+    looked[_SEEN.slices] = 1
+    features = cv2.dilate(hull(points[17:], logits.shape), np.ones((9, 9)))
+    return smoothstep(logits, -2.2, -1) * fading_in(looked, 2 * _EDGE) ** 4 * (1 - fading_out(features, 4))

@@ -15,7 +15,10 @@ def ear_zone(skin: np.ndarray, points: np.ndarray) -> np.ndarray:
         rows, *(points[51, 1] + np.array([6, 0]))
     )
     near = fading_out(cv2.dilate(((skin > 0.4) & (face == 0)).astype(np.uint8), np.ones((11, 5))), 4)
-    return (level * near).astype(np.float32)
+    # A turned head hides its far ear.
+    left, right = points[30, 0] - points[0, 0], points[16, 0] - points[30, 0]
+    beside = np.where(np.arange(skin.shape[1]) < points[30, 0], left, right) / (left + right)
+    return (level * near * smoothstep(beside, 0.25, 0.35)).astype(np.float32)
 
 
 def as_red_as_skin(pixels: np.ndarray, hair: np.ndarray, skin: np.ndarray, head: float) -> np.ndarray:

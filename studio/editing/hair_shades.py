@@ -60,7 +60,8 @@ class Shades:
         share, level = hair[where], lab(mattes.pixels)[..., 0]
         black, usual = np.quantile(own[where], (0.03, 0.5)).astype(np.float32)
         # In a faded photo, black is grey, and would hide how dark the shadows are.
-        shading = shading_of((own - 0.8 * min(_FADED, black)).clip(0), hair, mattes.head_size, mattes.blur)
+        lightness, grain = ((each - 0.8 * min(_FADED, black)).clip(0) for each in (own, mattes.grain))
+        shading = shading_of(lightness, grain, hair, mattes.skin, mattes.head_size, mattes.blur)
         light, gloss, strands, streaks, _, wisps = (each[where] for each in shading)
         # Hair that the camera took for plain black still has locks.
         locks = np.tanh(gloss * max(1, _LEAST_GLOSS / (size(gloss) + 0.02)) / 0.7)
@@ -89,6 +90,8 @@ class Shades:
         strands += (1 - plain) * 0.7 * wisps
         tones += shown * (detail.in_place_of(tones) - tones)
         strands += 0.85 * shown * (detail.strands - strands)
+        # What the camera took for plain black need not lie in deep shadow, and would be a blotch.
+        tones += _FILLED * (1 - shown) * (-0.5 - detail.broad(tones.T, 24).T).clip(0)
         # Light spreads within fair hair, and fills its narrow shadows. Left dark, they look like ink.
         lines = (tones - detail.broad(tones.T, 110).T).clip(max=0)
         tones -= _FILLED * lines
@@ -106,10 +109,20 @@ class Shades:
         fading = 0.9 * alike * smoothstep(outer * (1 - 0.3 * strands), 0.03, 0.6)
         # What is plain black there may be a hat or a shadow, and has no strands to lighten.
         dark_ground = smoothstep(near(ground * level, 7) / (near(ground, 7) + 1e-6), 22, 10)
-        unlit = smoothstep(near(own, 30), 6, 1.5) * (0.85 * dark_ground + 0.12)
+        unlit = smoothstep(near(own * hair, 14) / (near(hair, 14) + 1e-6) + 0.8 * streaks, 7, 1) * (
+            0.85 * dark_ground + 0.12
+        )
+        unlit *= 1 - 0.8 * smoothstep(
+            near(hair + mattes.skin, 12), 0.7, 0.93
+        )  # Amid hair, it would be a hole.
         unlit = np.maximum(unlit, 0.9 * smoothstep(np.average(unlit, weights=share), 0.45, 0.7))
         # Dye leaves the roots by the face darker. An even light band there looks painted.
         roots = 0.3 * smoothstep(near(mattes.skin, 50) * (1 - 0.35 * strands), 0.02, 0.6)
+        # The gap between a cheek and the hair behind it is dark, whatever the hair's colour.
+        gap = smoothstep(near(mattes.skin, 22), 0.03, 0.35) * smoothstep(
+            near(own * hair, 90) / (near(hair, 90) + 1e-6) / (usual + 1), 0.9, 0.35
+        )
+        roots = np.maximum(roots, 0.55 * gap * (1 - thin * smoothstep(near(hair, 30), 0.55, 0.35)))
         on_scalp = near(scalp_in(mattes) * hair, 45) / (near(hair, 45) + 1e-6)
         kept = np.maximum.reduce([unlit, on_scalp, fading])
         # Between fair hair and skin no edge can be found. A dark one must fade in, strand by strand.
@@ -127,9 +140,14 @@ class Shades:
         )
         through, behind = showing_through(mattes, hair, where)
         doubt = 0.25 + 0.75 * smoothstep(mattes.contrast[where], 90, 30)
+        # Where dyed hair is as light as the skin behind it, only its shadows tell its locks apart.
+        soft = near(hair, 130)
+        share = share + 0.35 * (1 - doubt) / 0.75 * (soft - share).clip(max=smoothstep(soft, 0.5, 0.8))
         return cls(
             # Where the matte cannot see the edge, it is a haze. Hair thins out strand by strand.
-            share=expit((1 + 0.25 * doubt) * logit(share.clip(1e-4, 1 - 1e-4)) + 0.6 * doubt * wisps),
+            share=expit(
+                (1 + 0.25 * doubt) * logit(share.clip(1e-4, 1 - 1e-4)) + 0.6 * doubt * wisps * np.sqrt(soft)
+            ),
             shows_through=through,
             behind=behind,
             tones=2.4 * np.tanh(tones / 2.2) - broken,

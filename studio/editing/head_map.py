@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import torch
 
-from studio.editing.closer_look import closer_look, mended_hair, solid_hair, without_strays
+from studio.editing.closer_look import closer_look, maybe_locks, mended_hair, solid_hair, without_strays
 from studio.editing.ears import ear_zone
 from studio.editing.foreign import wool_hat
 from studio.editing.hair_mask import (
@@ -55,6 +55,7 @@ class HeadMap:
     ears: np.ndarray  # where they may be
     solid: np.ndarray  # hair with no gaps in it
     logits: np.ndarray  # of hair, from the closer look
+    loose: np.ndarray  # where a thin, dark line may be a lock
     in_front: np.ndarray  # of the face, as a hand may be
     device: torch.device
 
@@ -112,7 +113,8 @@ class HeadMap:
         bare = spread_out(pixels, cv2.erode(clear, np.ones((3, 3))) ** 6)
         on_head, guide = smoothstep(skin + hair, 0.7, 0.95), rough_guide(pixels, hair, skin)
         zones = _unlikely(hair, skin, points), bare, beside * on_head, locks * on_head, ear_zone(skin, points)
-        return cls(pixels, hair, skin, guide, *zones, solid_hair(hair, skin, logits), logits, things, device)
+        solid, loose = solid_hair(hair, skin, logits), maybe_locks(logits, points) * (1 - things)
+        return cls(pixels, hair, skin, guide, *zones, solid, logits, loose, things, device)
 
 
 def _unlikely(hair: np.ndarray, skin: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from studio.editing.colours import lab
 from studio.editing.ears import as_red_as_skin
 from studio.editing.focus import blur_of
 from studio.editing.foreign import foreign
 from studio.editing.hair_share import hair_share
 from studio.editing.head_map import HeadMap, to_square
+from studio.editing.loose_locks import with_loose_locks
+from studio.editing.pale_hairline import with_a_pale_hairline
+from studio.editing.unmixing import unmixed
 from studio.faces.face import Face
 from studio.faces.masks import blurred, fading_out, polygon, smoothstep
 from studio.faces.resample import Window
@@ -29,6 +33,7 @@ class Mattes:
     bare: np.ndarray  # the skin, without the eyes and the mouth
     pixels: np.ndarray
     hair_pixels: np.ndarray  # the colour of the hair alone, also where a pixel is only partly hair
+    grain: np.ndarray  # its L*, with the strands that show only against what lies behind them
     contrast: np.ndarray  # in levels, between the hair and what lies behind it
     head_size: float  # in pixels
     blur: float = 0.1  # of the photo, in pixels
@@ -44,7 +49,7 @@ class Mattes:
         window = Window.around(places.min(axis=0) - margin, places.max(axis=0) + margin, face.image)
         local = np.column_stack([matrix[:, :2], transform(np.array(window[:2]), matrix)])
         flags, border = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
-        skin, unlikely, inside, bare, hairline, locks, ears, solid, logits = (
+        skin, unlikely, inside, bare, hairline, locks, ears, solid, logits, loose = (
             cv2.warpAffine(each, local, window[2:], flags=flags, borderMode=border)
             for each in (
                 head.skin,
@@ -56,6 +61,7 @@ class Mattes:
                 head.ears,
                 head.solid,
                 head.logits,
+                head.loose,
             )
         )
         pixels = face.image[window.slices].astype(np.float32)
@@ -69,6 +75,13 @@ class Mattes:
         # A lock on the forehead has some of the skin's colour, and is no foreign thing.
         off_skin = smoothstep(blurred(skin, head_size / 60) + locks, 0.2, 0.05)
         hair *= 1 - off_skin * foreign(hair_pixels, hair, logits, head_size)
+        grain = lab(hair_pixels)[..., 0]
+        hair, hair_pixels = unmixed(pixels, hair, hair_pixels, head_size)
+        hair, hair_pixels = with_a_pale_hairline(
+            pixels, hair, hair_pixels, skin, 1 - smoothstep(unlikely, 0.6, 1), head_size
+        )
+        hair, hair_pixels = with_loose_locks(pixels, hair, hair_pixels, loose, head_size)
+        skin = np.minimum(skin, 1 - hair)
         features = np.maximum.reduce(
             [polygon(face.landmarks[each] - window[:2], skin.shape) for each in _FEATURES]
         )
@@ -79,6 +92,7 @@ class Mattes:
             skin * (1 - fading_out(features, head_size / 60)),
             pixels,
             hair_pixels,
+            grain,
             np.sqrt(np.einsum("ijc,ijc->ij", apart, apart) / 3),
             head_size,
             blur_of(pixels, face.landmarks - window[:2]),

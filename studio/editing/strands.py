@@ -26,7 +26,9 @@ class Shading(NamedTuple):
     wisps: np.ndarray  # noise of size 1, drawn out along the flow
 
 
-def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float, blur: float) -> Shading:
+def shading_of(
+    lightness: np.ndarray, seen: np.ndarray, hair: np.ndarray, skin: np.ndarray, head: float, blur: float
+) -> Shading:
     """`hair` is each pixel's share of hair. The size of the `head` and the photo's `blur` are in pixels."""
     # The hair's edge is mixed with what lies behind it, which would show as a bright rim.
     weights = hair**2 * (0.02 + smoothstep(blurred(hair, 1.5 * _LOCK * head), 0.65, 0.97))
@@ -41,8 +43,10 @@ def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float, blur: float
     fine = (level - 0.35 * locks - 0.65 * near(level, _LOCK / 4)) * hair
     # In dark hair much of the fine detail is the camera's noise, which smoothing along the strands removes.
     # Frizzy or cropped hair has no one direction, and keeps its grain.
-    clear = smoothstep(np.sqrt(near((fine * (lightness + _SOFTENING)) ** 2, 2 * _LOCK).clip(0)), *_CLEAR)
-    step, agreement = _flow(level, weights, clear, head)
+    shown = np.log(seen + _SOFTENING)
+    plain = (shown - 0.35 * near(shown, _LOCK) - 0.65 * near(shown, _LOCK / 4)) * hair * (seen + _SOFTENING)
+    clear = smoothstep(np.sqrt(near(plain**2, 2 * _LOCK).clip(0)), *_CLEAR)
+    step, agreement = _flow(shown, weights, skin, clear, head)
     straight = np.maximum(smoothstep(agreement, 0.15, 0.5), 1 - clear)
     fine += 0.65 * straight * (along(fine, step) - fine)
     contrast = np.sqrt(near(fine**2, 3.5 * _LOCK).clip(0) + _NOISE**2)
@@ -87,18 +91,21 @@ def shading_of(lightness: np.ndarray, hair: np.ndarray, head: float, blur: float
 
 
 def _flow(
-    level: np.ndarray, weights: np.ndarray, clear: np.ndarray, head: float
+    level: np.ndarray, weights: np.ndarray, skin: np.ndarray, clear: np.ndarray, head: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """A step along the direction in which `level` changes least, and how clear that direction is."""
     doubled = doubled_slopes(cv2.GaussianBlur(level, (0, 0), max(0.7, head / 500)))
     # No one edge may outvote the rest.
     doubled *= (weights / (np.sqrt(np.hypot(*cv2.split(doubled))) + 0.05))[..., None]
-    doubled = np.dstack([doubled, np.hypot(*cv2.split(doubled)) + 1e-6])
-    doubled = blurred(doubled, 1.2 * _LOCK * head) + 0.9 * blurred(doubled, 4 * _LOCK * head)
-    # Where no strands show, hair is taken to run along its outline.
-    outline = blurred(doubled_slopes(blurred(weights, 3 * _LOCK * head)), 3 * _LOCK * head)
+    # Plain black shows only the blocks of a JPEG, and goes by the strands around it.
+    doubled = np.dstack([doubled, np.hypot(*cv2.split(doubled)) + 1e-6]) * (0.1 + clear[..., None])
+    close, wide, far = (blurred(doubled, width * _LOCK * head) for width in (1.2, 4, 9))
+    doubled = close + 0.9 * wide + 0.4 * far
+    # Where no strands show, hair is taken to run along the head's outline, and down the rest.
+    outline = blurred(doubled_slopes(blurred(weights + skin, 4 * _LOCK * head)), 3 * _LOCK * head)
+    outline[..., 0] += 0.02 * np.abs(outline).max()
     agreement = np.hypot(doubled[..., 0], doubled[..., 1]) / doubled[..., 2]
     doubled[..., :2] += (
-        outline * (0.4 * (1 - clear) * doubled[..., 2] / (np.hypot(*cv2.split(outline)) + 1e-9))[..., None]
+        outline * (0.25 * (1 - clear) * doubled[..., 2] / (np.hypot(*cv2.split(outline)) + 1e-9))[..., None]
     )
     return direction(doubled) * np.float32(_STRAND * head), agreement

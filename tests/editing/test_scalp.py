@@ -16,7 +16,7 @@ def test_only_a_smooth_band_that_is_almost_as_dark_as_the_skin_is_scalp(skin, ba
     hair[:60] = 1
     noise = np.random.default_rng(0).normal(size=hair.shape)
     pixels = np.dstack([np.where(hair, band + grain * noise, skin)] * 3).astype(np.float32)
-    share = scalp_in(Mattes(Window(0, 0, 120, 120), hair, 1 - hair, 1 - hair, pixels, pixels, 0 * hair, 400))[
-        48:52
-    ].mean()
+    share = scalp_in(
+        Mattes(Window(0, 0, 120, 120), hair, 1 - hair, 1 - hair, pixels, pixels, hair, 0 * hair, 400)
+    )[48:52].mean()
     assert share > 0.8 if is_scalp else share < 0.1
