@@ -140,6 +140,12 @@ class LinearHeads(nn.Module):
             s @ self.shape_effects,
         )
 
+    def effect_without_things(self, s: Tensor) -> Tensor:
+        """What the other attributes add to the face's window."""
+        return self._mirrored(
+            self._terms(self.amounts(s).lerp(self.s_mean, self.is_thing)) @ self.texture_effects
+        )
+
     def amounts(self, s: Tensor) -> Tensor:
         """Beyond 0 and 1, an attribute goes on at half the rate. A thing has no opposite, nor a double."""
         return s.clamp(0, 1).lerp(s, (1 - self.is_thing) / 2)

@@ -15,6 +15,7 @@ from studio.methods.flf.network import FlfConfig, FlfNetwork, probabilities
 from studio.methods.flf.portrait import linear
 from studio.methods.flf.portrait.colouring import coloured
 from studio.methods.flf.portrait.decoder import PortraitDecoder, convolution
+from studio.methods.flf.portrait.ghosts import ghosts
 from studio.methods.flf.portrait.measuring import (
     Heads,
     face_mask,
@@ -138,22 +139,28 @@ class PortraitNetwork(FlfNetwork):
     def layers(self, codes: dict[str, Tensor]) -> list[Layers]:
         fixed, inputs = self.decoder_inputs(codes["d"], codes["s"], codes["l"])
         plain, parts = self.decoder(*inputs)
-        textures = coloured(plain, parts.sigmoid(), fixed.colours, self.config.soft_dye)
+        shown = plain
         shapes, own_shapes, typical_shapes = (
             each.view(len(plain), -1, 2).cpu().numpy() * self.size / 128
             for each in (fixed.shape, fixed.own_shape, fixed.typical_shape)
         )
         things: list[list[Thing]] = [[] for _ in plain]
         bare = whole_square(self.linear.average_face(), self.size)
+        of_s = whole_square(self.linear.effect_without_things(codes["s"]), self.size)
         for column in self.linear.is_thing.nonzero()[:, 0].tolist():
             worn, amounts = (
                 whole_square(self.linear.average_face(column), self.size),
                 codes["s"][:, column].clamp(0, 1),
             )
             plain = plain - amounts.view(-1, 1, 1, 1) * (worn - bare) * parts[:, 1:].sigmoid()
+            ghost = ghosts(
+                plain - of_s, worn, bare, parts[:, 1].sigmoid() * face_mask(self.size, self.device)
+            )
+            plain, shown = plain - ghost, shown - (1 - amounts.view(-1, 1, 1, 1)) * ghost
             pictures = _levels(torch.cat([worn, bare]))
             for each, amount in zip(things, amounts.tolist(), strict=True):
                 each.append(Thing(amount, *pictures))
+        textures = coloured(shown, parts.sigmoid(), fixed.colours, self.config.soft_dye)
         colours = ((torch.cat([fixed.colours, fixed.typical_colours], dim=1) + 1) * 127.5).cpu().numpy()
         rows = zip(
             to_pixels(textures),
