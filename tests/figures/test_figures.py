@@ -246,3 +246,9 @@ def test_a_printed_maps_key_has_only_the_colours_that_it_shows(explorer, face):
     made = studio.widgets.Map(explorer, method="pca", selection=smiling, photos=[face]).figure()
     key = [text.get_text() for text in made.subfigs[0].legends[0].get_texts()]
     assert key == ["expression:", "smiling", "not selected"] and "red frames" in made.caption
+
+
+@pytest.mark.parametrize(("given", "said"), [({}, True), ({"attributes": "smiling"}, False)])
+def test_strips_that_leave_attributes_out_unasked_say_so(given, said):
+    figure = figures.draw("attribute-strips", "flf-portraits", count=1, across=True, **given)
+    assert ("the first 8 of its 9 attributes" in figure.caption) == said

@@ -12,6 +12,7 @@ from studio.figures.context import FigureContext
 from studio.models.scores import WEAK, edit_success
 from studio.pages.codes.dimensions import most_active
 from studio.pages.codes.figure import draw_grid, draw_traversals, made_by
+from studio.pages.codes.framing import framed
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.view import CODES, CodesView
 from studio.pages.controls import among
@@ -28,9 +29,9 @@ def swap_grid(context: FigureContext) -> PrintFigure:
 def attribute_strips(context: FigureContext) -> PrintFigure:
     """A row for each attribute of each image. With `across`, a row for each image, at the value `high`."""
     model, options = context.encoders[0], context.options
-    names = (
-        among("An attribute", options["attributes"], model.attributes) or model.attributes[:_MOST_ATTRIBUTES]
-    )
+    named = among("An attribute", options["attributes"], model.attributes)
+    names = named or model.attributes[:_MOST_ATTRIBUTES]
+    cut_short = not named and len(names) < len(model.attributes)
     on_photo, across = options["on_photo"], options["across"]
     values = (
         np.array([options["high"]])
@@ -66,6 +67,7 @@ def attribute_strips(context: FigureContext) -> PrintFigure:
     )
     return figure.with_caption(
         f"{made_by(mix, on_photo)}, with {setting}. Labels are 0 and 1."
+        + f" These are the first {len(names)} of its {len(model.attributes)} attributes." * cut_short
         + weak * any("\u2020" in label for label in labels),
         values=values.tolist(),
         predicted={image.name: image.codes["s"].tolist() for image in mix.images},
@@ -90,6 +92,8 @@ def interpolation(context: FigureContext) -> PrintFigure:
             decoded = model.decode(
                 {n: (1 - t) * start.codes[n] + t * end.codes[n] for n, t in shares.items()}
             )
+            moved = shares[mix.names[-1]][..., None]
+            decoded = framed(decoded, (1 - moved) * start.blank + moved * end.blank)
             rows.append(
                 [Cell(start.seen, frame=INPUT), *map(Cell, decoded), Cell(end.seen, frame=SECOND_INPUT)]
             )

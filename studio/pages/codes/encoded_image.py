@@ -13,6 +13,7 @@ from studio.faces.resample import rescale, resize
 from studio.faces.shape import LANDMARK_COUNT, spread
 from studio.faces.transfer import with_change
 from studio.models.encoder import Codes, Encoder
+from studio.pages.codes.framing import beyond_the_photo, framed
 from studio.workspace.photo import Photo
 from studio.workspace.portrait import Portrait
 
@@ -31,6 +32,7 @@ class EncodedImage:
     photo: Photo
     seen: np.ndarray  # the model's input
     codes: Codes  # one vector each
+    blank: np.ndarray  # the share of each of its pixels that lies beyond the photo
 
     @property
     def name(self) -> str:
@@ -38,7 +40,7 @@ class EncodedImage:
 
     @cached_property
     def reconstruction(self) -> np.ndarray:
-        return self.model.decode(self.codes)[0]
+        return framed(self.model.decode(self.codes)[0], self.blank)
 
     def preview(self, codes: Codes | None = None) -> np.ndarray:
         """A small copy, edited for these codes if any are given. It costs the same for any size of photo."""
@@ -107,16 +109,17 @@ def _encode(model: Encoder, photo: Photo) -> EncodedImage:
     """A face is aligned. An image without landmarks is resized, which leaves a prepared square as it is."""
     from studio.editing.photo_editor import to_be_edited
 
-    def encoded(squares: Squares) -> tuple[np.ndarray, Codes]:
-        codes = model.encode_squares(squares)
-        return model.seen(squares.images)[0], {name: code[0] for name, code in codes.items()}
+    def encoded(squares: Squares, face: Face | None = None) -> tuple[np.ndarray, Codes, np.ndarray]:
+        codes, seen = model.encode_squares(squares), model.seen(squares.images)[0]
+        blank = beyond_the_photo(model, face)
+        return framed(seen, blank), {name: code[0] for name, code in codes.items()}, blank
 
     preprocessing = model.preprocessing
     assert preprocessing is not None
     if preprocessing.finds_faces and isinstance(photo.content, Face):
         face = to_be_edited(model, photo.face)
         portrait = photo.portrait if face is photo.face else photo.portrait.with_face(face)
-        return EncodedFace(model, photo, *encoded(Squares.of([preprocessing(face)])), portrait)
+        return EncodedFace(model, photo, *encoded(Squares.of([preprocessing(face)]), face), portrait)
     square = resize(photo.image, preprocessing.size, preprocessing.size)[0]
     return EncodedImage(
         model, photo, *encoded(Squares(square[None], np.full((1, LANDMARK_COUNT, 2), np.nan)))

@@ -51,7 +51,7 @@ def draw_traversals(mixes: list[Mix], dimensions: list[Dimension], steps: int, w
     if not dimensions:
         raise StudioError(f"No dimension of {model.name} varies in these images: give more, with --data.")
     rows = [
-        [Cell(mix.decoded(), frame=INPUT), *map(Cell, traversal(model, mix.codes(), each, steps))]
+        [Cell(mix.decoded(), frame=INPUT), *map(Cell, mix.framed(traversal(model, mix.codes(), each, steps)))]
         for mix in mixes
         for each in dimensions
     ]

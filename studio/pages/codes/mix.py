@@ -9,6 +9,7 @@ from studio.editing.attributes import readable, with_values
 from studio.errors import StudioError
 from studio.models.encoder import Encoder
 from studio.pages.codes.encoded_image import EncodedImage, encoded_image
+from studio.pages.codes.framing import framed
 from studio.pages.codes.view import CodesView, code_order, has_dsl, letter
 
 _NOTABLE = 0.05
@@ -55,7 +56,14 @@ class Mix:
         return {name: code * (name not in view.zeroed) for name, code in codes.items()}
 
     def decoded(self) -> np.ndarray:
-        return self.model.decode(self.codes())[0]
+        return self.framed(self.model.decode(self.codes())[0])
+
+    def framed(self, decoded: np.ndarray) -> np.ndarray:
+        """Pictures that were decoded with this mix's last code, such as l, end where its photo does."""
+        view, last = self.view, self.names[-1]
+        amount = view.amount * (view.blended == last)
+        blank = (1 - amount) * self.donor(last).blank + amount * self.images[view.towards].blank
+        return decoded if last in view.zeroed else framed(decoded, blank)
 
     def on_photo(self, full_size: bool = False) -> np.ndarray:
         """The change is shown on the photo that gives l, because l holds the pose and the background."""
@@ -84,12 +92,12 @@ class Mix:
         top, side = self.view.axes
         if not (top and side):
             raise StudioError("The grid is empty: tick at least one image for its top, and one for its side.")
+        rows, donors = ([self.images[n] for n in axis] for axis in (side, top))
         if on_photo:
             self._require_dsl()
-            rows, donors = ([self.images[n] for n in axis] for axis in (side, top))
             return [[a.preview(), *(a.preview(a.codes | {"d": b.codes["d"]}) for b in donors)] for a in rows]
-        first = {self.names[0]: np.array([self.images[index].codes[self.names[0]] for index in top])}
-        return [[self.images[n].seen, *self.model.decode(self.images[n].codes | first)] for n in side]
+        first = {self.names[0]: np.array([each.codes[self.names[0]] for each in donors])}
+        return [[each.seen, *framed(self.model.decode(each.codes | first), each.blank)] for each in rows]
 
     @property
     def grid_words(self) -> tuple[str, str]:

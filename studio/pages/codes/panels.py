@@ -82,6 +82,7 @@ def mixed(mix: Mix) -> str:
     with_photo = mix.view.with_photo and mix.has_dsl
     if with_photo:
         decoded, edited, remarks = mix.donor("l").decoded_and_preview(mix.codes())
+        decoded = mix.framed(decoded)
     else:
         decoded = mix.decoded()
     recipe = " ".join(f"<span>{_badges(mix)[code]} {words}</span>" for code, words in mix.recipe().items())
@@ -129,7 +130,7 @@ def traversals(dimensions: list[Dimension], mix: Mix) -> str:
     cells, start = "", mix.codes()
     for each in dimensions:
         cells += f"<span><b>{escape(each.name)}</b> &sigma; {each.deviation:.2g}</span>"
-        pictures = enumerate(traversal(mix.model, start, each, STEPS), start=1)
+        pictures = enumerate(mix.framed(traversal(mix.model, start, each, STEPS)), start=1)
         cells += "".join(_image(picture, f"{each.name}, step {step}") for step, picture in pictures)
     about = "Each row moves one dimension of the mix from low to high. The most active comes first."
     return f"""<div class="traversals" style="--across:{STEPS};--down:{len(dimensions)}">{cells}</div>

@@ -1,0 +1,35 @@
+"""Where a photo ends in a model's square. The model sees its edge repeated, which makes a head a tower."""
+
+import cv2
+import numpy as np
+
+from studio.faces.alignment import alignment_matrix
+from studio.faces.face import Face
+from studio.faces.masks import hull
+from studio.faces.resample import Window
+from studio.faces.shape import transform
+from studio.models.encoder import Encoder
+
+_BLANK = 232  # a grey level
+_UNNOTICED = 1 / 12  # of the square's side: streaks that are no longer pass for more of the photo
+_FINER = 4  # for a smooth, slanting edge
+_NOTHING = np.zeros((1, 1))
+
+
+def beyond_the_photo(model: Encoder, face: Face | None) -> np.ndarray:
+    """For each pixel that a model of whole heads sees, the share that is to be left blank."""
+    if face is None or model.preprocessing is None or model.preprocessing.align != "head":
+        return _NOTHING
+    size = model.preprocessing.size
+    matrix = alignment_matrix(face.landmarks, _FINER * size, "head")
+    corners = transform(Window(0, 0, *face.image.shape[1::-1]).corners(margin=0.5), matrix)
+    beyond = 1 - hull(corners, (_FINER * size,) * 2)
+    if cv2.distanceTransform(beyond, cv2.DIST_L2, 5).max() <= _UNNOTICED * len(beyond):
+        return _NOTHING
+    square = cv2.resize(255 * np.dstack([beyond] * 3), (size, size), interpolation=cv2.INTER_AREA)
+    return model.seen(square[None])[0, ..., 0] / 255
+
+
+def framed(images: np.ndarray, blank: np.ndarray) -> np.ndarray:
+    """One image or a stack of them."""
+    return (images + blank[..., None] * (_BLANK - images.astype(np.float32))).round().astype(np.uint8)
