@@ -76,7 +76,7 @@ class Mattes:
         off_skin = smoothstep(blurred(skin, head_size / 60) + locks, 0.2, 0.05)
         hair *= 1 - off_skin * foreign(hair_pixels, hair, logits, head_size)
         grain = lab(hair_pixels)[..., 0]
-        hair, hair_pixels = unmixed(pixels, hair, hair_pixels, head_size)
+        hair, hair_pixels = unmixed(pixels, hair, hair_pixels, skin, head_size)
         hair, hair_pixels = with_a_pale_hairline(
             pixels, hair, hair_pixels, skin, 1 - smoothstep(unlikely, 0.6, 1), head_size
         )

@@ -7,6 +7,7 @@ from studio.editing.unmixing import nearby
 from studio.faces.masks import blurred, fading_out, smoothstep
 
 _REACH = 1 / 22  # of the head's size
+_DARK = 0.4  # of the skin's brightness: such hair has no white temples either
 
 
 def with_a_pale_hairline(
@@ -18,6 +19,11 @@ def with_a_pale_hairline(
     head: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The shares of `hair` and its `hair_pixels`, by how much of the skin's red each pixel lacks."""
+    of_hair, of_skin = (
+        np.average(pixels[::4, ::4] @ LUMINANCE, weights=each[::4, ::4] ** 4 + 1e-9) for each in (hair, skin)
+    )
+    if of_hair < _DARK * of_skin:
+        return hair, hair_pixels
     near = fading_out((hair > 0.5).astype(np.uint8), 1.5 * _REACH * head)
     own = nearby(pixels, hair**4 * smoothstep(blurred(skin, head / 40), 0.2, 0.0), head / 30)
     bare = nearby(pixels, skin**4 * (1 - near) ** 4 + 1e-4 * skin**4, head / 50)

@@ -100,12 +100,12 @@ def _flow(
     # Plain black shows only the blocks of a JPEG, and goes by the strands around it.
     doubled = np.dstack([doubled, np.hypot(*cv2.split(doubled)) + 1e-6]) * (0.1 + clear[..., None])
     close, wide, far = (blurred(doubled, width * _LOCK * head) for width in (1.2, 4, 9))
-    doubled = close + 0.9 * wide + 0.4 * far
+    doubled = close + 0.9 * wide + 0.2 * far
     # Where no strands show, hair is taken to run along the head's outline, and down the rest.
     outline = blurred(doubled_slopes(blurred(weights + skin, 4 * _LOCK * head)), 3 * _LOCK * head)
     outline[..., 0] += 0.02 * np.abs(outline).max()
     agreement = np.hypot(doubled[..., 0], doubled[..., 1]) / doubled[..., 2]
     doubled[..., :2] += (
-        outline * (0.25 * (1 - clear) * doubled[..., 2] / (np.hypot(*cv2.split(outline)) + 1e-9))[..., None]
+        outline * (0.45 * (1 - clear) * doubled[..., 2] / (np.hypot(*cv2.split(outline)) + 1e-9))[..., None]
     )
     return direction(doubled) * np.float32(_STRAND * head), agreement

@@ -3,6 +3,7 @@
 The network takes most such mixed pixels for solid, lighter hair. Lightened, they would be an etched outline.
 """
 
+import cv2
 import numpy as np
 
 from studio.editing.colours import LUMINANCE
@@ -13,7 +14,7 @@ _NOISE = 6.0  # levels
 
 
 def unmixed(
-    pixels: np.ndarray, hair: np.ndarray, hair_pixels: np.ndarray, head: float
+    pixels: np.ndarray, hair: np.ndarray, hair_pixels: np.ndarray, skin: np.ndarray, head: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Better shares of `hair`, and `hair_pixels` to match. `head` is the head's size in pixels."""
     grey = pixels @ LUMINANCE
@@ -25,7 +26,13 @@ def unmixed(
     # The hair's own locks and gloss would pass for gaps, unless the ground differs by far more.
     varies = np.hypot(np.sqrt(nearby(lighter[..., None] ** 2, solid, head / 25)[..., 0]), _NOISE)
     trust = smoothstep((behind - own) @ LUMINANCE / varies, 3.5, 8)
-    trust *= smoothstep(blurred(1 - hair, head / 42), 0.004, 0.12)
+    # In plain hair, the ripples of a JPEG along the edge pass for strands. Other hair keeps its own.
+    inner = smoothstep(blurred(hair, head / 50), 0.97, 1) + 1e-9
+    grain = np.average(np.abs(grey - blurred(grey, max(1.5, head / 200))), weights=inner).astype(np.float32)
+    own_strands = smoothstep(grain, 4.5, 7) * smoothstep(blurred(share, head / 200), 0.75, 0.92)
+    trust *= 1 - 0.9 * own_strands * smoothstep(blurred(hair, head / 130), 0.8, 0.97)
+    # Hair thins out further over the skin than at the head's outline.
+    trust *= smoothstep(np.maximum(blurred(skin, head / 42), blurred(1 - hair, head / 110)), 0.004, 0.12)
     # A highlight or a streak is as light as a mixture, but has another hue.
     trust *= 1 - hair**2 * smoothstep(np.linalg.norm(blurred(colours - own, head / 200), axis=2), 10, 24)
     share = share.clip(max=1) * smoothstep(blurred(hair, head / 200), 0, 0.3)
@@ -44,6 +51,9 @@ def share_between(pixels: np.ndarray, own: np.ndarray, behind: np.ndarray) -> tu
 
 def nearby(values: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndarray:
     """As `spread_out`, for any channels, and at a cost that does not grow with `sigma`."""
-    both = np.dstack([values * weights[..., None], weights])
-    total = sum(blurred(both, sigma * 3**level) * 0.02**level for level in range(3))
-    return np.asarray(total)[..., :-1] / (np.asarray(total)[..., -1:] + 1e-12)
+    step = max(1, int(sigma / 4))
+    few, weights = (each[::step, ::step] for each in (values, weights[..., None]))
+    both = np.dstack([few * weights, weights])
+    close, wide, far = (blurred(both, sigma / step * each) for each in (1, 3, 9))
+    total = close + 0.02 * wide + 0.02**2 * far
+    return cv2.resize(total[..., :-1] / (total[..., -1:] + 1e-12), values.shape[1::-1]).reshape(values.shape)

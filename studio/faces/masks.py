@@ -19,7 +19,11 @@ _COLOUR_AXES = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.
 def smoothstep(values: np.ndarray, low: float, high: float) -> np.ndarray:
     """0 up to `low`, 1 from `high` on, and smooth between."""
     share = ((values - low) / (high - low)).clip(0, 1)
-    return share * share * (3 - 2 * share)
+    smooth = share * -2  # The rest is done in place, as this often runs on every pixel of a large photo.
+    smooth += 3
+    smooth *= share
+    smooth *= share
+    return smooth
 
 
 def blurred(image: np.ndarray, sigma: float) -> np.ndarray:

@@ -26,7 +26,7 @@ def thinning(width=12):
 def test_a_dark_hairline_that_was_taken_for_solid_hair_is_split_again():
     true = thinning()
     pixels = mixed(true, BLACK)
-    share, colours = unmixed(pixels, (2.5 * true).clip(max=1), pixels, HEAD)
+    share, colours = unmixed(pixels, found := (2.5 * true).clip(max=1), pixels, 1 - found, HEAD)
     assert np.abs(share - true)[HAIRLINE].max() < 0.1
     assert np.abs(colours - BLACK)[100:110, 40:200].max() < 12
 
@@ -35,10 +35,10 @@ def test_a_gloss_deep_in_the_hair_and_the_locks_of_fair_hair_are_no_gaps():
     hair = thinning()
     glossy = mixed(hair, BLACK)
     glossy[30:40] = SKIN
-    assert unmixed(glossy, hair, glossy, HEAD)[0][30:40].min() > 0.99
+    assert unmixed(glossy, hair, glossy, 1 - hair, HEAD)[0][30:40].min() > 0.99
     locks = gaussian_filter(np.random.default_rng(0).standard_normal(hair.shape), (12, 1.5))
     fair = mixed(hair, (150, 110, 80)) + (hair * 25 * locks / locks.std())[..., None].astype(np.float32)
-    assert unmixed(fair, hair, fair, HEAD)[0][:100].min() > 0.95
+    assert unmixed(fair, hair, fair, 1 - hair, HEAD)[0][:100].min() > 0.95
 
 
 @pytest.mark.parametrize(
