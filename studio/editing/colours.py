@@ -22,6 +22,11 @@ def rgb(colours: np.ndarray) -> np.ndarray:
     )
 
 
+def redness(pixels: np.ndarray) -> np.ndarray:
+    """Of `(H, W, 3)` pixels, however bright: 0 for grey, and about 0.1 for skin."""
+    return pixels @ np.array([1, -0.7, -0.3], np.float32) / (pixels.sum(axis=2) + 20)
+
+
 def log_level(pixels: np.ndarray) -> np.ndarray:
     """The brightness of `(H, W, 3)` pixels, in the units of `log_gain`."""
     return np.log(pixels.mean(axis=2).clip(0) + _SOFTENING)

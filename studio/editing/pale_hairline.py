@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from studio.editing.colours import LUMINANCE
+from studio.editing.colours import LUMINANCE, redness
 from studio.editing.unmixing import nearby
 from studio.faces.masks import blurred, fading_out, smoothstep
 
@@ -27,7 +27,7 @@ def with_a_pale_hairline(
     near = fading_out((hair > 0.5).astype(np.uint8), 1.5 * _REACH * head)
     own = nearby(pixels, hair**4 * smoothstep(blurred(skin, head / 40), 0.2, 0.0), head / 30)
     bare = nearby(pixels, skin**4 * (1 - near) ** 4 + 1e-4 * skin**4, head / 50)
-    red, of_hair, of_skin = (_redness(each) for each in (blurred(pixels, head / 500), own, bare))
+    red, of_hair, of_skin = (redness(each) for each in (blurred(pixels, head / 500), own, bare))
     share = ((of_skin - red) / (of_skin - of_hair).clip(1e-3)).clip(0, 1)
     share = share * smoothstep(share, 0, 0.25) * smoothstep(near, 0, 0.7) * np.maximum(allowed, hair)
     # A shine on the forehead lacks red too, but is brighter than both.
@@ -41,7 +41,3 @@ def with_a_pale_hairline(
     trust *= smoothstep(blurred(skin, head / 45), 0.01, 0.2) * smoothstep(hair + skin, 0.5, 0.9)
     colours = pixels + (1 - share[..., None]) * (own - bare)
     return hair + trust * (share - hair), hair_pixels + trust[..., None] * (colours - hair_pixels)
-
-
-def _redness(pixels: np.ndarray) -> np.ndarray:
-    return pixels @ np.array([1, -0.7, -0.3], np.float32) / (pixels.sum(axis=2) + 20)

@@ -32,7 +32,7 @@ def unmixed(
     own_strands = smoothstep(grain, 4.5, 7) * smoothstep(blurred(share, head / 200), 0.75, 0.92)
     trust *= 1 - 0.9 * own_strands * smoothstep(blurred(hair, head / 130), 0.8, 0.97)
     # Hair thins out further over the skin than at the head's outline.
-    trust *= smoothstep(np.maximum(blurred(skin, head / 42), blurred(1 - hair, head / 110)), 0.004, 0.12)
+    trust *= smoothstep(np.maximum(blurred(skin, head / 42), blurred(1 - hair, head / 260)), 0.004, 0.12)
     # A highlight or a streak is as light as a mixture, but has another hue.
     trust *= 1 - hair**2 * smoothstep(np.linalg.norm(blurred(colours - own, head / 200), axis=2), 10, 24)
     share = share.clip(max=1) * smoothstep(blurred(hair, head / 200), 0, 0.3)

@@ -20,3 +20,12 @@ def test_only_a_smooth_band_that_is_almost_as_dark_as_the_skin_is_scalp(skin, ba
         Mattes(Window(0, 0, 120, 120), hair, 1 - hair, 1 - hair, pixels, pixels, hair, 0 * hair, 400)
     )[48:52].mean()
     assert share > 0.8 if is_scalp else share < 0.1
+
+
+@pytest.mark.parametrize(("band", "is_scalp"), [((62, 44, 35), True), ((46, 48, 54), False)])
+def test_a_smooth_band_without_the_skins_red_is_hair(band, is_scalp):
+    hair = (np.indices((120, 120))[0] < 60).astype(np.float32)
+    pixels = np.where(hair[..., None], band, (90, 62, 48)).astype(np.float32)
+    mattes = Mattes(Window(0, 0, 120, 120), hair, 1 - hair, 1 - hair, pixels, pixels, hair, 0 * hair, 400)
+    share = scalp_in(mattes)[48:52].mean()
+    assert share > 0.8 if is_scalp else share < 0.2
