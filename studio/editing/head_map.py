@@ -23,6 +23,7 @@ from studio.editing.hair_mask import (
 from studio.editing.in_front import in_front
 from studio.editing.nape import by_the_neck
 from studio.editing.neighbours import neighbours_hair
+from studio.editing.unlikely_locks import far_or_on_features, on_a_rough_ground
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
 from studio.faces.masks import blurred, fading_out, hull, smoothstep, spread_out, with_forehead
@@ -34,7 +35,6 @@ from studio.models.hair_edges import ROUGH_HEAD, rough_guide
 _SIDE, _CORNER = 288, (64, 40)
 ALIGNED_HEAD = Window(*_CORNER, ROUGH_HEAD, ROUGH_HEAD)
 _EDGE = 12  # pixels of that square, over which the mattes fade out at its edge
-_REACH = (11, 30)  # pixels of that square, by which a lock may run on: elsewhere, and over the forehead
 _HAIRLINE = 14  # likewise: how far a fringe or a sideburn may run on
 _BAND = 41  # pixels of that square: twice the width of a broad hair band
 _CROWN = 1.6  # in spreads of the landmarks, above the brows
@@ -112,25 +112,12 @@ class HeadMap:
         clear = skin * (1 - beside) * (1 - locks * above_brows) * (1 - hull(points[17:48], skin.shape))
         bare = spread_out(pixels, cv2.erode(clear, np.ones((3, 3))) ** 6)
         on_head, guide = smoothstep(skin + hair, 0.7, 0.95), rough_guide(pixels, hair, skin)
-        zones = _unlikely(hair, skin, points), bare, beside * on_head, locks * on_head, ear_zone(skin, points)
+        unlikely = np.maximum(
+            far_or_on_features(hair, skin, points), on_a_rough_ground(pixels, hair, skin, logits)
+        )
+        zones = unlikely, bare, beside * on_head, locks * on_head, ear_zone(skin, points)
         solid, loose = solid_hair(hair, skin, logits), maybe_locks(logits, points) * (1 - things)
         return cls(pixels, hair, skin, guide, *zones, solid, logits, loose, things, device)
-
-
-def _unlikely(hair: np.ndarray, skin: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Brows, lashes, a beard and the pattern on a wall are fine lines too."""
-    away = cv2.distanceTransform((hair < 0.4).astype(np.uint8), cv2.DIST_L2, 5).clip(max=_SIDE)
-    forehead = fading_out(hull(np.vstack([with_forehead(points, 1.3)[68:], points[17:27]]), hair.shape), 6)
-    far = smoothstep(away / np.interp(forehead * skin, (0, 1), _REACH), 0, 1)
-    parts = (
-        points[17:22],
-        points[22:27],
-        points[36:42],
-        points[42:48],
-        np.vstack([points[29:36], points[3:14]]),
-    )
-    features = fading_out(np.maximum.reduce([hull(each, hair.shape) for each in parts]), 0.2 * spread(points))
-    return np.maximum(far, np.sqrt(features) * smoothstep(away, 0, 4)).astype(np.float32)
 
 
 def to_square(face: Face) -> np.ndarray:

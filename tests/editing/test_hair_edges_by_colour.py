@@ -7,6 +7,7 @@ from scipy.ndimage import gaussian_filter
 from studio.editing.ears import ear_zone
 from studio.editing.loose_locks import with_loose_locks
 from studio.editing.pale_hairline import with_a_pale_hairline
+from studio.editing.unlikely_locks import on_a_rough_ground
 from studio.editing.unmixing import unmixed
 from studio.faces.alignment import template
 
@@ -71,3 +72,11 @@ def test_no_ear_is_looked_for_on_the_far_side_of_a_turned_head():
     points[27:36, 0] += 0.3 * (right - left)
     near, far = ear_zone(skin, points)[row, [left, right]]
     assert near > 0.9 and far == 0
+
+
+@pytest.mark.parametrize(("grain", "logit", "unlikely"), [(25, -4, True), (0, -4, False), (25, 1, False)])
+def test_stray_locks_are_doubted_only_before_a_rough_ground(grain, logit, unlikely):
+    hair = (ROWS < 100).astype(np.float32)
+    rock = 150 + grain * np.random.default_rng(0).standard_normal((240, 240, 1), np.float32)
+    doubt = on_a_rough_ground(rock + (0, 0, 0), hair, 0 * hair, logit + 0 * hair)
+    assert doubt[:100].max() == 0 and (doubt[104:110].min() > 0.9 if unlikely else doubt.max() < 0.05)
