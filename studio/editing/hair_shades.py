@@ -91,7 +91,7 @@ class Shades:
         tones += shown * (detail.in_place_of(tones) - tones)
         strands += 0.85 * shown * (detail.strands - strands)
         # What the camera took for plain black need not lie in deep shadow, and would be a blotch.
-        tones += _FILLED * (1 - shown) * (-0.5 - detail.broad(tones.T, 24).T).clip(0)
+        tones += 1.4 * _FILLED * (1 - shown) * (-0.3 - detail.broad(tones.T, 24).T).clip(0)
         # Light spreads within fair hair, and fills its narrow shadows. Left dark, they look like ink.
         lines = (tones - detail.broad(tones.T, 110).T).clip(max=0)
         tones -= _FILLED * lines

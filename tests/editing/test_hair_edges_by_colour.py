@@ -78,5 +78,5 @@ def test_no_ear_is_looked_for_on_the_far_side_of_a_turned_head():
 def test_stray_locks_are_doubted_only_before_a_rough_ground(grain, logit, unlikely):
     hair = (ROWS < 100).astype(np.float32)
     rock = 150 + grain * np.random.default_rng(0).standard_normal((240, 240, 1), np.float32)
-    doubt = on_a_rough_ground(rock + (0, 0, 0), hair, 0 * hair, logit + 0 * hair)
+    doubt = on_a_rough_ground(rock.repeat(3, axis=2), hair, 0 * hair, logit + 0 * hair)
     assert doubt[:100].max() == 0 and (doubt[104:110].min() > 0.9 if unlikely else doubt.max() < 0.05)
