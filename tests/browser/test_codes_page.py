@@ -268,3 +268,18 @@ def test_a_users_own_decoder_is_mixed_and_traversed(launch, visit):
         page.get_by_role("tab", name="Traversals").click()
         expect(page.locator(".traversals span:visible").last).to_contain_text("<b>style 1")
         assert pixels(page.get_by_alt_text("ink 0, step 1"))[0, 0].tolist() == [70, 80, 70]
+
+
+def test_a_long_remark_on_an_edit_moves_no_control(page, tmp_path):
+    grey = tmp_path / "a photo of my grandmother when she was young, scanned in grey.png"
+    Image.open(GALLERY_DIR / "30-neutral.jpg").convert("L").save(grey)
+    upload(page, grey)
+    mix(page, "l E")
+    button, caption = (
+        page.get_by_role("button", name="Download photo"),
+        page.locator(".on-photo figcaption:visible"),
+    )
+    top, line = button.bounding_box()["y"], caption.bounding_box()["height"]
+    slide(page, "Hair colour: blond", 1)
+    expect(caption).to_contain_text("lacks colour")
+    assert caption.bounding_box()["height"] > 1.5 * line and button.bounding_box()["y"] == top
