@@ -12,10 +12,15 @@ from studio.faces.shape import spread
 from studio.models.hair_matte import BEYOND, CELL
 from studio.models.head_probes import KINDS, head_probes
 
-_SEEN, _ZOOM = Window(36, 24, 216, 240), 2  # in the square around the head
+_ZOOM = 2
 _STEP = CELL // _ZOOM
 _HOLE = 8 * _STEP**2  # in pixels of that square
 _EDGE = 10  # pixels of that square, across which the look fades out
+
+
+def _in_view(square: np.ndarray) -> Window:
+    """The part of the square around the head that is looked at."""
+    return Window(36, 24, 216, len(square) - 48)
 
 
 def closer_look(
@@ -25,9 +30,10 @@ def closer_look(
 
     `within` marks the part of the square that the photo fills.
     """
-    left, top, width, height = cv2.boundingRect(within[_SEEN.slices])
+    view = _in_view(within)
+    left, top, width, height = cv2.boundingRect(within[view.slices])
     low, high = np.array([left, top]) // _STEP, -(-np.array([left + width, top + height]) // _STEP)
-    seen = Window(*(_STEP * low + _SEEN[:2]).tolist(), *(_STEP * (high - low)).tolist())
+    seen = Window(*(_STEP * low + view[:2]).tolist(), *(_STEP * (high - low)).tolist())
     matrix = _ZOOM * to_square
     matrix[:, 2] += (_ZOOM - 1) / 2 - _ZOOM * np.array(seen[:2])
     shown = within[seen.slices].repeat(_ZOOM, axis=0).repeat(_ZOOM, axis=1)
@@ -35,7 +41,7 @@ def closer_look(
     with exclusive(device):
         cells = head_probes(np.where(shown[..., None], closer, np.uint8(BEYOND)), device)
     logits, looked = np.zeros((*within.shape, len(KINDS)), np.float32), np.zeros_like(within)
-    logits[seen.slices], looked[_SEEN.slices] = cv2.resize(cells, seen[2:], interpolation=cv2.INTER_CUBIC), 1
+    logits[seen.slices], looked[view.slices] = cv2.resize(cells, seen[2:], interpolation=cv2.INTER_CUBIC), 1
     return logits * fading_in(looked, _EDGE)[..., None]
 
 
@@ -99,7 +105,7 @@ def _something_else(
     low = smoothstep(np.arange(len(level), dtype=np.float32), points[30, 1], points[57, 1])[:, None]
     gone = np.maximum(gone, low * smoothstep(best, -0.4, -1.6) * off_skin)
     # Clothes run on below what was looked at.
-    last = _SEEN.top + _SEEN.height - _EDGE
+    last = _in_view(level).slices[0].stop - _EDGE
     alike = smoothstep(blurred(np.abs(level[last:] - level[last]), 1), 30, 15)
     gone[last:] = np.maximum(gone[last:], gone[last] * np.minimum.accumulate(alike))
     return gone
@@ -116,6 +122,6 @@ def solid_hair(hair: np.ndarray, skin: np.ndarray, logits: np.ndarray) -> np.nda
 def maybe_locks(logits: np.ndarray, points: np.ndarray) -> np.ndarray:
     """A cell with one thin lock scores low, but higher than one with a crease, a strap or lettering."""
     looked = np.zeros(logits.shape, np.uint8)
-    looked[_SEEN.slices] = 1
+    looked[_in_view(looked).slices] = 1
     features = cv2.dilate(hull(points[17:], logits.shape), np.ones((9, 9)))
     return smoothstep(logits, -2.2, -1) * fading_in(looked, 2 * _EDGE) ** 4 * (1 - fading_out(features, 4))

@@ -1,6 +1,7 @@
 """An edit that can be made to any number of photos."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ import numpy as np
 from studio.editing.attributes import values_by_column, with_values
 from studio.editing.photo_editor import PhotoEditor, checked_editor, to_be_edited
 from studio.errors import StudioError
-from studio.faces.face import Face, FaceSource, load_face
+from studio.faces.face import Face, FaceSource, load_face, remarks_on
 from studio.models.encoder import Encoder
+
+_UNSEEN = 0.05  # a change of s
 
 
 class Edit:
@@ -39,4 +42,8 @@ class Edit:
         editor = PhotoEditor(self.model, load_face(photo, fast=True))
         codes = editor.codes | self.taken
         s = with_values(self.model.s, codes["s"][0], self.values, codes["s"][0])
-        return editor.edited(codes | {"s": s.astype(np.float32)})
+        edited = editor.edited(codes | {"s": s.astype(np.float32)})
+        if self.values and not self.taken and np.abs(s - codes["s"][0]).max() < _UNSEEN:
+            said = f"The model reads {edited.name} as that already, so little changes."
+            return replace(edited, _remarks=(*remarks_on(edited), said))
+        return edited

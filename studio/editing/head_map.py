@@ -31,8 +31,8 @@ from studio.faces.resample import Window, cut
 from studio.faces.shape import spread, transform
 from studio.models.hair_edges import ROUGH_HEAD, rough_guide
 
-# The network sees a square of this side, in which the head has this corner.
-_SIDE, _CORNER = 288, (64, 40)
+# The network sees a square in which the head has this corner. It is the larger one only for long hair.
+_SIDES, _CORNER = (288, 384), (64, 40)
 ALIGNED_HEAD = Window(*_CORNER, ROUGH_HEAD, ROUGH_HEAD)
 _EDGE = 12  # pixels of that square, over which the mattes fade out at its edge
 _HAIRLINE = 14  # likewise: how far a fringe or a sideburn may run on
@@ -61,10 +61,14 @@ class HeadMap:
 
     @classmethod
     def of(cls, face: Face, device: torch.device) -> "HeadMap":
-        square = cut(face.image, matrix := to_square(face), _SIDE)
+        matrix = to_square(face)
         photo = transform(Window(0, 0, *face.image.shape[1::-1]).corners(margin=1), matrix)
-        points, within = transform(face.landmarks, matrix), hull(photo, square.shape)
-        skin, any_hair, hair = marked(square, within, points, device)
+        points = transform(face.landmarks, matrix)
+        for side in _SIDES:
+            square, within = cut(face.image, matrix, side), hull(photo, (side, side))
+            skin, any_hair, hair = marked(square, within, points, device)
+            if not _runs_on(hair, within):
+                break
         closer = closer_look(face.image, matrix, within, device)
         # A chin that the photo's edge cuts off is not hidden by anything.
         seen_head = skin + any_hair + 1 - within
@@ -73,7 +77,7 @@ class HeadMap:
         logits = np.maximum(closer[..., 0], closer[..., 0][off_the_frame(within)[1]].clip(max=0))
         hair = mended_hair(hair, skin, logits, square, points)
         outline, crown = (hull(each, skin.shape) for each in (points, with_forehead(points, _CROWN)))
-        edge = (np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]) / _EDGE).clip(max=1).astype(np.float32)
+        edge = (np.minimum(np.arange(side), np.arange(side)[::-1]) / _EDGE).clip(max=1).astype(np.float32)
         # Two heads may touch by an ear or a cheek, so such narrow bridges are cut first.
         own_skin = cv2.dilate(touching(cv2.erode(skin, np.ones((19, 19))), outline), np.ones((27, 27)))
         chin = round(points[:, 1].max())
@@ -105,10 +109,10 @@ class HeadMap:
         beside *= 1 - fading_out(hull(points[17:], skin.shape), 4)
         # Lower down, hair hangs behind the face, and what is dark beside it is the cheek's shadow.
         beside *= smoothstep(
-            np.arange(_SIDE, dtype=np.float32), *(points[[1, 15], 1].mean() + np.array([6, -6])).tolist()
+            np.arange(side, dtype=np.float32), *(points[[1, 15], 1].mean() + np.array([6, -6])).tolist()
         )[:, None]
         locks = fringe(square, hair, points)
-        above_brows = np.arange(_SIDE)[:, None] < brows
+        above_brows = np.arange(side)[:, None] < brows
         clear = skin * (1 - beside) * (1 - locks * above_brows) * (1 - hull(points[17:48], skin.shape))
         bare = spread_out(pixels, cv2.erode(clear, np.ones((3, 3))) ** 6)
         on_head, guide = smoothstep(skin + hair, 0.7, 0.95), rough_guide(pixels, hair, skin)
@@ -118,6 +122,13 @@ class HeadMap:
         zones = unlikely, bare, beside * on_head, locks * on_head, ear_zone(skin, points)
         solid, loose = solid_hair(hair, skin, logits), maybe_locks(logits, points) * (1 - things)
         return cls(pixels, hair, skin, guide, *zones, solid, logits, loose, things, device)
+
+
+def _runs_on(hair: np.ndarray, within: np.ndarray) -> bool:
+    """Whether the hair on the head reaches the foot of the square, and the photo goes on there."""
+    head = np.zeros_like(within)
+    head[ALIGNED_HEAD.slices] = 1
+    return bool(((hair * touching(hair, head))[-2 * _EDGE :] * within[-1]).sum() > _EDGE**2)
 
 
 def to_square(face: Face) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 from skimage.color import rgb2lab
 
 from studio.editing.hair_mask import past_the_frame
@@ -68,3 +69,15 @@ def test_a_lighter_dye_dims_no_highlight(portraits, me):
     shine = hair & rows & (np.arange(hair.shape[1]) % 6 < 2)
     photo = replace(me, image=np.where(shine[..., None], np.uint8(225), me.image))
     assert np.quantile(portraits.edit(photo, {"hair_colour": "blond"}).image[shine][:, 1], 0.25) > 228
+
+
+def test_a_ponytail_is_dyed_far_below_the_chin(portraits, me):
+    length, chin = np.ptp(me.landmarks[:, 1]), round(me.landmarks[8, 1])
+    band = Image.fromarray(me.image[chin - 25 : chin + 25])
+    drawn_out = np.array(band.resize((band.width, round(2.1 * length)), Image.Resampling.LANCZOS))
+    # Beside the ponytail there is only wall, so that no long neck stands in the way.
+    drawn_out[:, : round(me.landmarks[12, 0])] = me.image[10, 10]
+    long = replace(me, image=np.vstack([me.image[: chin - 25], drawn_out]))
+    blond, ends = portraits.edit(long, {"hair_colour": "blond"}), np.s_[chin + round(1.5 * length) :]
+    own, new = (rgb2lab(each.image[ends])[..., 0] for each in (long, blond))
+    assert (own < 20).sum() > 500 and np.median((new - own)[own < 20]) > 15

@@ -42,3 +42,8 @@ def test_the_table_of_a_folder_names_photos_without_their_path(me, tmp_path):
     )
     table = (tmp_path / "out" / "edits.csv").read_text()
     assert "old.png lacks colour" in table and str(tmp_path) not in table
+
+
+def test_an_edit_that_asks_for_what_is_there_says_so(portraits, me):
+    (said,) = portraits.edit(me, {"eyeglasses": 0}).warnings
+    assert "as that already" in said and portraits.edit(me, {}).warnings == []

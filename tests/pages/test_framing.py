@@ -41,8 +41,9 @@ def test_decoded_pictures_end_where_the_photo_that_gives_l_does(portraits, cut_o
         assert np.array_equal(other.decoded(), portraits.decode(**other.codes())[0])
 
 
-def test_an_interpolation_of_l_moves_from_one_photos_edge_to_the_others(portraits, cut_off, donor):
-    figure = figures.draw("interpolation", portraits, images=[cut_off, donor], codes="d,l", steps=2)
+def test_an_interpolation_of_l_ends_where_either_photo_does(portraits, cut_off, donor):
+    figure = figures.draw("interpolation", portraits, images=[cut_off, donor], codes="d,l", steps=3)
     pictures = [np.asarray(image.get_array()) for axes in figure.axes for image in axes.images]
     tops = [np.ptp(each[: len(each) // 8, len(each) // 3 : -len(each) // 3]) == 0 for each in pictures]
-    assert tops == [True, True, True, False, True, True, False, False]
+    assert tops == [True, True, True, True, False, True, True, True, False, False]
+    assert "beyond a photo's edge" in figure.caption

@@ -12,7 +12,7 @@ from studio.figures.context import FigureContext
 from studio.models.scores import WEAK, edit_success
 from studio.pages.codes.dimensions import most_active
 from studio.pages.codes.figure import draw_grid, draw_traversals, made_by
-from studio.pages.codes.framing import framed
+from studio.pages.codes.framing import blank_between, framed
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.view import CODES, CodesView
 from studio.pages.controls import among
@@ -68,6 +68,7 @@ def attribute_strips(context: FigureContext) -> PrintFigure:
     return figure.with_caption(
         f"{made_by(mix, on_photo)}, with {setting}. Labels are 0 and 1."
         + f" These are the first {len(names)} of its {len(model.attributes)} attributes." * cut_short
+        + mix.about_blanks * (not on_photo)
         + weak * any("\u2020" in label for label in labels),
         values=values.tolist(),
         predicted={image.name: image.codes["s"].tolist() for image in mix.images},
@@ -93,7 +94,7 @@ def interpolation(context: FigureContext) -> PrintFigure:
                 {n: (1 - t) * start.codes[n] + t * end.codes[n] for n, t in shares.items()}
             )
             moved = shares[mix.names[-1]][..., None]
-            decoded = framed(decoded, (1 - moved) * start.blank + moved * end.blank)
+            decoded = framed(decoded, blank_between(start.blank, end.blank, moved))
             rows.append(
                 [Cell(start.seen, frame=INPUT), *map(Cell, decoded), Cell(end.seen, frame=SECOND_INPUT)]
             )
@@ -101,7 +102,8 @@ def interpolation(context: FigureContext) -> PrintFigure:
     between = range(len(codes) - 1, len(rows), len(codes))
     figure = picture_grid(context.width, rows, titles, codes * (len(images) // 2), {0, len(amounts)}, between)
     return figure.with_caption(
-        f"Decoded by {model.name}, with the row's code moved from the left image's to the right one's.",
+        f"Decoded by {model.name}, with the row's code moved from the left image's to the right one's."
+        + mix.about_blanks,
         images=[image.name for image in images],
         amounts=amounts.tolist(),
     )

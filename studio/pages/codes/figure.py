@@ -3,6 +3,7 @@
 from studio.errors import StudioError
 from studio.pages.codes.controller import CodesController
 from studio.pages.codes.dimensions import SAMPLE, Dimension, traversal
+from studio.pages.codes.framing import explained
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.panels import STEPS
 from studio.pages.codes.view import CodesView, letter
@@ -33,6 +34,7 @@ def draw(controller: CodesController, view: CodesView, width: str | float | None
     sources = "; ".join(f"{code} from {words}" for code, words in recipe.items())
     caption = f"A mix decoded by {mix.model.name} at {len(decoded)} pixels: {sources}."
     caption += f" {'; '.join(changes)}." * bool(changes)
+    caption += explained(each.blank for each in images)
     caption += " On the photo, the fine detail is the photo's own." * view.with_photo
     return picture_grid(inches(width or "double"), [row], titles, gaps={len(inputs) - 1}).with_caption(
         caption, **_numbers(mix)
@@ -59,7 +61,8 @@ def draw_traversals(mixes: list[Mix], dimensions: list[Dimension], steps: int, w
     labels, between = [each.name for each in dimensions] * len(mixes), range(count - 1, len(rows), count)
     return picture_grid(width, rows, headings, labels, {0}, between).with_caption(
         f"Decoded by {model.name}, with one dimension moved from its 1st to its 99th percentile among up to "
-        f"{SAMPLE} images. The dimension that varies most comes first.",
+        f"{SAMPLE} images. The dimension that varies most comes first."
+        + explained(mix.donor(mix.names[-1]).blank for mix in mixes),
         dimensions=[each._asdict() for each in dimensions],
     )
 
@@ -74,7 +77,8 @@ def draw_grid(mix: Mix, width: float, on_photo: bool = False) -> PrintFigure:
         width, rows, [(1, len(top), f"{first} from")], gaps={0}, row_gaps={0}, side_label=f"{rest} from"
     )
     return figure.with_caption(
-        f"{made_by(mix, on_photo)}, with {first} from the image above and {rest} from the image at the left.",
+        f"{made_by(mix, on_photo)}, with {first} from the image above and {rest} from the image at the left."
+        + mix.about_blanks * (not on_photo),
         top=[image.name for image in top],
         side=[image.name for image in side],
     )

@@ -1,5 +1,7 @@
 """Where a photo ends in a model's square. The model sees its edge repeated, which makes a head a tower."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
@@ -10,7 +12,7 @@ from studio.faces.resample import Window
 from studio.faces.shape import transform
 from studio.models.encoder import Encoder
 
-_BLANK = 232  # a grey level
+_BLANK = 150  # a grey level
 _UNNOTICED = 1 / 12  # of the square's side: streaks that are no longer pass for more of the photo
 _FINER = 4  # for a smooth, slanting edge
 _NOTHING = np.zeros((1, 1))
@@ -28,6 +30,16 @@ def beyond_the_photo(model: Encoder, face: Face | None) -> np.ndarray:
         return _NOTHING
     square = cv2.resize(255 * np.dstack([beyond] * 3), (size, size), interpolation=cv2.INTER_AREA)
     return model.seen(square[None])[0, ..., 0] / 255
+
+
+def blank_between(start: np.ndarray, end: np.ndarray, amount: np.ndarray | float) -> np.ndarray:
+    """On the way from one photo's l to another's, a picture ends where either photo does."""
+    return np.maximum(start * (amount < 1), end * (amount > 0))
+
+
+def explained(blanks: Iterable[np.ndarray]) -> str:
+    """A sentence for a caption, if there is anything to explain."""
+    return " Plain grey lies beyond a photo's edge." * any(each.any() for each in blanks)
 
 
 def framed(images: np.ndarray, blank: np.ndarray) -> np.ndarray:

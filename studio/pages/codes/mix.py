@@ -9,7 +9,7 @@ from studio.editing.attributes import readable, with_values
 from studio.errors import StudioError
 from studio.models.encoder import Encoder
 from studio.pages.codes.encoded_image import EncodedImage, encoded_image
-from studio.pages.codes.framing import framed
+from studio.pages.codes.framing import blank_between, explained, framed
 from studio.pages.codes.view import CodesView, code_order, has_dsl, letter
 
 _NOTABLE = 0.05
@@ -62,7 +62,7 @@ class Mix:
         """Pictures that were decoded with this mix's last code, such as l, end where its photo does."""
         view, last = self.view, self.names[-1]
         amount = view.amount * (view.blended == last)
-        blank = (1 - amount) * self.donor(last).blank + amount * self.images[view.towards].blank
+        blank = blank_between(self.donor(last).blank, self.images[view.towards].blank, amount)
         return decoded if last in view.zeroed else framed(decoded, blank)
 
     def on_photo(self, full_size: bool = False) -> np.ndarray:
@@ -98,6 +98,10 @@ class Mix:
             return [[a.preview(), *(a.preview(a.codes | {"d": b.codes["d"]}) for b in donors)] for a in rows]
         first = {self.names[0]: np.array([each.codes[self.names[0]] for each in donors])}
         return [[each.seen, *framed(self.model.decode(each.codes | first), each.blank)] for each in rows]
+
+    @property
+    def about_blanks(self) -> str:
+        return explained(image.blank for image in self.images)
 
     @property
     def grid_words(self) -> tuple[str, str]:

@@ -91,12 +91,13 @@ def mixed(mix: Mix) -> str:
     if not with_photo:
         return f'<div class="mixes">{panels}</div>'
     before = mix.donor("l").photo.derived(("before", mix.model), partial(_before, mix))
-    changes = escape(", ".join(mix.changes()))
+    who, _, photo = mix.view.donors
+    changes = escape(", ".join([f"d from {letter(who)}"] * (who != photo) + mix.changes()))
     caption = (
         f"<b>{escape(' '.join(remarks))}</b>" if remarks else "The decoded change, carried onto the photo."
     )
     return f"""<div class="mixes with-photo"><figure class="on-photo">
-<h2>Photo {letter(mix.view.donors[2])}, edited <span title="{changes}">{changes}</span></h2>
+<h2>Photo {letter(photo)}, edited <span title="{changes}">{changes}</span></h2>
 {_image(edited, "The edited photo", lossless=False)}
 <figcaption>{caption}</figcaption></figure>
 <figure class="before"><h2>Before</h2>{before}</figure>{panels}</div>"""

@@ -26,14 +26,11 @@ def _ghost(texture: np.ndarray, worn: np.ndarray, bare: np.ndarray, skin: np.nda
     size = np.average(_lines(own), weights=lines**2 + 1e-12)
     if size <= _FAINT:
         return np.zeros_like(texture)
-    # The real frames lie near the usual ones, and would stay as dark lines. The eyes are partly their own.
+    # The real frames lie near the usual ones, and would stay as dark lines. The eyes keep some of theirs.
     frames = smoothstep(lines / lines.max(), 0.2, 0.4)
     frames = cv2.dilate(frames, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7)))
     lenses = cv2.morphologyEx(frames, cv2.MORPH_CLOSE, np.ones((21, 21)))
-    eyes = smoothstep(blurred(np.abs(_lines(bare)), 1.5), 0.02, 0.05) * (
-        1 - smoothstep(blurred(lines, 0.8) / lines.max(), 0.05, 0.25)
-    )
-    zone = smoothstep(blurred(np.maximum(frames, 0.6 * lenses), 1.3), 0.05, 0.85) * (1 - 0.5 * eyes)
+    zone = smoothstep(blurred(np.maximum(frames, 0.6 * lenses), 1.3), 0.05, 0.85)
     share = float(smoothstep(size, _FAINT, _PLAIN)) * zone * skin
     return share[..., None] * (own - spread_out(own, (1.15 - frames) * skin + 1e-6, 4))
 
