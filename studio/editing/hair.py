@@ -183,8 +183,8 @@ class Hair:
         tints = (1 - 0.6 * kinds[3]) * self.shades.tints
         lit = np.column_stack([red, green, blue]) * self.lamp * np.exp(tints)
         # Beside skin, a grey that is merely yellow looks green.
-        yellow = kinds[3] * (0.9 * lit[:, 0] - lit[:, 2]).clip(0)
-        lit += yellow[:, None] * np.array([0, -0.06, 0.2], np.float32)
+        yellow = kinds[3] * (lit @ np.array([-0.4, 0.95, -0.6], np.float32)).clip(0)
+        lit += yellow[:, None] * np.array([0.3, -0.4, 0.6], np.float32)
         # The gloss of black hair has the colour of the light on the face. A grey one looks pasted on.
         lit *= (self.face_light / self.lamp) ** (kinds[0] + 0.5 * kinds[1])
         lit *= 1 + kinds @ _GLOSSES * self.shades.gloss[:, None]

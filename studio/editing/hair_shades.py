@@ -53,6 +53,9 @@ class Shades:
         def near(values: np.ndarray, per_head: float) -> np.ndarray:
             return blurred(values, mattes.head_size / per_head)[where]
 
+        def own_near(per_head: float) -> np.ndarray:
+            return near(own * hair, per_head) / (near(hair, per_head) + 1e-6)
+
         def size(values: np.ndarray) -> np.float32:
             return np.float32(np.sqrt(np.average(values**2, weights=share**4 + 1e-9)))
 
@@ -78,11 +81,11 @@ class Shades:
         # Hair that is light enough to show its own shading needs less of that.
         seen = shading.detail[where] + LIGHT_SHARE * light
         seen = normal_scores(seen - edge * 0.6 * seen.clip(0), share)
-        tones += 0.7 * smoothstep(near(own * hair, 16) / (near(hair, 16) + 1e-6), 5, 17) * (seen - tones)
+        tones += 0.7 * smoothstep(own_near(16), 5, 17) * (seen - tones)
         # Fair hair scatters the light, so its locks differ less than their ranks say, and its sides more.
         tones = _CONTRASTS[:, None] * (tones + 0.45 * (tones + 0.8).clip(max=0)) + 0.55 * np.tanh(light / 0.9)
         # Well-exposed hair shows its true strands, and any that are drawn over them look like oil paint.
-        shown = smoothstep(near(own * hair, 30) / (near(hair, 30) + 1e-6), *_EXPOSED)
+        shown = smoothstep(own_near(30), *_EXPOSED)
         shown *= 0.4 + 0.6 * smoothstep(usual, *_EXPOSED)  # The light part of black hair is only its gloss.
         detail = OwnDetail.of(mattes, own, hair, where, edge)
         # Hair that is burnt out, or as smooth as wax, has nothing to show either.
@@ -109,18 +112,15 @@ class Shades:
         fading = 0.9 * alike * smoothstep(outer * (1 - 0.3 * strands), 0.03, 0.6)
         # What is plain black there may be a hat or a shadow, and has no strands to lighten.
         dark_ground = smoothstep(near(ground * level, 7) / (near(ground, 7) + 1e-6), 22, 10)
-        unlit = smoothstep(near(own * hair, 14) / (near(hair, 14) + 1e-6) + 0.8 * streaks, 7, 1) * (
-            0.85 * dark_ground + 0.12
-        )
-        unlit *= 1 - 0.8 * smoothstep(
-            near(hair + mattes.skin, 12), 0.7, 0.93
-        )  # Amid hair, it would be a hole.
+        unlit = smoothstep(own_near(14) + 0.8 * streaks, 7, 1) * (0.85 * dark_ground + 0.12)
+        # Amid hair, it would be a hole.
+        unlit *= 1 - 0.8 * smoothstep(near(hair + mattes.skin, 12), 0.7, 0.93)
         unlit = np.maximum(unlit, 0.9 * smoothstep(np.average(unlit, weights=share), 0.45, 0.7))
         # Dye leaves the roots by the face darker. An even light band there looks painted.
         roots = 0.3 * smoothstep(near(mattes.skin, 50) * (1 - 0.35 * strands), 0.02, 0.6)
         # The gap between a cheek and the hair behind it is dark, whatever the hair's colour.
         gap = smoothstep(near(mattes.skin, 22), 0.03, 0.35) * smoothstep(
-            near(own * hair, 90) / (near(hair, 90) + 1e-6) / (usual + 1), 0.9, 0.35
+            own_near(90) / (usual + 1), 0.9, 0.35
         )
         roots = np.maximum(roots, 0.55 * gap * (1 - thin * smoothstep(near(hair, 30), 0.55, 0.35)))
         on_scalp = near(scalp_in(mattes) * hair, 45) / (near(hair, 45) + 1e-6)

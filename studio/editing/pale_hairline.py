@@ -31,13 +31,12 @@ def with_a_pale_hairline(
     share = ((of_skin - red) / (of_skin - of_hair).clip(1e-3)).clip(0, 1)
     share = share * smoothstep(share, 0, 0.25) * smoothstep(near, 0, 0.7) * np.maximum(allowed, hair)
     # A shine on the forehead lacks red too, but is brighter than both.
-    shine = smoothstep(
-        blurred(pixels, head / 200) @ LUMINANCE - np.maximum(own @ LUMINANCE, bare @ LUMINANCE), 8, 25
-    )
-    share *= 1 - shine * (1 - hair)
-    trust = smoothstep(of_skin - of_hair, 0.04, 0.08) * smoothstep(
-        (own @ LUMINANCE) / (bare @ LUMINANCE + 1), 0.6, 0.8
-    )
+    hair_level, skin_level = own @ LUMINANCE, bare @ LUMINANCE
+    shine = blurred(pixels, head / 200) @ LUMINANCE - np.maximum(hair_level, skin_level)
+    share *= 1 - smoothstep(shine, 8, 25) * (1 - hair)
+    # Blond hair is too near the skin's colour, and would get a hard hairline.
+    trust = smoothstep(of_skin - of_hair, 0.04, 0.08) * smoothstep(of_hair, 0.045, 0.025)
+    trust *= smoothstep(hair_level / (skin_level + 1), 0.6, 0.8)
     trust *= smoothstep(blurred(skin, head / 45), 0.01, 0.2) * smoothstep(hair + skin, 0.5, 0.9)
     colours = pixels + (1 - share[..., None]) * (own - bare)
     return hair + trust * (share - hair), hair_pixels + trust[..., None] * (colours - hair_pixels)

@@ -29,7 +29,10 @@ class Shading(NamedTuple):
 def shading_of(
     lightness: np.ndarray, seen: np.ndarray, hair: np.ndarray, skin: np.ndarray, head: float, blur: float
 ) -> Shading:
-    """`hair` is each pixel's share of hair. The size of the `head` and the photo's `blur` are in pixels."""
+    """`hair` is each pixel's share of hair. The size of the `head` and the photo's `blur` are in pixels.
+
+    The flow goes by the lightness that is `seen`, in which thin hair still shows against the skin.
+    """
     # The hair's edge is mixed with what lies behind it, which would show as a bright rim.
     weights = hair**2 * (0.02 + smoothstep(blurred(hair, 1.5 * _LOCK * head), 0.65, 0.97))
 

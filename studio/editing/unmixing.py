@@ -36,7 +36,7 @@ def unmixed(
     # A highlight or a streak is as light as a mixture, but has another hue.
     trust *= 1 - hair**2 * smoothstep(np.linalg.norm(blurred(colours - own, head / 200), axis=2), 10, 24)
     # A camera makes the mixture more vivid than the skin. That must go with the dark hair, or it is orange.
-    colours = own + (colours - own) / share.clip(0.4, 1)[..., None]
+    colours = own + (colours - own) / share.clip(0.65, 1)[..., None]
     share = share.clip(max=1) * smoothstep(blurred(hair, head / 200), 0, 0.3)
     return hair + trust * (share - hair), hair_pixels + trust[..., None] * (colours - hair_pixels)
 

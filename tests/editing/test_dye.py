@@ -81,3 +81,10 @@ def test_a_ponytail_is_dyed_far_below_the_chin(portraits, me):
     blond, ends = portraits.edit(long, {"hair_colour": "blond"}), np.s_[chin + round(1.5 * length) :]
     own, new = (rgb2lab(each.image[ends])[..., 0] for each in (long, blond))
     assert (own < 20).sum() > 500 and np.median((new - own)[own < 20]) > 15
+
+
+def test_grey_hair_in_an_amber_light_is_not_green(portraits, me):
+    photo = replace(me, image=(me.image * (0.8, 0.62, 0.3)).astype(np.uint8))
+    grey = rgb2lab(portraits.edit(photo, {"hair_colour": "gray"}).image)
+    _, red, yellow = grey[on_hair(portraits, me) > 0.95].mean(axis=0)
+    assert red > 0.2 * yellow > 0
