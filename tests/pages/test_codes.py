@@ -15,6 +15,7 @@ from studio.pages.codes.encoded_image import encoded_image
 from studio.pages.codes.export import export
 from studio.pages.codes.figure import draw
 from studio.pages.codes.mix import Mix
+from studio.pages.codes.panels import mixed
 from studio.pages.codes.view import CodesView
 from studio.pages.controller import Notice
 from studio.pages.table import controllers_for
@@ -174,3 +175,8 @@ def test_the_second_portrait_model_opens_a_mouth_without_a_smile():
 
     (width, gap), (smiles_width, _) = lips(0, 1) - lips(0, 0), lips(1, 1) - lips(0, 0)
     assert gap > 1 and abs(width) < smiles_width / 5
+
+
+@pytest.mark.parametrize(("donors", "named"), [((1, 0, 0), True), ((0, 0, 0), False)])
+def test_the_photos_heading_names_a_d_from_another_image(view, flf, donors, named):
+    assert ("d from B" in mixed(Mix(flf.encoder, replace(view, donors=donors, with_photo=True)))) == named
