@@ -12,7 +12,7 @@ from studio.faces.shape import spread
 from studio.models.hair_matte import BEYOND, CELL
 from studio.models.head_probes import KINDS, head_probes
 
-_ZOOM = 2
+_ZOOM = 2  # over the square around the head
 _STEP = CELL // _ZOOM
 _HOLE = 8 * _STEP**2  # in pixels of that square
 _EDGE = 10  # pixels of that square, across which the look fades out
