@@ -204,6 +204,17 @@ def test_masks_dicts_names_and_queries_reach_the_widgets(lab):
     expect(picture).not_to_have_attribute("src", before)
 
 
+def test_a_map_is_drawn_though_an_earlier_one_went_before_plotly_came(lab):
+    lab.evaluate("delete globalThis.studioPlotly")
+    cell = lab.locator(".jp-CodeCell").last
+    # This map never hears from Python, as when its cell is cleared or its kernel is busy.
+    run(lab, "unheard = widgets.Map(method='pca'); unheard._line.send = lambda message: None; unheard")
+    expect(cell).to_contain_text("Waiting for the kernel")
+    run(lab, "unheard.close(); widgets.Map(method='pca')")
+    expect(cell.locator(".st-plot[data-thumbnails]")).to_have_count(2)
+    run(lab, "print('cleared')", "cleared")
+
+
 def all_four_show(page):
     for part in (".results img", ".tray", ".st-plot[data-thumbnails]", ".st-row"):
         expect(page.locator(part).first).to_be_attached(timeout=120_000)

@@ -5,25 +5,28 @@ const TOOLS = [["lasso", "lasso"], ["box", "select"], ["pan", "pan"], ["zoom", "
 const TRUST_HELP = "From 0 to 1: how far each point's ten nearest in the map are also near it in the code";
 
 // One copy of Plotly serves every map in the document. It is loaded without the host's module loader.
-function loadPlotly(session) {
-  return (globalThis.studioPlotly ??= session.ask("plotly").then((reply) => {
-    if (!reply) return (globalThis.studioPlotly = null);
+// No map waits for another's request: that map may be cleared, or its kernel busy, and never be answered.
+async function loadPlotly(session) {
+  const reply = !globalThis.studioPlotly && (await session.ask("plotly"));
+  if (reply && !globalThis.studioPlotly) {
     const module = { exports: {} };
     new Function("module", "define", reply.source)(module);
-    return module.exports;
-  }));
+    globalThis.studioPlotly = module.exports;
+  }
+  return globalThis.studioPlotly;
 }
 
 function mount(root, host) {
   const session = openSession(host, receive), { control } = session, live = !host.offline;
   const cardCache = new Map();
-  let photos = [], colouring = null, colouredBy = null, tool = "lasso", hovered = null, listVersion = 0;
+  let photos = [], colouring = null, colouredBy = null, tool = "lasso", hovered = null, listVersion = 0, loading = null;
 
   // A selection can be large, and the points and the colours do not depend on it.
   const unselected = () => ({ ...session.state, selection: [] });
   // What the places of one map's points depend on.
   const layoutOf = (at) => JSON.stringify([session.state.sides[at].model, session.state.sides[at].code, session.state.settings]);
-  const plotly = () => host.plotly ?? loadPlotly(session);
+  // A request that fails is made again at the next drawing.
+  const plotly = () => host.plotly ?? (loading ??= loadPlotly(session).then((Plotly) => Plotly ?? (loading = null)));
 
   async function cardsAt(indices, at) {
     const model = session.state.sides[at].model, key = (index) => `${model} ${index}`;
