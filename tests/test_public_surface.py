@@ -81,7 +81,7 @@ FIGURES = {
     "continuum": "images count changes steps low high keep",
     "attribute-strips": "images count attributes steps low high on_photo across",
     "interpolation": "images count codes steps",
-    "traversals": "images count codes dimensions steps",
+    "traversals": "images count codes dimensions steps along",
     "map": "codes colour thumbnails method n_neighbors min_dist perplexity",
     "leaks": "probe protocol split target attributes",
     "sensitivity": "split target",

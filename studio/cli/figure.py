@@ -42,6 +42,7 @@ def figure(
         raise StudioError("Say where to write it: add -o FILE, such as -o figure.pdf.")
     from studio.figures import public
     from studio.figures.build import Builder, save_every_figure
+    from studio.printing.figure import PrintFigure
     from studio.printing.saving import check_suffix, save
 
     if name is None or out is None:
@@ -65,4 +66,6 @@ def figure(
     kept = Path(name).expanduser().resolve() == view.resolve()
     save(result, out, dpi, with_view=not kept)
     print(inert(result.caption))
+    if isinstance(result, PrintFigure) and result.advice:
+        say(result.advice)
     say(f"Wrote {out}." if kept else f"Wrote {out} and {view}.")

@@ -14,6 +14,15 @@ def enlarged(image: np.ndarray, side: int) -> np.ndarray:
     return cv2.resize(image, (side, side), interpolation=smooth)
 
 
+def words_cell(text: str, side: int) -> np.ndarray:
+    """A cell for a sheet, with `text` in its middle."""
+    cell = Image.new("RGB", (side, side), "white")
+    ImageDraw.Draw(cell).text(
+        (side / 2, side / 2), text, "black", ImageFont.load_default(14), "mm", align="center"
+    )
+    return np.array(cell)
+
+
 def sheet(rows: Sequence[Iterable[np.ndarray | None]], side: int, labels: Sequence[str] = ()) -> np.ndarray:
     """Square pictures in cells of `side` pixels, on white. None is an empty cell. `labels` name the rows."""
     cells, step, font = [list(row) for row in rows], side + _GAP, ImageFont.load_default(14)

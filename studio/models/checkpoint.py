@@ -51,7 +51,7 @@ class Checkpoint(Encoder):
             config["training"],
             config.get("report", {}),
         )
-        self.recipe, self.folder = asdict(network.config), folder
+        self.recipe, self.revision, self.folder = asdict(network.config), network.revision, folder
         self.batch_size = max(
             8, _PIXELS_PER_BATCH * (1 if network.device.type == "cpu" else 16) // preprocessing.size**2
         )

@@ -55,6 +55,7 @@ class Encoder:
     training: Mapping[str, Any] = {}  # the record of that run
     report: Mapping[str, Any] = {}  # the scores that its run stored
     recipe: Mapping[str, Any] = {}  # whatever decides its codes, beside its weights and its input
+    revision = 0  # goes up when the same weights give corrected codes, so that no cache keeps the old ones
     folder: Path | None = None  # of its checkpoint
     source = ""  # what `open_encoders` would open it from; empty if it exists only in Python
     batch_size = 256
@@ -245,6 +246,7 @@ def cached_codes(encoder: Encoder, data: AlignedSet, progress: Progress) -> Code
         return encoder.encode(data, progress=progress)
     keys, cache, ids = data.keys(), DiskCache(), data.collection.table["id"].array
     kind = f"codes-{key_of(checksum, json.dumps(encoder.recipe))[:16]}"
+    kind += f"-{encoder.revision}" * bool(encoder.revision)
     if not (sizes := encoder.code_sizes or json.loads(next(cache.get(kind, ["sizes"])) or "{}")):
         sizes = {n: code.shape[1] for n, code in encoder.encode_squares(data.squares(slice(2)), ids).items()}
         cache.put(kind, {"sizes": json.dumps(sizes).encode()})

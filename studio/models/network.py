@@ -50,6 +50,7 @@ class Network(nn.Module):
     config_type: ClassVar[type]
     code_sizes: dict[str, int]
     decodes = False
+    revision = 0  # as `Encoder`'s
     y = s = Labels({})  # the labels that it learnt to keep in its first code, and to hold in a code `s`
 
     def __init__(self, config: Any) -> None:

@@ -19,6 +19,7 @@ from studio.printing.inputs import Inputs
 from studio.workspace.saved_view import SavedView
 
 WIDTHS = {"single": 3.25, "double": 6.875}  # inches, as at CVPR and WACV
+_PAGE = 9.5  # inches of height
 TEXT, SMALL = 7.5, 6.5  # points
 GREY, FAINT = "#555b63", "#cfd4da"
 _FONT = "DejaVu Sans"  # it ships with Matplotlib, so every computer draws the same
@@ -73,6 +74,7 @@ class PrintFigure(Figure):
 
     noun, suffixes = "figure", (".pdf", ".svg", ".png")
     caption: str = ""
+    remedy: str = ""  # for whoever made it, if other options would serve better
     numbers: dict[str, Any]
     saved_view: SavedView | None = None
     inputs: Inputs = Inputs()
@@ -80,6 +82,13 @@ class PrintFigure(Figure):
     def with_caption(self, caption: str, **numbers: Any) -> "PrintFigure":
         self.caption, self.numbers = caption.strip(), numbers
         return self
+
+    @property
+    def advice(self) -> str:
+        """It is no warning, since the figure is what was asked for."""
+        width, height = self.get_size_inches()
+        tall = f"The figure is {height:.0f} inches tall, more than a page: show fewer rows. "
+        return (tall * bool(height > max(_PAGE, 1.5 * width)) + self.remedy).strip()
 
     def savefig(self, fname: Any, **options: Any) -> None:
         with print_style():

@@ -181,3 +181,9 @@ def test_a_code_file_is_blamed_by_name_and_its_escape_sequences_stay_text(run, t
         "cannot be taken with mine.npz"
         in run("evaluate", codes, "--data", "gallery", "--measures", "swap")[0]
     )
+
+
+@pytest.mark.parametrize(("count", "tall"), [(1, False), (3, True)])
+def test_a_figure_that_outgrows_a_page_says_so(run, tmp_path, count, tall):
+    said = run("figure", "attribute-strips", "-o", tmp_path / "a.png", "--set", f"count={count}", "--dpi", 40)
+    assert said[0] == 0 and ("more than a page" in said[2]) == tall

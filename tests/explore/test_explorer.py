@@ -122,6 +122,13 @@ def test_other_weights_or_landmarks_are_not_served_from_the_cache(own_cache, alb
     assert (studio.Explorer(dag, album).codes["geometry"] != before).any(axis=1).sum() == 1
 
 
+def test_codes_from_before_a_correction_are_not_served_from_the_cache(own_cache, album):
+    model = studio.load_model("dag-faces", "cpu")
+    work_done(model, album)
+    model.encoder.revision += 1
+    assert work_done(model, album)[1] == {"Encoding": 6}
+
+
 def test_an_interrupted_run_carries_on(own_cache, album, dag, monkeypatch):
     monkeypatch.setattr("studio.models.encoder._CHUNK", 2)
     totals = {}

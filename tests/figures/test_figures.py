@@ -252,3 +252,13 @@ def test_a_printed_maps_key_has_only_the_colours_that_it_shows(explorer, face):
 def test_strips_that_leave_attributes_out_unasked_say_so(given, said):
     figure = figures.draw("attribute-strips", "flf-portraits", count=1, across=True, **given)
     assert ("the first 8 of its 9 attributes" in figure.caption) == said
+
+
+def test_a_wide_and_a_tall_photo_fill_equal_cells(face):
+    photos = [
+        np.pad(face.image, pad, "edge")
+        for pad in ([(0, 0), (300, 300), (0, 0)], [(300, 300), (0, 0), (0, 0)])
+    ]
+    made = figures.draw("swap-grid", "flf-portraits", images=photos, on_photo=True)
+    sides = np.array([np.diff(image.get_extent())[::2] for image in made.axes[0].images])
+    assert np.abs(sides) == pytest.approx(np.full((8, 2), sides[0, 0]))

@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from sklearn.decomposition import PCA
 
 import studio
 from studio.pages.codes.controller import CodesController
+from studio.pages.codes.dimensions import principal_components
 from studio.workspace.workspace import Workspace
 
 PAINTER, STYLE = f"{Path(__file__).parents[1] / 'painter.py'}:Painter", "<b>style"
@@ -51,6 +53,35 @@ def test_a_traversal_moves_one_dimension_across_its_range(sprites):
     made = studio.figures.draw("traversals", PAINTER, sprites, images="0", dimensions=1, steps=3)
     shown = [np.array(image.get_array())[0, 0] for image in made.axes[0].images]
     np.testing.assert_allclose(shown, [BLUE, BLUE, (162.5, 130, 255), (255, 130, 255)], atol=1)
+
+
+def test_components_are_scikit_learns_and_the_codes_take_turns():
+    random = np.random.default_rng(0)
+    sample = {
+        "a": random.normal(size=(200, 5)) @ random.normal(size=(5, 5)) + 3,
+        "b": random.random((200, 1)),
+    }
+    found = principal_components(sample | {"dead": np.ones((200, 2))}, 4)
+    assert [(each.code, each.number) for each in found] == [("a", 1), ("a", 2), ("a", 3), ("b", 1)]
+    pca, start = PCA().fit(sample["a"]), sample["a"][0]
+    assert [each.share for each in found[:3]] == pytest.approx(pca.explained_variance_ratio_[:3])
+    moved, scores = pca.transform(found[1].moved(start, 2)), pca.transform(sample["a"])
+    assert sorted(moved[:, 1]) == pytest.approx(np.percentile(scores[:, 1], [1, 99]))
+    np.testing.assert_allclose(np.delete(moved - scores[0], 1, axis=1), 0, atol=1e-9)
+
+
+def test_dimensions_that_hold_little_point_to_the_components_which_show_more(tmp_path):
+    def change(**options):
+        made = studio.figures.draw("traversals", "flf-portraits", codes="d", dimensions=2, steps=2, **options)
+        pictures = np.array([image.get_array() for image in made.axes[0].images], float)
+        return made, np.abs(pictures[1::3] - pictures[2::3]).mean()
+
+    made, slight = change()
+    assert "of the codes' variance" in made.caption and "along=components" in made.advice
+    made, plain = change(along="components")
+    assert plain > 1.5 * slight and "principal component" in made.caption
+    studio.figures.save(made, tmp_path / "made.png")
+    assert studio.figures.draw(tmp_path / "made.view").numbers == made.numbers
 
 
 def test_the_grid_and_the_interpolation_use_the_models_own_codes(sprites):

@@ -10,7 +10,7 @@ from studio.editing.attributes import readable
 from studio.errors import StudioError
 from studio.figures.context import FigureContext
 from studio.models.scores import WEAK, edit_success
-from studio.pages.codes.dimensions import most_active
+from studio.pages.codes.dimensions import most_active, principal_components, sampled_codes, share_of_variance
 from studio.pages.codes.figure import draw_grid, draw_traversals, made_by
 from studio.pages.codes.framing import blank_between, framed
 from studio.pages.codes.mix import Mix
@@ -20,6 +20,7 @@ from studio.printing.figure import PrintFigure
 from studio.printing.picture_grid import INPUT, SECOND_INPUT, Cell, picture_grid
 
 _MOST_ATTRIBUTES = 8
+_LITTLE = 0.2  # of the variance of codes
 
 
 def swap_grid(context: FigureContext) -> PrintFigure:
@@ -112,9 +113,18 @@ def interpolation(context: FigureContext) -> PrintFigure:
 def traversals(context: FigureContext) -> PrintFigure:
     mix, options = _mix(context), context.options
     codes = among("codes", options["codes"], mix.names)
-    dimensions = most_active(mix.model, context.collection, context.progress, options["dimensions"], codes)
+    sample = sampled_codes(mix.model, context.collection, context.progress, codes)
+    sample = {name: sample[name] for name in mix.names if name in sample}
     alone = [Mix(mix.model, CodesView.of(mix.model, (photo,))) for photo in mix.view.images]
-    return draw_traversals(alone, dimensions, options["steps"], context.width)
+    count, steps = options["dimensions"], options["steps"]
+    if options["along"] == "components":
+        return draw_traversals(alone, principal_components(sample, count), steps, context.width)
+    dimensions = most_active(sample, count)
+    figure = draw_traversals(alone, dimensions, steps, context.width)
+    if (share := share_of_variance(dimensions, sample)) < _LITTLE:
+        figure.caption += f" Those shown hold {share:.0%} of the codes' variance."
+        figure.remedy = "If the pictures change too little, add --set along=components."
+    return figure
 
 
 def _mix(context: FigureContext, times: int = 1) -> Mix:

@@ -12,7 +12,7 @@ from studio.models.catalogue import Description
 from studio.models.encoder import Encoder
 from studio.models.scores import WEAK, edit_success
 from studio.pages.codes import panels
-from studio.pages.codes.dimensions import Dimension, most_active
+from studio.pages.codes.dimensions import Dimension, most_active, sampled_codes
 from studio.pages.codes.export import export
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.view import MAX_IMAGES, CodesView, code_order, has_dsl, letter
@@ -52,7 +52,8 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
         """Those that have a slider, for a model without named attributes."""
         if has_dsl(self.model):
             return []
-        return most_active(self.model, self.workspace.collection, self.progress or silent, _DIMENSIONS)
+        sample = sampled_codes(self.model, self.workspace.collection, self.progress or silent)
+        return most_active(sample, _DIMENSIONS)
 
     @property
     def decoder(self) -> Encoder:

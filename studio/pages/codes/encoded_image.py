@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _PREVIEW = 420
 _SHOWN, _RAISED = 3.1, 0.3  # in spreads of the landmarks: half the side of a face's preview, and its shift
+_HEAD = 2.2  # likewise, the least that holds a head
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,9 @@ class EncodedFace(EncodedImage):
 
     def _shown(self, image: np.ndarray) -> np.ndarray:
         size = spread(landmarks := self.portrait.small.landmarks)
-        return image[square_around(landmarks.mean(axis=0) - (0, _RAISED * size), _SHOWN * size, image)]
+        # A square lines up with the others in a figure, but must not cut into the head.
+        half = float(np.clip(min(image.shape[:2]) / 2, _HEAD * size, _SHOWN * size))
+        return image[square_around(landmarks.mean(axis=0) - (0, _RAISED * size), half, image)]
 
     def edited(self, codes: Codes) -> np.ndarray:
         return self._editor(self.portrait.whole).edited(codes).image

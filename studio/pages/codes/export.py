@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from studio.faces.photo import save_photo
-from studio.faces.sheet import enlarged, sheet
+from studio.faces.sheet import enlarged, sheet, words_cell
 from studio.pages.codes.mix import Mix
 
 _MIX_SIDE, _CELL = 512, 128
@@ -17,7 +17,8 @@ def export(mix: Mix, folder: Path, name: str) -> Path:
         picture = mix.on_photo(full_size=True)
         about = f"A photo with only the decoded change applied; {_sources(mix)}"
     elif name == "grid":
-        heading = [None, *(mix.images[index].seen for index in mix.view.axes[0])]
+        corner = words_cell("Top:\n{}\n\nSide:\n{}".format(*mix.grid_words), _CELL)
+        heading = [corner, *(mix.images[index].seen for index in mix.view.axes[0])]
         picture, about = (
             sheet([heading, *mix.grid()], _CELL),
             "Decoded; {} from the top; {} from the side".format(*mix.grid_words),

@@ -1,8 +1,10 @@
 """The codes page in print."""
 
+from collections.abc import Sequence
+
 from studio.errors import StudioError
 from studio.pages.codes.controller import CodesController
-from studio.pages.codes.dimensions import SAMPLE, Dimension, traversal
+from studio.pages.codes.dimensions import SAMPLE, Component, Dimension, traversal
 from studio.pages.codes.framing import explained
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.panels import STEPS
@@ -47,7 +49,9 @@ def _numbers(mix: Mix) -> dict[str, dict]:
     return {"codes": {name: code.tolist() for name, code in mix.codes().items()}}
 
 
-def draw_traversals(mixes: list[Mix], dimensions: list[Dimension], steps: int, width: float) -> PrintFigure:
+def draw_traversals(
+    mixes: list[Mix], dimensions: Sequence[Dimension | Component], steps: int, width: float
+) -> PrintFigure:
     """A row for each dimension of each mix."""
     model, count = mixes[0].model, len(dimensions)
     if not dimensions:
@@ -59,19 +63,21 @@ def draw_traversals(mixes: list[Mix], dimensions: list[Dimension], steps: int, w
     ]
     headings = [(0, 0, "Start"), (1, steps, "low \u2192 high")]
     labels, between = [each.name for each in dimensions] * len(mixes), range(count - 1, len(rows), count)
+    moved, order = "one dimension", "The dimension that varies most comes first."
+    if isinstance(dimensions[0], Component):
+        moved, order = "one principal component of a code", "Beside it is its share of that code's variance."
     return picture_grid(width, rows, headings, labels, {0}, between).with_caption(
-        f"Decoded by {model.name}, with one dimension moved from its 1st to its 99th percentile among up to "
-        f"{SAMPLE} images. The dimension that varies most comes first."
-        + explained(mix.donor(mix.names[-1]).blank for mix in mixes),
-        dimensions=[each._asdict() for each in dimensions],
+        f"Decoded by {model.name}, with {moved} moved from its 1st to its 99th percentile among up to "
+        f"{SAMPLE} images. {order}" + explained(mix.donor(mix.names[-1]).blank for mix in mixes),
+        dimensions=[each.facts for each in dimensions],
     )
 
 
 def draw_grid(mix: Mix, width: float, on_photo: bool = False) -> PrintFigure:
     top, side = ([mix.images[index] for index in axis] for axis in mix.view.axes)
-    donors = [Cell(image.preview() if on_photo else image.seen, frame=SECOND_INPUT) for image in top]
+    donors = [Cell(image.preview() if on_photo else image.seen, frame=INPUT) for image in top]
     rows: list[list[Cell | None]] = [[None, *donors]]
-    rows += [[Cell(seen, frame=INPUT), *map(Cell, decoded)] for seen, *decoded in mix.grid(on_photo)]
+    rows += [[Cell(seen, frame=SECOND_INPUT), *map(Cell, decoded)] for seen, *decoded in mix.grid(on_photo)]
     first, rest = mix.grid_words
     figure = picture_grid(
         width, rows, [(1, len(top), f"{first} from")], gaps={0}, row_gaps={0}, side_label=f"{rest} from"

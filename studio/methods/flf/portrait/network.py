@@ -32,6 +32,7 @@ from studio.models.network import Layers, Network, Thing, Trait, to_pixels
 from studio.models.trunks import residual_trunk
 
 _MEASUREMENTS = linear.L_SIZE  # the landmarks and the colours, which help the predictor of s
+_RUNAWAY = 2  # times the spread that the learnt part of d had in training
 
 
 def _levels(textures: Tensor) -> np.ndarray:
@@ -63,6 +64,7 @@ class PortraitNetwork(FlfNetwork):
     """Each of d and l is its linear part, followed by `d_size` or `l_size` learnt numbers."""
 
     decoder: PortraitDecoder  # type: ignore[assignment]
+    revision = 1
 
     def __init__(self, config: FlfConfig) -> None:
         Network.__init__(self, config)
@@ -104,7 +106,7 @@ class PortraitNetwork(FlfNetwork):
         return self(measured(uploaded(as_tensors(raw, self.device), self.device), self.config.soft_dye))
 
     def forward(self, heads: Heads) -> dict[str, Tensor]:  # type: ignore[override]
-        features = self.d_trunk(self.face_for_d(heads))
+        features = self._features(self.face_for_d(heads))
         if not self.decodes:
             fixed = self.linear.encode(heads, self.linear.s_mean.expand(len(features), -1))
             return {"d": torch.cat([fixed.d, self.d_head(features)], dim=1)}
@@ -112,6 +114,17 @@ class PortraitNetwork(FlfNetwork):
         fixed = self.linear.encode(heads, s)
         l = self.joined_l(fixed, rest := self.rest_for_l(fixed, heads), self.l_encoder(rest))
         return {"d": self.d_eraser(torch.cat([fixed.d, self.d_head(features)], dim=1)), "s": s, "l": l}
+
+    def _features(self, faces: Tensor) -> Tensor:
+        """Sunglasses or a harsh light can make the trunk run away. Such a face is read at half contrast."""
+        features = self.d_trunk(faces)
+        sizes = self.d_head(features).norm(dim=1)
+        if (odd := sizes > _RUNAWAY * self.config.learnt_spread * self.config.d_size**0.5).any():
+            softer = self.d_trunk(faces[odd] / 2)
+            # A code that merely halves with its input is large, and no more than that.
+            calmed = self.d_head(softer).norm(dim=1) < sizes[odd] / 4
+            features[odd] = softer.where(calmed[:, None], features[odd])
+        return features
 
     def face_for_d(self, heads: Heads) -> Tensor:
         """The face alone: d cannot hold the hair or the background, since it never sees them."""
