@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from studio.editing.head_map import HeadMap
-from studio.editing.mattes import Mattes
+from studio.editing.mattes import Regions
 from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
 from studio.faces.resample import Window
 from studio.faces.shape import spread
@@ -12,14 +12,14 @@ from studio.faces.shape import spread
 _LONG, _GIVE = 34, 12  # pixels of the head's square: an edge that counts, and the band that yields beside it
 
 
-def face_alone(mattes: Mattes, own: np.ndarray) -> np.ndarray:
+def face_alone(mattes: Regions, own: np.ndarray) -> np.ndarray:
     """From 0 to 1, in the mattes' window. On a turned head, the jaw's landmarks often lie on the wall."""
     features = hull(own[17:] - mattes.window[:2], mattes.skin.shape)
     head = np.maximum(mattes.skin + mattes.hair, fading_out(features, 0.08 * spread(own)))
     return ((head - mattes.hair).clip(0, 1) * _in_sight(mattes, own)).astype(np.float32)
 
 
-def _in_sight(mattes: Mattes, own: np.ndarray) -> np.ndarray:
+def _in_sight(mattes: Regions, own: np.ndarray) -> np.ndarray:
     """Nothing is drawn on what is broad and far darker than the skin: sunglasses, a beard, a deep shadow."""
     scale = min(1, 20 / spread(own))
     red, skin = (
@@ -31,7 +31,7 @@ def _in_sight(mattes: Mattes, own: np.ndarray) -> np.ndarray:
     return cv2.resize(blurred(smoothstep(share, 0.28, 0.5), 0.8), mattes.window[2:])
 
 
-def free_to_move(mattes: Mattes, own: np.ndarray, window: Window, shape: tuple[int, ...]) -> np.ndarray:
+def free_to_move(mattes: Regions, own: np.ndarray, window: Window, shape: tuple[int, ...]) -> np.ndarray:
     """From 0 to 1, across and down, for each pixel of a `window` in a photo of this `shape`.
 
     Walls away from the head must not bend, and nothing may be pulled in from beyond the photo's edge.

@@ -27,8 +27,8 @@ _SLIGHT = 0.05  # a share that nobody would see
 
 
 def unfinished(subject: Subject, own_colour: np.ndarray, kind: str) -> np.ndarray:
-    """The pixels of the mattes' window, with hair of this kind."""
-    pixels = subject.mattes.pixels.copy()
+    """The pixels of the working copy's window, with hair of this kind."""
+    pixels = subject.working.mattes.pixels.copy()
     subject.hair.recolour(pixels, own_colour, np.array(COLOURS[kind], np.float32), dyed=1)
     return pixels.clip(0, 255)
 
@@ -52,7 +52,7 @@ class Finish:
 
     def _gains(self, kind: str) -> np.ndarray:
         """Along the `AXES`, for each pixel of the hair."""
-        face, mattes, device = self.subject.face, self.subject.mattes, self.subject.device
+        face, mattes, device = self.subject.working.face, self.subject.working.mattes, self.subject.device
         window, matrix = mattes.window, to_square(face) * HEAD / ROUGH_HEAD
         image, share = face.image.copy(), np.zeros_like(face.image)
         image[window.slices] = fair = unfinished(self.subject, self.own_colour, kind)

@@ -135,6 +135,11 @@ def to_square(face: Face) -> np.ndarray:
     return alignment_matrix(face.landmarks, ROUGH_HEAD, "head") + np.column_stack([np.zeros((2, 2)), _CORNER])
 
 
+def size_of_head(face: Face) -> float:
+    """In the photo's pixels."""
+    return ROUGH_HEAD / float(np.hypot(*to_square(face)[0, :2]))
+
+
 def from_square(values: np.ndarray, face: Face, window: Window) -> np.ndarray:
     """`values` in the square around the head, as they lie in a `window` of the photo."""
     matrix = to_square(face)

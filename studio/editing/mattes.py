@@ -10,7 +10,7 @@ from studio.editing.ears import as_red_as_skin
 from studio.editing.focus import blur_of
 from studio.editing.foreign import foreign
 from studio.editing.hair_share import hair_share
-from studio.editing.head_map import HeadMap, to_square
+from studio.editing.head_map import HeadMap, size_of_head, to_square
 from studio.editing.loose_locks import with_loose_locks
 from studio.editing.pale_hairline import with_a_pale_hairline
 from studio.editing.unmixing import unmixed
@@ -18,13 +18,12 @@ from studio.faces.face import Face
 from studio.faces.masks import blurred, fading_out, polygon, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import invert, transform
-from studio.models.hair_edges import ROUGH_HEAD
 
 _FEATURES = (slice(36, 42), slice(42, 48), slice(48, 60))  # the eyes and the mouth
 
 
 @dataclass(frozen=True)
-class Mattes:
+class Regions:
     """For each pixel of a window of the photo, its share of hair and of skin."""
 
     window: Window
@@ -32,16 +31,21 @@ class Mattes:
     skin: np.ndarray
     bare: np.ndarray  # the skin, without the eyes and the mouth
     pixels: np.ndarray
+    head_size: float  # in pixels
+
+
+@dataclass(frozen=True)
+class Mattes(Regions):
+    """With what a dye must know as well."""
+
     hair_pixels: np.ndarray  # the colour of the hair alone, also where a pixel is only partly hair
     grain: np.ndarray  # its L*, with the strands that show only against what lies behind them
     contrast: np.ndarray  # in levels, between the hair and what lies behind it
-    head_size: float  # in pixels
     blur: float = 0.1  # of the photo, in pixels
 
     @classmethod
     def of(cls, face: Face, head: HeadMap) -> "Mattes":
-        matrix = to_square(face)
-        head_size = ROUGH_HEAD / float(np.hypot(*matrix[0, :2]))
+        matrix, head_size = to_square(face), size_of_head(face)
         rows, columns = np.nonzero(head.hair + head.skin > 0.02)
         places = transform(np.column_stack([columns, rows]), invert(matrix))
         places = np.vstack([places, face.landmarks])
@@ -91,10 +95,10 @@ class Mattes:
             skin,
             skin * (1 - fading_out(features, head_size / 60)),
             pixels,
+            head_size,
             hair_pixels,
             grain,
             np.sqrt(np.einsum("ijc,ijc->ij", apart, apart) / 3),
-            head_size,
             blur_of(pixels, face.landmarks - window[:2]),
         )
 

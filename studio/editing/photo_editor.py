@@ -31,6 +31,7 @@ from studio.models.mouth_points import with_checked_mouth
 from studio.models.network import Layers
 
 _LEAST_HAIR = 0.03  # a decoded image with less hair than this says nothing of the hair's colour
+_SAME_COLOUR = 0.5  # levels
 
 
 def edits_photos(model: Encoder) -> bool:
@@ -84,8 +85,8 @@ class PhotoEditor:
             pixels = self._with_decoded_change(pixels, before.image, after.image)
         else:
             aim, dyed = aimed_hair_colour(before, after), dyed_share(before, after)
-            if lightened := self.subject.hair.recolour(pixels, before.hair_colour, aim, dyed=dyed):
-                self.finish.apply(pixels, aim, lightened)
+            if dyed or np.abs(aim - before.hair_colour).max() > _SAME_COLOUR:
+                self._dye(pixels, aim, dyed)
             pixels = with_complexion(
                 pixels, self.mattes.skin, self.mattes.bare, before.skin_colour, after.skin_colour
             )
@@ -106,6 +107,11 @@ class PhotoEditor:
             retone(image, self.face.image, self.subject.toning)
         remarks = self._remarks(after, landmarks is not self.face.landmarks, dyed > 0.5, unworn)
         return replace(self.face, image=image, landmarks=landmarks, _remarks=tuple(remarks))
+
+    def _dye(self, pixels: np.ndarray, aim: np.ndarray, dyed: float) -> None:
+        with self.subject.working.changing(pixels) as copy:
+            if lightened := self.subject.hair.recolour(copy, self.before.hair_colour, aim, dyed=dyed):
+                self.finish.apply(copy, aim, lightened)
 
     def _remarks(self, after: Layers, moved: bool, dyed: bool, unworn: bool) -> Iterator[str]:
         """What was asked for, and could not be done."""
@@ -157,7 +163,8 @@ class PhotoEditor:
         else:
             if hair.mean() > _LEAST_HAIR:
                 colours = (np.average(each, axis=(0, 1), weights=hair**2) for each in (before, after))
-                self.subject.hair.recolour(pixels, *colours)
+                with self.subject.working.changing(pixels) as copy:
+                    self.subject.hair.recolour(copy, *colours)
                 allowed = mattes.skin
             edge = smoothstep(np.minimum(np.arange(side), np.arange(side)[::-1]), 0, side / 8).astype(
                 np.float32

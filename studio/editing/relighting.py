@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from studio.editing.colours import LUMINANCE, USUAL_SKIN, log_gain
-from studio.editing.mattes import Mattes
+from studio.editing.mattes import Regions
 from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
 
 _AMBIENT = 0.45  # as a share of the light on the bright side of a face
@@ -32,7 +32,7 @@ def light_gain(before: np.ndarray, after: np.ndarray, skin: np.ndarray) -> np.nd
     return gain * _SHADE
 
 
-def as_bright(pixels: np.ndarray, gain: np.ndarray, mattes: Mattes) -> np.ndarray:
+def as_bright(pixels: np.ndarray, gain: np.ndarray, mattes: Regions) -> np.ndarray:
     """`gain`, raised until the lit side is as bright as it was. A photo's shadows are deeper than decoded."""
     skin = mattes.bare[::4, ::4] > 0.5
     if not skin.any():
@@ -43,7 +43,7 @@ def as_bright(pixels: np.ndarray, gain: np.ndarray, mattes: Mattes) -> np.ndarra
     return gain - 0.65 * mattes.hair[..., None] * gain.clip(0)  # Black hair would turn to a grey haze.
 
 
-def on_the_head(gain: np.ndarray, mattes: Mattes, landmarks: np.ndarray) -> np.ndarray:
+def on_the_head(gain: np.ndarray, mattes: Regions, landmarks: np.ndarray) -> np.ndarray:
     """`gain`, fading down the neck to meet the clothes, whose light stays."""
     head = hull(with_forehead(landmarks, 1.6) - mattes.window[:2], gain.shape)
     near = fading_out(head, 0.3 * mattes.head_size)
@@ -52,7 +52,7 @@ def on_the_head(gain: np.ndarray, mattes: Mattes, landmarks: np.ndarray) -> np.n
     return (gain - (1 - inner[..., None]) * gain.clip(0)) * (mattes.hair + mattes.skin * near)[..., None]
 
 
-def without_shine(pixels: np.ndarray, gain: np.ndarray, mattes: Mattes) -> np.ndarray:
+def without_shine(pixels: np.ndarray, gain: np.ndarray, mattes: Regions) -> np.ndarray:
     """Skin that falls into shadow loses the lamp's shine, which would otherwise be a grey patch."""
     skin = mattes.bare
     usual = np.average(pixels, axis=(0, 1), weights=skin + 1e-9).astype(np.float32) + 1

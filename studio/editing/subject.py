@@ -13,8 +13,8 @@ from studio.editing.eyewear import wears_glasses
 from studio.editing.hair import Hair
 from studio.editing.hair_curves import HairCurves
 from studio.editing.head_map import HeadMap, to_square
-from studio.editing.mattes import Mattes
 from studio.editing.toning import toning_of
+from studio.editing.working_copy import WorkingCopy
 from studio.faces.face import Face
 from studio.faces.shape import transform
 from studio.faces.shape_model import shape_model
@@ -25,7 +25,8 @@ class Subject:
     def __init__(self, face: Face, original: Face, device: torch.device) -> None:
         """`face` may be a small copy of the `original`."""
         self.face, self.device, self.head = face, device, HeadMap.of(original, device)
-        self.mattes = Mattes.of(face, self.head)
+        self.working = WorkingCopy(face, self.head)
+        self.mattes = self.working.regions
 
     @cached_property
     def cover(self) -> Cover | None:
@@ -62,7 +63,7 @@ class Subject:
 
     @cached_property
     def hair(self) -> Hair:
-        return Hair(self.mattes, HairCurves(self.face, self.head, self.device))
+        return Hair(self.working.mattes, HairCurves(self.working.face, self.head, self.device))
 
     @property
     def hides_mouth(self) -> bool:

@@ -17,7 +17,7 @@ def test_only_a_smooth_band_that_is_almost_as_dark_as_the_skin_is_scalp(skin, ba
     noise = np.random.default_rng(0).normal(size=hair.shape)
     pixels = np.dstack([np.where(hair, band + grain * noise, skin)] * 3).astype(np.float32)
     share = scalp_in(
-        Mattes(Window(0, 0, 120, 120), hair, 1 - hair, 1 - hair, pixels, pixels, hair, 0 * hair, 400)
+        Mattes(Window(0, 0, 120, 120), hair, 1 - hair, 1 - hair, pixels, 400, pixels, hair, 0 * hair)
     )[48:52].mean()
     assert share > 0.8 if is_scalp else share < 0.1
 
@@ -26,6 +26,6 @@ def test_only_a_smooth_band_that_is_almost_as_dark_as_the_skin_is_scalp(skin, ba
 def test_a_smooth_band_without_the_skins_red_is_hair(band, is_scalp):
     hair = (np.indices((120, 120))[0] < 60).astype(np.float32)
     pixels = np.where(hair[..., None], band, (90, 62, 48)).astype(np.float32)
-    mattes = Mattes(Window(0, 0, 120, 120), hair, 1 - hair, 1 - hair, pixels, pixels, hair, 0 * hair, 400)
+    mattes = Mattes(Window(0, 0, 120, 120), hair, 1 - hair, 1 - hair, pixels, 400, pixels, hair, 0 * hair)
     share = scalp_in(mattes)[48:52].mean()
     assert share > 0.8 if is_scalp else share < 0.2

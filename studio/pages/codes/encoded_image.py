@@ -96,7 +96,9 @@ class EncodedFace(EncodedImage):
 
     @cached_property
     def _small_editor(self) -> "PhotoEditor":
-        return self._editor(self.portrait.small)
+        editor = self._editor(self.portrait.small)
+        _ = editor.subject.hair  # Worked out now, so that no slider waits for it.
+        return editor
 
     def _editor(self, copy: Face) -> "PhotoEditor":
         from studio.editing.photo_editor import PhotoEditor  # late: torch would slow the swap page's start
