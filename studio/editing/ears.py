@@ -3,8 +3,10 @@
 import cv2
 import numpy as np
 
+from studio.editing.colours import LUMINANCE
 from studio.faces.masks import blurred, fading_out, hull, smoothstep
 
+_DARKEST_EAR = (0.18, 0.32)  # of the skin's usual brightness
 _LEAST_APART = (0.03, 0.06)  # in redness: how far hair and skin must differ for it to tell them apart
 
 
@@ -19,6 +21,15 @@ def ear_zone(skin: np.ndarray, points: np.ndarray) -> np.ndarray:
     left, right = points[30, 0] - points[0, 0], points[16, 0] - points[30, 0]
     beside = np.where(np.arange(skin.shape[1]) < points[30, 0], left, right) / (left + right)
     return (level * near * smoothstep(beside, 0.25, 0.35)).astype(np.float32)
+
+
+def could_be_an_ear(
+    hair_pixels: np.ndarray, pixels: np.ndarray, skin: np.ndarray, logits: np.ndarray, head: float
+) -> np.ndarray:
+    """From 0 to 1. A black sideburn takes red from the skin beside it, but is darker than any ear."""
+    of_skin = np.average(pixels @ LUMINANCE, weights=skin**4 + 1e-9).astype(np.float32)
+    light = smoothstep((hair_pixels @ LUMINANCE) / (of_skin + 1), *_DARKEST_EAR)
+    return blurred(light * smoothstep(logits, 2.5, 0.5), head / 250)
 
 
 def as_red_as_skin(pixels: np.ndarray, hair: np.ndarray, skin: np.ndarray, head: float) -> np.ndarray:

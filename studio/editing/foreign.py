@@ -9,6 +9,7 @@ from studio.faces.masks import blurred, hull, smoothstep, with_forehead
 
 _BINS, _STEPS = 24, np.array([100 / 23, 5, 5], np.float32)  # of L*, a* and b*
 _LEAST_SURE = 0.015  # of the head's square: with less hair that is sure, its colours are not known
+_LEAST_THING = (0.0026, 0.0038)  # of the head's square
 _HAT = 11  # pixels of the square around the head: a hat is thicker, and cropped hair is not
 
 
@@ -27,7 +28,11 @@ def foreign(pixels: np.ndarray, hair: np.ndarray, logits: np.ndarray, head: floa
     found[where] = doubt[where] * smoothstep(map_coordinates(rarity, places[where].T, order=1), 3.3, 4.5)
     # The hair's own edge takes the colour of what lies behind it, but is thinner.
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(head / 90) | 1,) * 2)
-    return blurred(cv2.dilate(cv2.morphologyEx(found, cv2.MORPH_OPEN, disc), np.ones((3, 3))), head / 400)
+    found = blurred(cv2.dilate(cv2.morphologyEx(found, cv2.MORPH_OPEN, disc), np.ones((3, 3))), head / 400)
+    # A small piece is nearly always a glint or a gap between locks, and would be left as a round spot.
+    count, pieces = cv2.connectedComponents((found > 0.05).astype(np.uint8))
+    sizes = np.bincount(pieces.ravel(), (found > 0.35).ravel(), count) / head**2
+    return found * np.take(smoothstep(sizes, *_LEAST_THING).astype(np.float32), np.asarray(pieces, int))
 
 
 def wool_hat(hair: np.ndarray, head: np.ndarray, logits: np.ndarray, points: np.ndarray) -> float:

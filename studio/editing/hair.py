@@ -8,7 +8,7 @@ from studio.editing.hair_shades import Shades
 from studio.editing.lamp import lamp_colour, light_on_face, print_veil
 from studio.editing.mattes import Mattes
 from studio.editing.own_light import with_own_light
-from studio.faces.masks import blurred, smoothstep
+from studio.faces.masks import smoothstep
 from studio.models.hair_light import USUAL_COLOURS
 
 _STREAKS = 12.0  # how far the a* and b* of natural hair stray from their mean
@@ -46,12 +46,9 @@ class Hair:
         if not len(self.pixels):
             return
         self.lab, own = lab(self.pixels), lab(mattes.hair_pixels)[..., 0]
-        usual = np.average(self.lab[:, 0], weights=mattes.hair[self.where] ** 4)
-        # By the face, a patch that is far lighter than the rest is skin. Elsewhere it is a shine.
-        lighter = smoothstep(blurred(own, mattes.head_size / 70) - np.float32(usual), 32, 48)
-        by_face = smoothstep(blurred(mattes.skin, mattes.head_size / 25), 0.02, 0.1)
-        hair = mattes.hair * (1 - lighter * by_face)
-        self.mean = np.average(self.lab, axis=0, weights=hair[self.where] ** 4 + 1e-9).astype(np.float32)
+        weights = mattes.hair[self.where] ** 4 + 1e-9
+        self.weights = weights / weights.sum()
+        self.mean = np.average(self.lab, axis=0, weights=weights).astype(np.float32)
         # Red that the shadows share with the hair is the print's cast. Without it, brown looks olive.
         shadows = around[(around[..., 0] < 35) & (mattes.hair + mattes.skin < 0.1)[::4, ::4], 1]
         self.cast = min(self.mean[1], np.quantile(shadows, 0.3)) if len(shadows) > 50 else 0
@@ -66,8 +63,7 @@ class Hair:
         self.face_light = light_on_face(rgb(skin), self.lamp) ** self.colourful
         red, green, blue = rgb(skin) / self.lamp
         self.yellowest = float(np.clip(0.15 + (green - blue) / max(red - blue, 1), 0.56, 0.7))
-        self.shades = Shades.of(mattes, own, hair, self.where)
-        self.weights = (hair[self.where] ** 4 + 1e-9) / (hair[self.where] ** 4 + 1e-9).sum()
+        self.shades = Shades.of(mattes, own, self.where)
         self.lit = curves.colours(np.column_stack(self.where[::-1]) + mattes.window[:2], self.shades.tones)
 
     def recolour(self, image: np.ndarray, before: np.ndarray, after: np.ndarray, *, dyed: float = 0) -> float:

@@ -47,8 +47,9 @@ class Shades:
     scalp: np.ndarray  # the colour of the nearest skin
 
     @classmethod
-    def of(cls, mattes: Mattes, own: np.ndarray, hair: np.ndarray, where: tuple[np.ndarray, ...]) -> "Shades":
-        """`own` is the hair's L* and `hair` its share, all over the window. `where` picks the pixels."""
+    def of(cls, mattes: Mattes, own: np.ndarray, where: tuple[np.ndarray, ...]) -> "Shades":
+        """`own` is the hair's L*, all over the window. `where` picks the pixels."""
+        hair = mattes.hair
 
         def near(values: np.ndarray, per_head: float) -> np.ndarray:
             return blurred(values, mattes.head_size / per_head)[where]

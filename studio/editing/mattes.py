@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from studio.editing.colours import lab
-from studio.editing.ears import as_red_as_skin
+from studio.editing.ears import as_red_as_skin, could_be_an_ear
 from studio.editing.focus import blur_of
 from studio.editing.foreign import foreign
 from studio.editing.hair_share import hair_share
@@ -73,9 +73,10 @@ class Mattes(Regions):
         hair = ((found - unlikely) / (1.001 - unlikely)).clip(0, 1) * smoothstep(unlikely, 1, 0.6)
         on_skin = _thin_on_skin(pixels - bare, inside - bare, hairline, locks)
         hair, found = (np.maximum.reduce([each, on_skin, solid]) for each in (hair, found))
+        hair_pixels = pixels + (1 - found[..., None]) * apart
+        ears *= could_be_an_ear(hair_pixels, pixels, skin, logits, head_size)
         hair *= 1 - ears * blurred(as_red_as_skin(pixels, hair, skin, head_size), head_size / 160)
         skin = np.minimum(smoothstep(skin, 0.2, 0.7), 1 - hair)
-        hair_pixels = pixels + (1 - found[..., None]) * apart
         # A lock on the forehead has some of the skin's colour, and is no foreign thing.
         off_skin = smoothstep(blurred(skin, head_size / 60) + locks, 0.2, 0.05)
         hair *= 1 - off_skin * foreign(hair_pixels, hair, logits, head_size)

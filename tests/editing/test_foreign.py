@@ -32,6 +32,15 @@ def test_only_what_is_doubted_and_has_another_colour_is_foreign(colour, logit, s
     assert found[:80].max() == 0
 
 
+def test_a_glint_of_another_colour_leaves_no_spot():
+    pixels, hair = brown_hair()
+    logits = 4 * hair
+    for part in (BAND, np.s_[30:36, 30:36]):
+        pixels[part], logits[part] = (40, 90, 200), -1
+    found = foreign(pixels, hair, logits, 200)
+    assert found[97, 100] > 0.9 and not found[:80].any()
+
+
 def test_without_sure_hair_nothing_is_foreign():
     pixels, hair = brown_hair()
     pixels[BAND] = 240

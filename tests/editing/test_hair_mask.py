@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from studio.editing.ears import as_red_as_skin
+from studio.editing.ears import as_red_as_skin, could_be_an_ear
 from studio.editing.hair_mask import before_a_plain_wall, dark_sideburns, fringe, white_sideburns
 from studio.editing.neighbours import neighbours_hair
 from studio.editing.rims import without_rims
@@ -109,6 +109,22 @@ def test_a_dark_ear_is_told_from_black_hair_but_not_from_brown():
         for own in ((25, 24, 24), (70, 48, 38))
     )
     assert beside_black[15, 45] > 0.9 and max(beside_black[15, 75], beside_brown.max()) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("colour", "logit", "ear"),
+    [
+        pytest.param((80, 55, 42), -1, 1, id="an ear in shadow"),
+        pytest.param((30, 16, 12), -1, 0, id="a black sideburn that the skin has reddened"),
+        pytest.param((80, 55, 42), 4, 0, id="a lock that the closer look is sure of"),
+    ],
+)
+def test_an_ear_is_lighter_than_black_hair_and_is_no_sure_lock(colour, logit, ear):
+    pixels, skin = np.float32([[(200, 150, 120)] * 30 + [colour] * 30] * 30), np.zeros((30, 60), np.float32)
+    skin[:, :30] = 1
+    assert could_be_an_ear(pixels, pixels, skin, 0 * skin + logit, 160)[15, 45] == pytest.approx(
+        ear, abs=0.01
+    )
 
 
 def test_a_pale_rim_around_hair_goes_and_a_shine_within_it_stays():
