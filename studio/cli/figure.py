@@ -66,6 +66,6 @@ def figure(
     kept = Path(name).expanduser().resolve() == view.resolve()
     save(result, out, dpi, with_view=not kept)
     print(inert(result.caption))
-    if isinstance(result, PrintFigure) and result.advice:
-        say(result.advice)
+    for sentence in result.advice if isinstance(result, PrintFigure) else ():
+        say(sentence)
     say(f"Wrote {out}." if kept else f"Wrote {out} and {view}.")

@@ -14,6 +14,7 @@ from studio.faces.texture import reference_shape
 from studio.models.network import Thing
 
 _ZOOM = 6  # the outline is traced at this many times the texture's size
+_FINER = 4
 _FAINTEST = 0.27  # the depth, in log units, of the faintest line that is solid
 _BEFORE_EYES = 0.9  # how far its middle stands out, as a share of how far the nose's bridge does
 _DARKER = 0.4  # it is at most this bright beside the skin, so that it shows on dark skin too
@@ -112,7 +113,8 @@ def _gloss(solid: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     """A rounded edge mirrors a light from above, at places along it. Without that, it looks painted."""
     span, across = eye_span(landmarks), (landmarks[45] - landmarks[36]) @ (1, 1j)
     width = max(0.7, 0.012 * span)
-    down, right = np.gradient(height := blurred(solid, width))
+    # A wide blur is made of straight pieces, whose slopes would show as stripes.
+    height, down, right = (blurred(each, width) for each in (solid, *np.gradient(solid)))
     turn = float(np.angle(across)) - 0.35
     facing = 2.5 * width * (down * math.cos(turn) - right * math.sin(turn))
     columns = (np.arange(solid.shape[1]) - landmarks[27, 0]) / span
@@ -161,10 +163,13 @@ def _arm(
 
 def _with_smooth_outline(mask: np.ndarray) -> np.ndarray:
     outlines = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
-    smooth = [
-        gaussian_filter1d(16.0 * each, 2 * _ZOOM, axis=0, mode="wrap").astype(np.int32) for each in outlines
-    ]
-    drawn = cv2.fillPoly(np.zeros(mask.shape, np.uint8), smooth, 255, shift=4)
+    smooth = (gaussian_filter1d(each + 0.5, 2 * _ZOOM, axis=0, mode="wrap") for each in outlines)
+    # It is drawn larger, or its steps would show on a large photo.
+    corners = [(16 * (_FINER * each - 0.5)).astype(np.int32) for each in smooth]
+    drawn = cv2.fillPoly(np.zeros(np.multiply(mask.shape, _FINER), np.uint8), corners, 255, shift=4)
+    # An outline runs through the middle of the outermost pixels.
+    drawn = cv2.dilate(drawn, np.ones((_FINER - 1,) * 2))
+    drawn = cv2.resize(drawn, mask.shape[::-1], interpolation=cv2.INTER_AREA)
     return cv2.GaussianBlur(drawn.astype(np.float32) / 255, (0, 0), _ZOOM / 6)
 
 

@@ -74,7 +74,7 @@ class PrintFigure(Figure):
 
     noun, suffixes = "figure", (".pdf", ".svg", ".png")
     caption: str = ""
-    remedy: str = ""  # for whoever made it, if other options would serve better
+    remarks: tuple[str, ...] = ()  # for whoever made it, and not for its readers
     numbers: dict[str, Any]
     saved_view: SavedView | None = None
     inputs: Inputs = Inputs()
@@ -84,11 +84,11 @@ class PrintFigure(Figure):
         return self
 
     @property
-    def advice(self) -> str:
+    def advice(self) -> list[str]:
         """It is no warning, since the figure is what was asked for."""
         width, height = self.get_size_inches()
-        tall = f"The figure is {height:.0f} inches tall, more than a page: show fewer rows. "
-        return (tall * bool(height > max(_PAGE, 1.5 * width)) + self.remedy).strip()
+        tall = f"The figure is {height:.0f} inches tall, more than a page: show fewer rows."
+        return [*self.remarks, *[tall] * bool(height > max(_PAGE, 1.5 * width))]
 
     def savefig(self, fname: Any, **options: Any) -> None:
         with print_style():

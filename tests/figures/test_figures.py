@@ -262,3 +262,12 @@ def test_a_wide_and_a_tall_photo_fill_equal_cells(face):
     made = figures.draw("swap-grid", "flf-portraits", images=photos, on_photo=True)
     sides = np.array([np.diff(image.get_extent())[::2] for image in made.axes[0].images])
     assert np.abs(sides) == pytest.approx(np.full((8, 2), sides[0, 0]))
+
+
+def test_strips_on_a_photo_say_once_what_an_edit_could_not_do(face):
+    grey = face.image[..., 1:2].repeat(3, axis=2)
+    made = figures.draw(
+        "attribute-strips", "flf-portraits", images=[grey], attributes="hair_colour=blond", on_photo=True
+    )
+    (said,) = made.advice
+    assert "only lightens or darkens" in said

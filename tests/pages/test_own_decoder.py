@@ -77,9 +77,13 @@ def test_dimensions_that_hold_little_point_to_the_components_which_show_more(tmp
         return made, np.abs(pictures[1::3] - pictures[2::3]).mean()
 
     made, slight = change()
-    assert "of the codes' variance" in made.caption and "along=components" in made.advice
+    assert "of the codes' variance" in made.caption and "along=components" in made.advice[0]
     made, plain = change(along="components")
-    assert plain > 1.5 * slight and "principal component" in made.caption
+    assert (
+        plain > 1.5 * slight
+        and "principal component" in made.caption
+        and "among 128 images of" in made.caption
+    )
     studio.figures.save(made, tmp_path / "made.png")
     assert studio.figures.draw(tmp_path / "made.view").numbers == made.numbers
 

@@ -20,6 +20,7 @@ from studio.printing.figure import PrintFigure
 from studio.printing.picture_grid import INPUT, SECOND_INPUT, Cell, picture_grid
 
 _MOST_ATTRIBUTES = 8
+_LONG = 1000  # dimensions
 _LITTLE = 0.2  # of the variance of codes
 
 
@@ -42,13 +43,15 @@ def attribute_strips(context: FigureContext) -> PrintFigure:
     # The judge saw decoded images, so its verdict says nothing about an edited photo.
     success = {} if on_photo else edit_success(model.report, model.s)
     labels = [textwrap.fill(readable(name), 12) + " \u2020" * (success.get(name, 1) < WEAK) for name in names]
-    mix, rows = _mix(context), []
+    mix, rows, remarks = _mix(context), [], dict[str, None]()
     for index, image in enumerate(mix.images):
         alone = Mix(model, replace(mix.view, donors=(index,) * 3))
-        strips = [
-            [Cell(_picture(alone.with_attributes({column: value}), on_photo)) for value in values]
+        shown = [
+            [_picture(alone.with_attributes({column: value}), on_photo) for value in values]
             for column in map(model.attributes.index, names)
         ]
+        strips = [[Cell(picture) for picture, _ in strip] for strip in shown]
+        remarks |= {remark: None for _, said in chain(*shown) for remark in said}
         given = Cell(image.preview() if on_photo else image.seen, frame=INPUT)
         rows += [[given, *strip] for strip in ([list(chain(*strips))] if across else strips)]
     if across:
@@ -59,6 +62,7 @@ def attribute_strips(context: FigureContext) -> PrintFigure:
             range(len(names) - 1, len(rows), len(names)),
         )
         figure = picture_grid(context.width, rows, headings, labels * len(mix.images), {0}, between)
+    figure.remarks = tuple(remarks)
     setting = (
         f"the attribute above set to {values[0]:g}" if across else "one attribute of s set to the value above"
     )
@@ -76,8 +80,9 @@ def attribute_strips(context: FigureContext) -> PrintFigure:
     )
 
 
-def _picture(mix: Mix, on_photo: bool) -> np.ndarray:
-    return mix.on_photo() if on_photo else mix.decoded()
+def _picture(mix: Mix, on_photo: bool) -> tuple[np.ndarray, list[str]]:
+    """With what the edit could not do."""
+    return mix.donor("l").decoded_and_preview(mix.codes())[1:] if on_photo else (mix.decoded(), [])
 
 
 def interpolation(context: FigureContext) -> PrintFigure:
@@ -117,13 +122,17 @@ def traversals(context: FigureContext) -> PrintFigure:
     sample = {name: sample[name] for name in mix.names if name in sample}
     alone = [Mix(mix.model, CodesView.of(mix.model, (photo,))) for photo in mix.view.images]
     count, steps = options["dimensions"], options["steps"]
+    used = f"{len(next(iter(sample.values())))} images of {context.collection.name}"
     if options["along"] == "components":
-        return draw_traversals(alone, principal_components(sample, count), steps, context.width)
+        return draw_traversals(alone, principal_components(sample, count), used, steps, context.width)
     dimensions = most_active(sample, count)
-    figure = draw_traversals(alone, dimensions, steps, context.width)
+    figure = draw_traversals(alone, dimensions, used, steps, context.width)
     if (share := share_of_variance(dimensions, sample)) < _LITTLE:
         figure.caption += f" Those shown hold {share:.0%} of the codes' variance."
-        figure.remedy = "If the pictures change too little, add --set along=components."
+    if share < _LITTLE or any(sample[each.code].shape[1] > _LONG for each in dimensions):
+        figure.remarks = (
+            "One dimension of a long code shows little, or distorts: try --set along=components.",
+        )
     return figure
 
 

@@ -20,7 +20,8 @@ def draw(controller: CodesController, view: CodesView, width: str | float | None
     if view.showing == "grid":
         return draw_grid(mix, inches(width or "single"))
     if view.showing == "traversals":
-        return draw_traversals([mix], controller.dimensions, STEPS, inches(width or "single"))
+        among = f"up to {SAMPLE} images of {controller.workspace.collection.name}"
+        return draw_traversals([mix], controller.dimensions, among, STEPS, inches(width or "single"))
     decoded, recipe = mix.decoded(), mix.recipe()
     inputs, changes = dict.fromkeys([*view.donors, *[view.towards] * bool(view.amount)]), mix.changes()
     images = [mix.images[index] for index in inputs]
@@ -50,9 +51,9 @@ def _numbers(mix: Mix) -> dict[str, dict]:
 
 
 def draw_traversals(
-    mixes: list[Mix], dimensions: Sequence[Dimension | Component], steps: int, width: float
+    mixes: list[Mix], dimensions: Sequence[Dimension | Component], among: str, steps: int, width: float
 ) -> PrintFigure:
-    """A row for each dimension of each mix."""
+    """A row for each dimension of each mix. They were found `among` these images."""
     model, count = mixes[0].model, len(dimensions)
     if not dimensions:
         raise StudioError(f"No dimension of {model.name} varies in these images: give more, with --data.")
@@ -67,8 +68,8 @@ def draw_traversals(
     if isinstance(dimensions[0], Component):
         moved, order = "one principal component of a code", "Beside it is its share of that code's variance."
     return picture_grid(width, rows, headings, labels, {0}, between).with_caption(
-        f"Decoded by {model.name}, with {moved} moved from its 1st to its 99th percentile among up to "
-        f"{SAMPLE} images. {order}" + explained(mix.donor(mix.names[-1]).blank for mix in mixes),
+        f"Decoded by {model.name}, with {moved} moved from its 1st to its 99th percentile among "
+        f"{among}. {order}" + explained(mix.donor(mix.names[-1]).blank for mix in mixes),
         dimensions=[each.facts for each in dimensions],
     )
 
