@@ -100,6 +100,8 @@ class Builder:
         paths = [each.name if isinstance(each, Face) else each for each in named]
         with print_style():
             result = entry.build(context)
+        if isinstance(result, PrintFigure):
+            result.remarks = (*context.remarks, *result.remarks)
         result.inputs = Inputs(
             workspace.collection, tuple(os.fspath(each) for each in paths if isinstance(each, str | Path))
         )

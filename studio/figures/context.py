@@ -15,6 +15,7 @@ from studio.workspace.photo import Photo
 from studio.workspace.samples import is_gallery, member_photo, preprocessing_of, reads_digits, samples_for
 from studio.workspace.workspace import Subject, Workspace
 
+_MOST_LISTED = 5
 _MAX_UNUSABLE = 200  # images that are tried in vain before the search for usable ones ends
 
 
@@ -28,6 +29,7 @@ class FigureContext:
     progress: Progress
     notify: Callable[[str], None]
     score_cache: dict = field(default_factory=dict)  # shared by the figures of one `Builder`
+    remarks: list[str] = field(default_factory=list)  # as `PrintFigure`'s
 
     @property
     def collection(self) -> Collection:
@@ -82,14 +84,18 @@ class FigureContext:
         if model is None and collection.origin.align == "resize":
             raise StudioError(f"{collection.name} holds no faces to warp: give photos of faces with --data.")
         found: list[tuple[int | None, Photo]] = []
-        last_error = StudioError(f"{collection.name} is empty: give some images.")
+        errors: list[StudioError] = []
         for index in self.shuffled()[: count + _MAX_UNUSABLE].tolist():
             try:
                 found.append((index, member_photo(collection, index, model)))
             except StudioError as error:
-                last_error = error
+                errors.append(error)
             if len(found) == count:
                 break
         if not found:
-            raise last_error
+            raise errors[-1] if errors else StudioError(f"{collection.name} is empty: give some images.")
+        if len(found) < count:
+            self.remarks += [f"Left out: {error}" for error in errors[:_MOST_LISTED]]
+            if more := len(errors[_MOST_LISTED:]):
+                self.remarks.append(f"Left out: {more} more.")
         return found

@@ -271,3 +271,11 @@ def test_strips_on_a_photo_say_once_what_an_edit_could_not_do(face):
     )
     (said,) = made.advice
     assert "only lightens or darkens" in said
+
+
+def test_a_figure_with_fewer_photos_than_asked_names_those_that_it_left_out(face, tmp_path):
+    Image.fromarray(face.image).save(tmp_path / "me.png")
+    Image.new("RGB", (200, 200), "grey").save(tmp_path / "wall.png")
+    (said,) = figures.draw("swap-grid", "flf-portraits", tmp_path, count=2).advice
+    assert said.startswith("Left out") and "wall.png" in said
+    assert figures.draw("swap-grid", "flf-portraits", tmp_path, count=1).advice == []

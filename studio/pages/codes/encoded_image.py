@@ -89,7 +89,9 @@ class EncodedFace(EncodedImage):
         size = spread(landmarks := self.portrait.small.landmarks)
         # A square lines up with the others in a figure, but must not cut into the head.
         half = float(np.clip(min(image.shape[:2]) / 2, _HEAD * size, _SHOWN * size))
-        return image[square_around(landmarks.mean(axis=0) - (0, _RAISED * size), half, image)]
+        # The middle of a turned head lies between its ears, and well behind its face.
+        middle = np.array([landmarks[[0, 16], 0].mean(), landmarks[:, 1].mean() - _RAISED * size])
+        return image[square_around(middle, half, image)]
 
     def edited(self, codes: Codes) -> np.ndarray:
         return self._editor(self.portrait.whole).edited(codes).image
