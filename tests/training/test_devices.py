@@ -133,7 +133,8 @@ def test_a_step_neither_reads_from_the_device_nor_copies_to_it(
 def test_a_gpu_encodes_larger_batches(dag):
     own = dag.encoder
     on_gpu = SimpleNamespace(
-        **vars(own.network) | {"device": torch.device("cuda"), "decodes": False, "y": own.y, "s": own.s}
+        **vars(own.network)
+        | {"device": torch.device("cuda"), "decodes": False, "revision": 0, "y": own.y, "s": own.s}
     )
     assert checkpoint.Checkpoint("", on_gpu, own.preprocessing, own.config).batch_size == 16 * own.batch_size
 
