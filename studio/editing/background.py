@@ -5,7 +5,7 @@ import numpy as np
 
 from studio.editing.head_map import HeadMap
 from studio.editing.mattes import Regions
-from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
+from studio.faces.masks import blurred, fading_out, hull, smoothstep, upwards, with_forehead
 from studio.faces.resample import Window
 from studio.faces.shape import spread
 
@@ -46,6 +46,10 @@ def free_to_move(mattes: Regions, own: np.ndarray, window: Window, shape: tuple[
         smoothstep(np.minimum(places, side - 1 - places), -0.05 * spread(own), 0.4 * spread(own))
         for places, side in ((window.xs, shape[1]), (window.ys[:, None], shape[0]))
     )
+    # A spline carries a move of the brows on, ever larger, but the hairline and the crown are the skull's.
+    up = upwards(own) / spread(own) ** 2
+    height = window.xs * up[0] + window.ys[:, None] * up[1] - (own[17:27] @ up).max()
+    near = near * smoothstep(height, 0.9, 0.05)
     return np.dstack([near * across, near * down]).astype(np.float32)
 
 

@@ -15,6 +15,7 @@ _MOST_SKIN_GAIN, _MOST_PALLOR = 0.2, 0.08  # in log units
 _NOT_ASHEN = 4.0  # levels of softening for the skin's colour; more would turn dark skin grey as it lightens
 _UNNOTICED = Stretch(0.72, 1.36)  # Further, a squint or a frown that has got into d shows as one.
 _BOLDER = 1.3  # The hair, the neck and the skin stay the photo's, so the features must say more.
+_MOST_RAISED = 0.08  # in eye spans
 _JAW, _UNDER_GLASSES = slice(17), np.r_[17:29, 36:48]
 # The brows, the nose and the eyes: how much wider and taller each grows in one piece, and the rest's share.
 # How far the eyes are open is mostly the moment's, and the photo's gaze must survive.
@@ -64,6 +65,12 @@ def fitted_move(move: np.ndarray, own: np.ndarray, glasses: bool = False) -> np.
     # A brow's landmarks are rough, so moving each on its own would put a kink in it.
     for brow, *_ in _FEATURES[:2]:
         move[brow] = gaussian_filter1d(move[brow], 0.8, axis=0, mode="nearest")
+    # How far a donor raises the brows, or turns the mouth down, is mostly the moment's.
+    raised, limit = move[17:27, 1].mean() - move[36:48, 1].mean(), _MOST_RAISED * eye_span(own)
+    move[17:27, 1] += limit * np.tanh(raised / limit) - raised
+    outwards = np.square(points[48:, 0] - points[48:, 0].mean())
+    outwards -= outwards.mean()
+    move[48:, 1] -= 0.8 * max(0, move[48:, 1] @ outwards / (outwards @ outwards + 1e-9)) * outwards
     if glasses:  # They would bend with the eyes, the brows and the bridge of the nose.
         move[_UNDER_GLASSES] += 0.75 * (move[36:48].mean(axis=0) - move[_UNDER_GLASSES])
     move[_JAW] = (

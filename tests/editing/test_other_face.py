@@ -29,6 +29,15 @@ def test_a_brow_whose_points_move_apart_gets_no_kink():
     assert made < 0.4 * asked
 
 
+def test_a_donors_raised_brows_and_pout_are_held_back():
+    span, move = FRONTAL[45, 0] - FRONTAL[36, 0], np.zeros((68, 2))
+    move[17:27, 1] = -0.12 * span
+    move[48:, 1] = 0.6 * (FRONTAL[48:, 0] - FRONTAL[51, 0]) ** 2 / span
+    made = fitted_move(move, FRONTAL)[:, 1] / span
+    assert -0.08 < made[17:27].mean() < -0.02
+    assert made[48] - made[62] < 0.4 * (move[48, 1] - move[62, 1]) / span
+
+
 def test_glasses_move_nearly_in_one_piece():
     move = np.zeros((68, 2))
     move[17:27, 1] = -0.06 * spread(FRONTAL)

@@ -310,6 +310,18 @@ def test_a_pattern_behind_the_head_stays_straight(portraits, me):
     assert np.abs(edited[:340, -wall.shape[1] :] / 1 - wall).max() <= 2
 
 
+@pytest.mark.parametrize("lowered", [-0.06, 0.06])
+def test_brows_that_move_leave_the_hairline(portraits, me, lowered):
+    editor = PhotoEditor(portraits.encoder, me)
+    landmarks = editor.before.landmarks.copy()
+    landmarks[17:27, 1] += lowered * eye_span(landmarks)
+    rows = np.indices(me.image.shape)[0].astype(np.uint8)  # shows where each pixel came from
+    moved = editor.reshaper.reshape(bent := rows.copy(), editor.before._replace(landmarks=landmarks), other=0)
+    span, (x, y) = eye_span(me.landmarks), moved[19].round().astype(int)
+    at_brow, at_hairline = (abs(int(bent[row, x, 0]) - row) for row in (y, y - round(0.6 * span)))
+    assert at_brow > 0.03 * span and at_hairline <= 1
+
+
 def test_a_wall_within_the_jaws_landmarks_gets_no_shading(portraits, donor):
     face = studio.load_face(GALLERY_DIR / "57-neutral.jpg")
     wide = face.landmarks.copy()
