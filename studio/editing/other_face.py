@@ -15,7 +15,7 @@ _MOST_SKIN_GAIN, _MOST_PALLOR = 0.2, 0.08  # in log units
 _NOT_ASHEN = 4.0  # levels of softening for the skin's colour; more would turn dark skin grey as it lightens
 _UNNOTICED = Stretch(0.72, 1.36)  # Further, a squint or a frown that has got into d shows as one.
 _BOLDER = 1.3  # The hair, the neck and the skin stay the photo's, so the features must say more.
-_MOST_RAISED = 0.08  # in eye spans
+_MOST_RAISED, _PAST_TEMPLES = 0.08, 0.025  # moves of the brows, in eye spans
 _JAW, _UNDER_GLASSES = slice(17), np.r_[17:29, 36:48]
 # The brows, the nose and the eyes: how much wider and taller each grows in one piece, and the rest's share.
 # How far the eyes are open is mostly the moment's, and the photo's gaze must survive.
@@ -68,6 +68,9 @@ def fitted_move(move: np.ndarray, own: np.ndarray, glasses: bool = False) -> np.
     # How far a donor raises the brows, or turns the mouth down, is mostly the moment's.
     raised, limit = move[17:27, 1].mean() - move[36:48, 1].mean(), _MOST_RAISED * eye_span(own)
     move[17:27, 1] += limit * np.tanh(raised / limit) - raised
+    # Brows that grow out past the temples would push the skull out with them.
+    past = max(0, (move[26, 0] - move[17, 0] - move[16, 0] + move[0, 0]) / 2 - _PAST_TEMPLES * eye_span(own))
+    move[17:27, 0] -= past * np.linspace(-1, 1, 10)
     outwards = np.square(points[48:, 0] - points[48:, 0].mean())
     outwards -= outwards.mean()
     move[48:, 1] -= 0.8 * max(0, move[48:, 1] @ outwards / (outwards @ outwards + 1e-9)) * outwards

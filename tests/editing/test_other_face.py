@@ -38,6 +38,12 @@ def test_a_donors_raised_brows_and_pout_are_held_back():
     assert made[48] - made[62] < 0.4 * (move[48, 1] - move[62, 1]) / span
 
 
+def test_wider_brows_stay_within_the_temples():
+    span, move = FRONTAL[45, 0] - FRONTAL[36, 0], np.zeros((68, 2))
+    move[17:27, 0] = 0.1 * span * np.linspace(-1, 1, 10)
+    assert 0 < fitted_move(move, FRONTAL)[26, 0] < 0.03 * span
+
+
 def test_glasses_move_nearly_in_one_piece():
     move = np.zeros((68, 2))
     move[17:27, 1] = -0.06 * spread(FRONTAL)
