@@ -65,12 +65,13 @@ def fitted_move(move: np.ndarray, own: np.ndarray, glasses: bool = False) -> np.
     # A brow's landmarks are rough, so moving each on its own would put a kink in it.
     for brow, *_ in _FEATURES[:2]:
         move[brow] = gaussian_filter1d(move[brow], 0.8, axis=0, mode="nearest")
-    # How far a donor raises the brows, or turns the mouth down, is mostly the moment's.
+    # How far a donor raises the brows is mostly the moment's.
     raised, limit = move[17:27, 1].mean() - move[36:48, 1].mean(), _MOST_RAISED * eye_span(own)
     move[17:27, 1] += limit * np.tanh(raised / limit) - raised
     # Brows that grow out past the temples would push the skull out with them.
     past = max(0, (move[26, 0] - move[17, 0] - move[16, 0] + move[0, 0]) / 2 - _PAST_TEMPLES * eye_span(own))
     move[17:27, 0] -= past * np.linspace(-1, 1, 10)
+    # A mouth that turns down is the donor's pout.
     outwards = np.square(points[48:, 0] - points[48:, 0].mean())
     outwards -= outwards.mean()
     move[48:, 1] -= 0.8 * max(0, move[48:, 1] @ outwards / (outwards @ outwards + 1e-9)) * outwards
