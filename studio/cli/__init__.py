@@ -25,6 +25,7 @@ from studio.cli import (
     sweep,
     train,
 )
+from studio.cli.repeats import NamingRepeats
 from studio.cli.terminal import inert, showing_the_log
 from studio.errors import StudioError, StudioWarning
 
@@ -51,8 +52,8 @@ for command in (
     figure.figure,
     doctor.doctor,
 ):
-    app.command()(command)
-app.command("neighbors", hidden=True)(neighbours.neighbours)
+    app.command(cls=NamingRepeats)(command)
+app.command("neighbors", cls=NamingRepeats, hidden=True)(neighbours.neighbours)
 app.add_typer(models.app, name="models")
 
 

@@ -14,6 +14,7 @@ from studio.models.encoder import Encoder
 LOWEST, HIGHEST = -1.0, 2.0  # labels are 0 and 1, and beyond them the decoder exaggerates
 _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 _LISTED = 40
+_UNSEEN = 0.05  # a change of s
 
 
 def readable(attribute: str) -> str:
@@ -44,7 +45,12 @@ def values_by_column(model: Encoder, changes: Mapping[str, Any]) -> dict[int, fl
         if _key(typed) in categories:
             typed, value = f"{typed}={value}", 1
         if _key(typed) not in columns:
-            close = difflib.get_close_matches(_key(typed), names, n=1, cutoff=0.75)
+            category = _key(typed).partition("=")[0]
+            if offered := [name for name in names if _key(name).startswith(f"{category}=")]:
+                names = offered
+            close = difflib.get_close_matches(_key(typed), names, n=1, cutoff=0.75) * (
+                len(offered) == 0 or len(offered) > _LISTED
+            )
             raise StudioError(
                 f"{model.name} has no attribute {typed!r}: "
                 + (f"did you mean {close[0]}?" if close else f"choose from {', '.join(names[:_LISTED])}.")
@@ -76,6 +82,11 @@ def with_values(
             s[rest] = shares / shares.sum() * np.clip(1 - value, 0, 1)
     s[list(values)] = list(values.values())
     return s
+
+
+def set_already(labels: Labels, s: np.ndarray, values: Mapping[int, float]) -> list[str]:
+    """The names of the attributes that `s` has at these values."""
+    return [labels.names[column] for column, value in values.items() if abs(s[column] - value) < _UNSEEN]
 
 
 def _key(name: str) -> str:

@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from studio.editing.attributes import values_by_column, with_values
+from studio.editing.attributes import set_already, values_by_column, with_values
 from studio.editing.photo_editor import PhotoEditor, checked_editor, to_be_edited
 from studio.errors import StudioError
 from studio.faces.face import Face, FaceSource, load_face, remarks_on
 from studio.models.encoder import Encoder
-
-_UNSEEN = 0.05  # a change of s
 
 
 class Edit:
@@ -43,7 +41,15 @@ class Edit:
         codes = editor.codes | self.taken
         s = with_values(self.model.s, codes["s"][0], self.values, codes["s"][0])
         edited = editor.edited(codes | {"s": s.astype(np.float32)})
-        if self.values and not self.taken and np.abs(s - codes["s"][0]).max() < _UNSEEN:
+        # A value that replaces one from another photo's s says nothing of this photo.
+        same = [] if "s" in self.taken else set_already(self.model.s, codes["s"][0], self.values)
+        if not same:
+            return edited
+        said = as_asked_already(edited.name, same)
+        if len(same) == len(self.values) and not self.taken:
             said = f"The model reads {edited.name} as that already, so little changes."
-            return replace(edited, _remarks=(*remarks_on(edited), said))
-        return edited
+        return replace(edited, _remarks=(*remarks_on(edited), said))
+
+
+def as_asked_already(photo: str, attributes: list[str]) -> str:
+    return f"In {photo}, the model reads {' and '.join(attributes)} as asked already, so that changes little."

@@ -17,6 +17,7 @@ from studio.evaluation.measures import FACTOR_MEASURES, MEASURES, default_measur
 from studio.evaluation.measures.attributes import PAPER_EPOCHS
 from studio.evaluation.pairs_file import read_pairs
 from studio.evaluation.results import Results
+from studio.evaluation.stray_labels import with_known_labels
 from studio.models.opening import ModelSource, open_encoders
 from studio.models.scores import Score
 from studio.progress import Progress, silent
@@ -75,7 +76,7 @@ def score_models(
     """As `evaluate`, with scores that keep their fields."""
     asked = named_measures(measures)
     encoders = open_encoders(models, device)
-    collection = collection_to_score(data, encoders)
+    collection = with_known_labels(collection_to_score(data, encoders), encoders, notify)
     encoders = [encoder.matched_to(collection) for encoder in encoders]
     if ensemble and len(encoders) < 2:
         raise StudioError("An ensemble needs two or more models: give more, or leave --ensemble out.")

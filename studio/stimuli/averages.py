@@ -15,8 +15,18 @@ from studio.faces.average import Member, average_members
 from studio.faces.face import Face, check_same_points
 from studio.faces.photo import check_savable
 from studio.progress import Progress, silent
+from studio.stimuli.earlier_output import left_over, without_earlier_output
 from studio.stimuli.inputs import Input, inputs_of, is_photo, read_pairs
-from studio.stimuli.output import Report, check_count, check_free, name_part, numbered, pair_stem, with_labels
+from studio.stimuli.output import (
+    Report,
+    check_count,
+    check_free,
+    name_part,
+    numbered,
+    pair_stem,
+    unused_format,
+    with_labels,
+)
 
 _FEW_GROUPS = 20
 
@@ -62,6 +72,7 @@ def write_averages(
     check_free([*pictures, *points, *tables], inputs + unlabelled, [source], overwrite)
 
     report, averages, photos = Report(tables), [], []
+    report.note([*left_over(tables[0], pictures), *unused_format(pictures[0], suffix)])
     for photo in unlabelled:
         reason = StudioError(f"{photo.name} has no value for {' or '.join(by)}.")
         photos.append({"photo": photo.name, "file": "", "note": report.skip(reason)})
@@ -118,7 +129,7 @@ def _groups(source: str, by: Sequence[str], tem: bool) -> tuple[list[Group], lis
             )
             for number, pair in enumerate(pairs, start=1)
         ], []
-    collection = open_collection(source)
+    collection = without_earlier_output(open_collection(source), source)
     inputs = inputs_of(collection, tem)
     return _by_columns(collection, inputs, by) if by else ([Group("average", {}, inputs)], [])
 

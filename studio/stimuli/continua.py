@@ -19,6 +19,7 @@ from studio.faces.photo import check_savable
 from studio.faces.swap import Names, check_amount, checked_keep, checked_regions
 from studio.progress import Progress, silent
 from studio.stimuli.averages import average_inputs
+from studio.stimuli.earlier_output import left_over
 from studio.stimuli.inputs import Input, Pair, open_inputs, read_pairs
 from studio.stimuli.output import Report, check_count, check_free, numbered, pair_stem, with_labels
 
@@ -77,6 +78,7 @@ def write_continua(
     check_savable(paths[0][0])
     inputs = (photo for pair in pairs for photo in (pair.a, pair.b))
     check_free([table, *(path for row in paths for path in row)], inputs, filter(None, (a, b)), overwrite)
+    report.note(left_over(table, chain(*paths)))
 
     read_face = lru_cache(maxsize=2)(lambda photo: photo.read_face())  # Neighbouring pairs often share one.
     keep, regions = checked_keep(continuum.keep), checked_regions(continuum.regions)

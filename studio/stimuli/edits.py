@@ -11,8 +11,9 @@ from studio.errors import StudioError
 from studio.faces.face import Face, remarks_on
 from studio.faces.photo import check_savable
 from studio.progress import Progress, silent
+from studio.stimuli.earlier_output import left_over
 from studio.stimuli.inputs import is_photo, open_inputs
-from studio.stimuli.output import Report, check_count, check_free, name_part, numbered
+from studio.stimuli.output import Report, check_count, check_free, name_part, numbered, unused_format
 
 
 def write_edits(
@@ -32,7 +33,7 @@ def write_edits(
         check_savable(out)
         check_free([out], inputs, donors, overwrite=True)  # The user named this very file.
         (edited := edit(face := inputs[0].read_face())).save(out)
-        return "\n".join([*_warnings(face, edited), f"Wrote {out}."])
+        return "\n".join([*_warnings(face, edited), *unused_format(out, suffix), f"Wrote {out}."])
     if is_photo(out.name):
         raise StudioError(f"{source} holds {len(inputs):,} photos: give -o a folder, not {out.name}.")
     check_count(len(inputs))
@@ -43,6 +44,7 @@ def write_edits(
     check_savable(paths[0])
     report, rows = Report([table := out / "edits.csv"]), []
     check_free([table, *paths], inputs, [source, *donors], overwrite)
+    report.note(left_over(table, paths))
     for done, (photo, path) in enumerate(zip(inputs, paths, strict=True), start=1):
         try:
             edited = edit(face := replace(photo.read_face(), name=photo.name))

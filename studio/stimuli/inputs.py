@@ -16,6 +16,7 @@ from studio.data.tables import header_among
 from studio.errors import StudioError
 from studio.faces.face import Face, landmarks_beside, load_face
 from studio.faces.photo import SUFFIXES, load_photo
+from studio.stimuli.earlier_output import without_earlier_output
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def open_inputs(source: str, tem: bool, fast: bool = False) -> list[Input]:
     """One photo, or those of anything that `open_collection` opens."""
     if is_photo(source) and not Path(source).expanduser().is_dir():
         return [Input.of(Path(source).expanduser(), tem, fast=fast)]
-    return inputs_of(open_collection(source), tem, fast)
+    return inputs_of(without_earlier_output(open_collection(source), source), tem, fast)
 
 
 def inputs_of(collection: Collection, tem: bool, fast: bool = False) -> list[Input]:

@@ -62,6 +62,12 @@ def with_labels(row: dict[str, Any], labels: dict[str, str]) -> dict[str, Any]:
     return row | {f"given {name}" if name in row else name: cell for name, cell in labels.items()}
 
 
+def unused_format(picture: Path, suffix: str) -> list[str]:
+    """A note, if a --format other than the default was given beside a picture's own name."""
+    unused = suffix.lower() not in (".png", picture.suffix.lower())
+    return [f"--format is for a folder of pictures, so {picture.name} keeps its own."] * unused
+
+
 def check_count(count: int) -> None:
     if count > MAX_FILES:
         raise StudioError(

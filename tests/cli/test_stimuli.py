@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import studio
 from studio.cli import app
-from studio.stimuli.inputs import read_pairs
+from studio.stimuli.inputs import open_inputs, read_pairs
 
 
 @pytest.fixture
@@ -130,3 +130,26 @@ def test_a_first_pair_in_an_unknown_format_is_not_taken_for_the_header(album):
     (album / "pairs.csv").write_text("a,b\n1.cr2,2.cr2\nanna/1.jpg,ben/1.jpg\nanna/2.jpg,ben/2.jpg\n")
     with pytest.raises(studio.StudioError, match="Line 2"):
         read_pairs(str(album / "pairs.csv"), tem=False)
+
+
+def test_output_inside_the_folder_of_photos_is_not_read_again(run, album):
+    run("average", album, "-o", "first")
+    run("morph", album / "anna/1.jpg", album / "ben/1.jpg", "-o", album / "made", "--steps", 2)
+    run("average", album, "-o", album / "means")
+    assert np.array_equal(Image.open("first/average.png"), Image.open(album / "means/average.png"))
+    assert [each.name for each in open_inputs(str(album), False)] == list(
+        pd.read_csv("first/photos.csv")["photo"]
+    )
+    assert len(open_inputs(str(album / "made"), False)) == 2
+
+
+def test_overwriting_names_the_pictures_that_the_new_table_lacks(run, album):
+    pair = (album / "anna/1.jpg", album / "ben/1.jpg", "-o", "out", "--overwrite")
+    assert "from before" not in run("morph", *pair, "--steps", 3)
+    assert "no longer lists them: 1, such as 1-to-1-02.png" in run("morph", *pair, "--steps", 2)
+
+
+def test_options_that_do_not_count_are_named(run, album):
+    said = run("average", album, "-o", "other.png", "-o", "mean.png", "--format", "jpg")
+    assert "--out was given 2 times" in said and "mean.png keeps its own" in said
+    assert "given" not in run("average", album, "-o", "again.png", "--overwrite", "--overwrite")

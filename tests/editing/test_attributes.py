@@ -25,7 +25,10 @@ def test_every_way_of_typing_a_change_means_the_same(flf, typed):
     ("typed", "message"),
     [
         ("smilng=1", "did you mean smiling"),
-        ("hair_colour=turquoise-green", "no attribute"),
+        (
+            "hair_colour=turquoise-green",
+            "choose from hair_colour=black, hair_colour=blond, hair_colour=brown, h",
+        ),
         ("smiling", "write it as smiling=1"),
         ("smiling=3", "give -1 to 2"),
         ("smiling=nan", "give -1 to 2"),

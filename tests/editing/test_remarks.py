@@ -47,3 +47,8 @@ def test_the_table_of_a_folder_names_photos_without_their_path(me, tmp_path):
 def test_an_edit_that_asks_for_what_is_there_says_so(portraits, me):
     (said,) = portraits.edit(me, {"eyeglasses": 0}).warnings
     assert "as that already" in said and portraits.edit(me, {}).warnings == []
+
+
+def test_it_says_so_beside_another_change_too(portraits, me):
+    (said,) = portraits.edit(me, {"eyeglasses": 0, "smiling": 1}).warnings
+    assert "reads eyeglasses as asked already" in said

@@ -180,3 +180,23 @@ def test_the_second_portrait_model_opens_a_mouth_without_a_smile():
 @pytest.mark.parametrize(("donors", "named"), [((1, 0, 0), True), ((0, 0, 0), False)])
 def test_the_photos_heading_names_a_d_from_another_image(view, flf, donors, named):
     assert ("d from B" in mixed(Mix(flf.encoder, replace(view, donors=donors, with_photo=True)))) == named
+
+
+def test_the_photos_heading_names_a_blend_of_d(view, flf):
+    blended = replace(view, blended="d", towards=1, amount=1.0, with_photo=True)
+    assert "d from A, 100% to B" in mixed(Mix(flf.encoder, blended))
+
+
+def test_the_figure_of_the_leaks_tab_has_the_stored_probes(codes, view, flf):
+    figure = draw(codes, replace(view, showing="leaks"), None)
+    row = next(
+        r for r in flf.encoder.report["rows"] if (r["code"], r["measure"]) == ("d", "s, MLP probe, paper")
+    )
+    (axes,) = figure.axes
+    names = [
+        [each.get_text() for each in labels] for labels in (axes.get_xticklabels(), axes.get_yticklabels())
+    ]
+    place = names[0].index("Paper,\nMLP"), [name[:8] for name in names[1]].index("s from d")
+    assert [text.get_text() for text in axes.texts if text.get_position() == place] == [
+        f"{100 * row['value']:.1f}"
+    ]

@@ -6,6 +6,7 @@ from studio.errors import StudioError
 from studio.pages.codes.controller import CodesController
 from studio.pages.codes.dimensions import SAMPLE, Component, Dimension, traversal
 from studio.pages.codes.framing import explained
+from studio.pages.codes.leaks_figure import draw_leaks
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.panels import STEPS
 from studio.pages.codes.view import CodesView, letter
@@ -19,6 +20,8 @@ def draw(controller: CodesController, view: CodesView, width: str | float | None
     mix = Mix(controller.model, view)
     if view.showing == "grid":
         return draw_grid(mix, inches(width or "single"))
+    if view.showing == "leaks" and mix.has_dsl:
+        return draw_leaks(mix.model, inches(width or "single"))
     if view.showing == "traversals":
         among = f"up to {SAMPLE} images of {controller.workspace.collection.name}"
         return draw_traversals([mix], controller.dimensions, among, STEPS, inches(width or "single"))

@@ -86,13 +86,15 @@ def mixed(mix: Mix) -> str:
     else:
         decoded = mix.decoded()
     recipe = " ".join(f"<span>{_badges(mix)[code]} {words}</span>" for code, words in mix.recipe().items())
-    panels = f"""<figure class="mix"><h2>Mix {recipe}</h2>{_image(decoded, "The mix")}
+    whole = "; ".join(f"{code}: {words}" for code, words in mix.recipe().items())
+    panels = f"""<figure class="mix"><h2 title="{whole}">Mix {recipe}</h2>{_image(decoded, "The mix")}
 <figcaption>Decoded at {len(decoded)} pixels.</figcaption></figure>"""
     if not with_photo:
         return f'<div class="mixes">{panels}</div>'
     before = mix.donor("l").photo.derived(("before", mix.model), partial(_before, mix))
-    who, _, photo = mix.view.donors
-    changes = escape(", ".join([f"d from {letter(who)}"] * (who != photo) + mix.changes()))
+    photo, words = mix.view.donors[2], mix.recipe()
+    others = [f"{code} from {words[code]}" for code in "dl" if words[code] != letter(photo)]
+    changes = escape(", ".join(others + mix.changes()))
     caption = (
         f"<b>{escape(' '.join(remarks))}</b>" if remarks else "The decoded change, carried onto the photo."
     )
