@@ -1,6 +1,7 @@
 """Where the studio keeps its files."""
 
 import os
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,5 +14,6 @@ def cache_dir() -> Path:
     return platformdirs.user_cache_path("disentangle-studio", appauthor=False)
 
 
+@cache
 def shipped_models_dir() -> Path:
     return Path(str(files("studio_checkpoints")))

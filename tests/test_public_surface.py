@@ -125,7 +125,7 @@ FLF_PRESET_KEYS = (
     "adversary_steps s_from_l_weight edit_weight swap_weight erasure_share mirror jitter colour_jitter "
     "erase blend batch_size steps learning_rate weight_decay schedule mixed_precision validate_every seed "
     "grey_loss_once portrait linear_size confounders other_photo_share face_weight perceptual_weight "
-    "critic_weight sharpening_share patch_directions soft_dye d_from_edges joint_effect "
+    "critic_weight sharpening_share patch_directions soft_dye d_from_edges joint_effect lasting_d "
     "learnt_spread"
 )
 

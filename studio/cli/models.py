@@ -32,6 +32,7 @@ def models(context: typer.Context) -> None:
         rows.append((name, _size(folder / WEIGHTS), "\n".join(scores), "\n".join(config["terms"])))
 
     print_table(["Model", "Size", "Scores", "Terms"], [*rows, *_landmark_rows(), *_helper_rows()])
+    typer.echo("flf-portraits-3 shares the weights of flf-portraits-2, and its size is what it adds.")
     typer.echo(
         '"Edit succeeds" is what a classifier reads in decoded pictures, and not how good an edit looks.'
     )

@@ -6,7 +6,7 @@ import typer
 
 _NAMES = (
     "DAG's: small, paper, smoke, portraits, portraits-large. FLF's: flf-small, flf-smoke; flf-portraits, "
-    "flf-portraits-2, flf-portraits-large, flf-faces, flf-lighting, flf-digits; "
+    "flf-portraits-2, flf-portraits-3, flf-portraits-large, flf-faces, flf-lighting, flf-digits; "
     "flf-paper, flf-paper-makeup, flf-paper-inverse, flf-paper-yaleb, flf-paper-digits."
 )
 

@@ -40,7 +40,7 @@ _TYPES = {
     "steps": Annotated[int, between(2, 20)],
     "sample": Annotated[int, between(5, 1_000_000)],
     "epochs": Annotated[int, between(1, 1000)],
-    "along": Literal["dimensions", "components"],
+    "along": Literal["auto", "dimensions", "components"],
     "thumbnails": Literal["always", "never"],
 }
 _MAX_IMAGES = 40
@@ -183,7 +183,7 @@ FIGURES = {
         decoded.traversals,
         "Each of the most active dimensions, from low to high",
         _DECODER,
-        options={**_images(1), "codes": [], "dimensions": 8, "steps": 7, "along": "dimensions"},
+        options={**_images(1), "codes": [], "dimensions": 8, "steps": 7, "along": "auto"},
     ),
     "map": Entry(
         maps.map_figure,

@@ -103,15 +103,24 @@ class Checkpoint(Encoder):
         with exclusive(self.network.device):
             return checksum(self.network.state_dict())
 
-    def save(self, folder: Path, half: bool = False) -> None:
-        """With `half`, tables of weights are stored in half precision."""
+    def save(self, folder: Path, half: bool = False, beside: str = "") -> None:
+        """With `half`, tables of weights are stored in half precision.
+
+        `beside` names a shipped model, whose weights are then left out where they are the same.
+        """
         weights = self.network.state_dict()
         weights = {name: each.half() if half and each.ndim > 1 else each for name, each in weights.items()}
         config = {key: value for key, value in self.config.items() if key not in ("format", "version")}
         config |= {"preprocessing": asdict(self.preprocessing), "network": self.recipe}
-        write_tensors(folder / catalogue.WEIGHTS, weights)
+        shared = _shipped_weights(beside)
+        own = {name: w for name, w in weights.items() if not (name in shared and w.cpu().equal(shared[name]))}
+        write_tensors(folder / catalogue.WEIGHTS, own, beside or None)
         write_versioned(folder / catalogue.CONFIG, "checkpoint", catalogue.VERSION, config)
         write_text(folder / catalogue.CARD, card(self.name, config))
+
+
+def _shipped_weights(name: str | None) -> dict[str, torch.Tensor]:
+    return read_tensors(catalogue.shipped_models()[name] / catalogue.WEIGHTS)[0] if name else {}
 
 
 class _NothingRandom(torch.overrides.TorchFunctionMode):
@@ -125,9 +134,10 @@ class _NothingRandom(torch.overrides.TorchFunctionMode):
 
 def load_checkpoint(source: str | os.PathLike[str], device: str | torch.device | None = None) -> Checkpoint:
     name, folder = catalogue.find_checkpoint(source)
-    config, (weights, _) = catalogue.read_config(folder), read_tensors(folder / catalogue.WEIGHTS)
+    config, (weights, beside) = catalogue.read_config(folder), read_tensors(folder / catalogue.WEIGHTS)
     network_type = METHODS[config["method"]].load("network")
     try:
+        weights = _shipped_weights(beside) | weights
         preprocessing, layout = Preprocessing(**config["preprocessing"]), config["network"]
         if (
             sum(layout.get("units", [])) > len(weights)

@@ -18,6 +18,7 @@ def main(
     out: Annotated[Path, typer.Option("-o", "--out", help="The folder to write.")],
     data_name: Annotated[str, typer.Option(help="For the card, if the data is a reduced copy.")] = "",
     half: Annotated[bool, typer.Option(help="Store the weights in half precision.")] = False,
+    beside: Annotated[str, typer.Option(help="A shipped model, whose weights are not stored again.")] = "",
 ) -> None:
     load_checkpoint(run).save(out, half)  # so that the scores are those of the weights as stored
     model = load_checkpoint(run).renamed(out.name)
@@ -32,7 +33,7 @@ def main(
     model.config["scores"] = {f"test: {score.measure}": round(score.value, 4) for score in own}
     model.config["report"] = report_of(results.scores, f"the test split of {results.about['data']}")
     model.config["training"]["data"] = data_name or results.about["data"]
-    model.save(out, half)
+    model.save(out, half, beside)
 
 
 if __name__ == "__main__":

@@ -171,7 +171,7 @@ def test_a_run_is_not_resumed_on_changed_attributes(shapes, shapes_run, tmp_path
         studio.train("flf", data / shapes.name, run, resume=True)
 
 
-@pytest.mark.parametrize("name", ["faces", "lighting", "digits", "portraits-2"])
+@pytest.mark.parametrize("name", ["faces", "lighting", "digits", "portraits-2", "portraits-3"])
 def test_each_shipped_model_was_trained_with_its_preset(name):
     trained = read_config(shipped_models()[f"flf-{name}"])["training"]["settings"]
     preset = whole_preset(name, "flf")

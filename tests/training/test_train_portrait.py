@@ -13,7 +13,7 @@ from studio.data.gallery import GALLERY_DIR
 from studio.faces.shape import MIRROR_ORDER
 
 SHARP = {"patch_directions": 24, "soft_dye": True, "d_from_edges": True, "joint_effect": True}
-SHARP |= {"learnt_spread": 0.25, "erasure_share": 0.6}
+SHARP |= {"learnt_spread": 0.25, "erasure_share": 0.6, "lasting_d": True}
 
 
 @pytest.fixture(scope="module", params=[{}, SHARP], ids=["plain", "sharp"])
@@ -71,3 +71,18 @@ def test_the_erasure_takes_s_from_the_learnt_numbers_of_d_alone(tiny_portrait, t
     (linear, before), (also_linear, after) = found
     assert after < 0.005 and before > 0.05
     assert np.corrcoef(linear.ravel(), also_linear.ravel())[0, 1] > 0.99
+
+
+def test_lasting_d_is_fitted_at_the_end_or_says_why_not(tiny_portrait, tmp_path):
+    for size, fits in ((2, True), (16, False)):
+        said, settings = [], tiny_portrait | {"lasting_d": True, "linear_size": size, "d_size": size}
+        model = studio.train(
+            "flf", None, tmp_path / str(size), settings=settings, steps=30 if fits else 2, notify=said.append
+        )
+        assert bool(model.encoder.network.quadratic_eraser.effects.any()) == fits
+        assert any("Too few images" in each for each in said) != fits
+
+
+def test_a_column_that_only_the_preset_names_is_explained(tiny_portrait, tmp_path):
+    with pytest.raises(studio.StudioError, match=r"no column 'male'.*`confounders` names it"):
+        studio.train("flf", None, tmp_path, settings=tiny_portrait | {"confounders": ["male"]})

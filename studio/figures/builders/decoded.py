@@ -6,7 +6,8 @@ from itertools import chain
 
 import numpy as np
 
-from studio.editing.attributes import readable
+from studio.editing.attributes import readable, set_already
+from studio.editing.edit import as_asked_already
 from studio.errors import StudioError
 from studio.figures.context import FigureContext
 from studio.models.scores import WEAK, edit_success
@@ -52,6 +53,9 @@ def attribute_strips(context: FigureContext) -> PrintFigure:
         ]
         strips = [[Cell(picture) for picture, _ in strip] for strip in shown]
         remarks |= {remark: None for _, said in chain(*shown) for remark in said}
+        asked = dict.fromkeys(map(model.attributes.index, names), values[0])
+        if across and (same := set_already(model.s, image.codes["s"], asked)):
+            remarks[as_asked_already(image.name, same)] = None
         given = Cell(image.preview() if on_photo else image.seen, frame=INPUT)
         rows += [[given, *strip] for strip in ([list(chain(*strips))] if across else strips)]
     if across:
@@ -123,7 +127,8 @@ def traversals(context: FigureContext) -> PrintFigure:
     alone = [Mix(mix.model, CodesView.of(mix.model, (photo,))) for photo in mix.view.images]
     count, steps = options["dimensions"], options["steps"]
     used = f"{len(next(iter(sample.values())))} images of {context.collection.name}"
-    if options["along"] == "components":
+    # Models without `lasting_d` keep the default with which they were released.
+    if options["along"] == "components" or (options["along"] == "auto" and mix.model.recipe.get("lasting_d")):
         return draw_traversals(alone, principal_components(sample, count), used, steps, context.width)
     dimensions = most_active(sample, count)
     figure = draw_traversals(alone, dimensions, used, steps, context.width)
@@ -138,4 +143,6 @@ def traversals(context: FigureContext) -> PrintFigure:
 
 def _mix(context: FigureContext, times: int = 1) -> Mix:
     model = context.encoders[0]
+    if model.name == "flf-faces" and not context.workspace.chosen:
+        context.remarks.append("flf-faces decodes small, blurred faces: try --model flf-portraits-3.")
     return Mix(model, CodesView.of(model, tuple(photo for _, photo in context.photos(model, times))))

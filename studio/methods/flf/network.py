@@ -46,6 +46,7 @@ class FlfConfig:
     d_from_edges: bool = False
     joint_effect: bool = False
     learnt_spread: float = 1.0
+    lasting_d: bool = False
 
 
 class FlfNetwork(Network):
@@ -55,9 +56,12 @@ class FlfNetwork(Network):
 
     @classmethod
     def build(cls, config: FlfConfig) -> "FlfNetwork":
-        from studio.methods.flf.portrait.network import PortraitNetwork  # late: it builds on this class
+        from studio.methods.flf.portrait import lasting, network  # late: they build on this class
 
-        return PortraitNetwork(config) if config.portrait else cls(config)
+        if not config.portrait:
+            return cls(config)
+        lasts = config.lasting_d and config.control == "none"
+        return lasting.LastingNetwork(config) if lasts else network.PortraitNetwork(config)
 
     def __init__(self, config: FlfConfig) -> None:
         super().__init__(config)

@@ -70,6 +70,7 @@ class FlfSettings(Settings):
     soft_dye: bool = False
     d_from_edges: bool = False
     joint_effect: bool = False
+    lasting_d: bool = False
     learnt_spread: Annotated[float, between(0.01, 10)] = 1.0
     confounders: list[str] = field(default_factory=list)
     other_photo_share: Share = 0.0

@@ -21,6 +21,7 @@ from studio.methods.flf.batches import FlfBatches
 from studio.methods.flf.erasure import erasable
 from studio.methods.flf.network import FlfNetwork
 from studio.methods.flf.portrait.batches import PortraitBatches
+from studio.methods.flf.portrait.lasting import LastingNetwork
 from studio.methods.flf.portrait.network import PortraitNetwork
 from studio.methods.flf.portrait.start import fit_linear_model
 from studio.methods.flf.portrait.step import PortraitStep
@@ -34,6 +35,13 @@ from studio.training.trainer import Columns, Split, Trainer
 _OPEN_SET_CLASSES = 20  # faces in this many classes are taken to be people, of whom some are held out
 _MAX_VALIDATION, _FEW_STRAYS = 3000, 5
 _NOT_LABELS = ("id", "path", "split", FLF_SPLIT)
+# A missing column may be one that the preset names, and the user never typed.
+_OF_Y, _OF_S = "Name the person or class with --target.", "Name the labels of s with --attributes."
+_SPARED = 'The setting `spared` names it: clear that with --set "spared=[]".'
+_CONFOUNDERS = (
+    "The setting `confounders` names it, so that an edit does not change the sex, say. "
+    """Name your own such columns with --set "confounders=['sex']", or none with --set "confounders=[]"."""
+)
 
 
 class FlfTrainer(Trainer):
@@ -45,8 +53,8 @@ class FlfTrainer(Trainer):
         return {"target": target, "attributes": attributes, "align": align}
 
     def __init__(self, collection: Collection, settings: FlfSettings, target: Columns = None) -> None:
-        target = _columns(settings.target or [default_target(collection) or ""], collection)
-        attributes = _columns(settings.attributes, collection)
+        target = _columns(settings.target or [default_target(collection) or ""], collection, _OF_Y)
+        attributes = _columns(settings.attributes, collection, _OF_S)
         spare = ", ".join(name for name in collection.table if name not in (*_NOT_LABELS, *target))
         choose = f"choose from {spare}" if spare else "give a CSV of paths with such a column"
         if not target:
@@ -57,12 +65,12 @@ class FlfTrainer(Trainer):
             raise StudioError(f"Name the labels that s is to hold with --attributes: {choose}.")
         if both := [name for name in attributes if name in target]:
             raise StudioError(f"{both[0]} cannot be both kept in d and kept out of it: name it only once.")
-        spared = [name for name in _columns(settings.spared, collection) if name in attributes]
+        spared = [name for name in _columns(settings.spared, collection, _SPARED) if name in attributes]
         for names in (target, attributes):
             Labels.of(collection, names)  # refuse a column that cannot be learnt before the slow part
         align: Any = collection.origin.align if settings.align == "auto" else settings.align
         align = "head" if settings.portrait else align
-        settings = replace(settings, confounders=_columns(settings.confounders, collection))
+        settings = replace(settings, confounders=_columns(settings.confounders, collection, _CONFOUNDERS))
         self.settings = replace(settings, target=target, attributes=attributes, spared=spared, align=align)
         self.preprocessing, self.target = Preprocessing(align, settings.size), target
         self.terms = [IMAGENET_TERMS] * (settings.portrait and settings.perceptual_weight > 0)
@@ -118,6 +126,8 @@ class FlfTrainer(Trainer):
 
     def validate(self, model: Checkpoint, folder: Path, finished: bool, progress: Progress) -> dict[str, Any]:
         training, held_out = self.parts["train"], self.parts["validation"]
+        if finished and isinstance(self.network, LastingNetwork):
+            self.network.fit_eraser(training, np.array(self.labels(training)), self.notify, progress)
         if self.network.decodes:
             validation.draw_samples(model, held_out if len(held_out) else training, folder / "samples.png")
         measured: dict[str, Any] = {
@@ -152,7 +162,7 @@ class FlfTrainer(Trainer):
 
     def _take_over(self, start: Any) -> None:
         """Copies the weights of the starting model. Layers that are tied to other labels start anew."""
-        anew = ["d_eraser", "l_eraser", "decoder.d_eraser"]
+        anew = ["d_eraser", "l_eraser", "decoder.d_eraser", "quadratic_eraser"]
         if start.y != self.y or start.angular != self.network.angular:
             anew.append("classifier")
         if list(start.s.names) != self.s.names:
@@ -161,5 +171,8 @@ class FlfTrainer(Trainer):
         self.network.load_state_dict(weights, strict=False)
 
 
-def _columns(typed: list[str], collection: Collection) -> list[str]:
-    return list(dict.fromkeys(name for text in typed for name in column_list(text, collection)))
+def _columns(typed: list[str], collection: Collection, remedy: str) -> list[str]:
+    try:
+        return list(dict.fromkeys(name for text in typed for name in column_list(text, collection)))
+    except StudioError as error:
+        raise StudioError(f"{error} {remedy}") from error

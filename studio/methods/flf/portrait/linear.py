@@ -85,7 +85,7 @@ class LinearHeads(nn.Module):
         self.size, self.directions, self.window = size, directions, face_window(size)
         height, width = (each.stop - each.start for each in self.window)
         own = len(shape_model().reliability)
-        self.d_size = directions + own + 3
+        self.own_shape, self.d_size = slice(directions, directions + own), directions + own + 3
         features = edges.feature_count(height, width) if self.from_edges else 3 * height * width // 8
         shapes = {
             "texture_effects": (terms, 3 * height * width // 2),  # a face is symmetric, so half will do
@@ -127,7 +127,7 @@ class LinearHeads(nn.Module):
     def decode(self, d: Tensor, s: Tensor, l: Tensor) -> Decoded:
         """`d` and `l` are the linear parts of the codes."""
         s = self._terms(self.amounts(s))
-        face, own, skin = d[:, : self.directions], d[:, self.directions : -3], d[:, -3:]
+        face, own, skin = d[:, : self.directions], d[:, self.own_shape], d[:, -3:]
         typical = self.colour_mean + s @ self.colour_effects
         face, own = face @ self.synthesis, own @ self.own_to_shape
         return Decoded(
@@ -138,6 +138,13 @@ class LinearHeads(nn.Module):
             typical.view(-1, 2, 3),
             own,
             s @ self.shape_effects,
+        )
+
+    def l_with(self, l: Tensor, rest: Tensor) -> Tensor:
+        """`l`, which also takes on the shape and the skin's colour of the `rest` that d gives up."""
+        shape, skin = rest[:, self.own_shape] @ self.own_to_shape, rest[:, self.own_shape.stop : self.d_size]
+        return l + F.pad(
+            torch.cat([shape / _SHAPE_UNIT, F.pad(skin, (3, 0))], dim=1), (0, l.shape[1] - L_SIZE)
         )
 
     def effect_without_things(self, s: Tensor) -> Tensor:
