@@ -37,6 +37,14 @@ def test_a_grey_photo_takes_no_colour_from_d(models):
     assert colours[0][0] > 10 and colours[1][0] == 0 and colours[1][1] > 40
 
 
+def test_a_grey_face_before_a_red_wall_keeps_the_wall(models):
+    face = studio.load_face(GALLERY_DIR / "30-neutral.jpg")
+    image = face.image[..., 1:2].repeat(3, axis=2)
+    image[:, : int(face.landmarks[0, 0]) - 20] = (200, 0, 0)
+    rebuilt = models[1].decode(**models[1].encode(studio.load_face(image, landmarks=face.landmarks)))[0]
+    assert np.abs(rebuilt[:, :4] - np.array((200, 0, 0))).mean() < 10
+
+
 def test_a_saved_copy_holds_all_its_weights(models, tmp_path):
     models[1].encoder.save(tmp_path)
     weights, beside = read_tensors(tmp_path / WEIGHTS)

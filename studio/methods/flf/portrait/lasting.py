@@ -16,7 +16,7 @@ from studio.models.network import Layers
 from studio.progress import Progress
 
 _MAX_IMAGES, _CHUNK = 40_000, 32
-_GREY, _COLOURED = 0.01, 0.04  # a face's mean difference between its channels, which run from -1 to 1
+_GREY, _COLOURED = 0.01, 0.04  # the mean difference between channels, which run from -1 to 1
 
 
 class LastingNetwork(PortraitNetwork):
@@ -31,8 +31,9 @@ class LastingNetwork(PortraitNetwork):
         codes = super().forward(heads)
         d = self.quadratic_eraser(codes["d"], codes["s"])
         l = self.linear.l_with(codes["l"], codes["d"] - self.quadratic_eraser.widened(d))
-        face = face_mask(self.size, self.device)
-        colour = ((heads.texture.amax(dim=1) - heads.texture.amin(dim=1)) * face).sum(dim=(1, 2)) / face.sum()
+        tints, face = heads.texture.amax(dim=1) - heads.texture.amin(dim=1), face_mask(self.size, self.device)
+        # A face in deep shadow may lack colour though the rest has it, and a plain wall though the face has.
+        colour = torch.maximum((tints * face).sum(dim=(1, 2)) / face.sum(), tints.mean(dim=(1, 2)))
         grey = ((_COLOURED - colour) / (_COLOURED - _GREY)).clamp(0, 1)
         return codes | {"d": d, "l": torch.cat([l, grey[:, None]], dim=1)}
 
