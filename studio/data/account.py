@@ -16,6 +16,7 @@ from studio.data.spreadsheet import write_csv
 from studio.data.tree import Tree, id_of, suffix_of
 from studio.errors import StudioError
 
+OUTPUT_TABLES = ("edits.csv", "morphs.csv", "averages.csv")  # each lists the pictures that a command wrote
 _UNUSED_LABELS = "a file of labels or pairs that is not used"
 _OTHER_LABELS = (".json", ".xls", ".ods", ".mat", ".npz", ".h5", ".hdf5")
 _LABEL_WORDS = re.compile("anno|attr|ident|info|label|list|meta|pair|people|split|test|train|ubyte")
@@ -76,7 +77,17 @@ def account_of(collection: Collection) -> str:
     pairs = f", and the pairs in {origin.pairs.name}" if origin.pairs else ""
     images = f"{len(table):,} image{'s' * (len(table) != 1)}"
     head = f"Read {id_of(Path(origin.source).name)} as {origin.layout}: {images}, with {labels}{pairs}."
-    return " ".join(filter(None, [head, left_out_text(list(origin.left_out)), origin.kept_note]))
+    notes = [left_out_text(list(origin.left_out)), _own_output(collection), origin.kept_note]
+    return " ".join(filter(None, [head, *notes]))
+
+
+def _own_output(collection: Collection) -> str:
+    """Morphs and edits inside a folder of photos would pass for more people, and spoil any score."""
+    tables = (name.rpartition("/") for name, _ in collection.origin.left_out)
+    folders = sorted({folder for folder, _, name in tables if folder and name in OUTPUT_TABLES})
+    read = [each for each in folders if collection.table["id"].str.startswith(f"{id_of(each)}/").any()]
+    said = f"The images include some that the studio wrote into {_some(read, _NAMED_OTHERS)}: "
+    return (said + "move those out before you train or measure.") * bool(read)
 
 
 def left_out_text(left_out: list[tuple[str, str]]) -> str:

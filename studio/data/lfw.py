@@ -1,12 +1,16 @@
 """Labeled Faces in the Wild (Huang, Ramesh, Berg and Learned-Miller, 2007)."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from studio.data.collection import Collection, Framing, Origin
+from studio.data.delimited import read_rows
 from studio.data.folders import read_folder
+from studio.data.tables import names_photo
 from studio.data.tree import Tree, read_tree
+from studio.errors import StudioError
 from studio.faces.detection import Box
 
 TERMS = "LFW (Huang, Ramesh, Berg and Learned-Miller, 2007): no licence stated; research use."
@@ -45,9 +49,18 @@ def _nested_photos(tree: Tree) -> list[str]:
             return []
         copies.setdefault(match[1], []).append(name)
     for above, names in copies.items():
-        if (images := tree.root / above).name in _FOLDERS or _pairs_file(images, False):
+        if (images := tree.root / above).name in _FOLDERS or _is_lfws(_pairs_file(images, False)):
             return names
     return []
+
+
+def _is_lfws(pairs: Path | None) -> bool:
+    """LFW's pairs name people and numbers. A table of photos, such as one to morph, says nothing of a set."""
+    with suppress(StudioError):
+        return pairs is not None and not any(
+            names_photo(cell) for row in read_rows(pairs) for cell in row.cells
+        )
+    return True
 
 
 def _pairs_file(images: Path, as_released: bool) -> Path | None:

@@ -3,12 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from studio.data.account import log
+from studio.data.account import OUTPUT_TABLES, log
 from studio.data.collection import Collection
 from studio.data.delimited import read_rows
 from studio.errors import StudioError
-
-_TABLES = ("edits.csv", "morphs.csv", "averages.csv")
 
 
 def listed_in(table: Path) -> set[Path]:
@@ -28,12 +26,20 @@ def without_earlier_output(collection: Collection, source: str) -> Collection:
         return collection
     paths = [Path(path) if isinstance(path, str) and path else root for path in collection.table["path"]]
     folders = sorted(folder for folder in {path.parent for path in paths} if not folder.samefile(root))
-    written = {path for folder in folders for name in _TABLES for path in listed_in(folder / name)}
+    written = {path for folder in folders for name in OUTPUT_TABLES for path in listed_in(folder / name)}
+    # An average that was written as one picture has two tables of its own name.
+    for table in root.glob("**/*-photos.csv"):
+        written |= {
+            path.resolve() for path in listed_in(table.with_name(table.name.replace("-photos.csv", ".csv")))
+        }
     kept = [path not in written for path in paths]
     if all(kept) or not any(kept):
         return collection
-    names = ", ".join(folder.name for folder in folders if any(path.parent == folder for path in written))
-    log.warning("Left out what the studio wrote into %s. To use those pictures, name their folder.", names)
+    log.warning(
+        "Left out pictures that the studio wrote, such as %s: %d. To use them, give a folder of them alone.",
+        paths[kept.index(False)].name,
+        kept.count(False),
+    )
     return collection.select(kept)
 
 

@@ -153,3 +153,9 @@ def test_options_that_do_not_count_are_named(run, album):
     said = run("average", album, "-o", "other.png", "-o", "mean.png", "--format", "jpg")
     assert "--out was given 2 times" in said and "mean.png keeps its own" in said
     assert "given" not in run("average", album, "-o", "again.png", "--overwrite", "--overwrite")
+
+
+def test_an_average_beside_its_photos_is_not_part_of_the_next(run, album):
+    for _ in range(2):
+        run("average", album, "-o", album / "mean.png", "--overwrite")
+    assert "mean.png" not in set(pd.read_csv(album / "mean-photos.csv")["photo"])

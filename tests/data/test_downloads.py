@@ -230,3 +230,16 @@ def test_a_pairs_file_may_write_its_labels_with_an_exponent(album):
     lines += ["anna/1.jpg,ben/2.jpg,0E+00", "anna/2.jpg,ben/2.jpg,-1.000000e+00"]
     write(album, {"pairs.csv": "\n".join(lines)})
     assert read_pairs(album / "pairs.csv", studio.open_collection(album)).same.tolist() == [1, 1, 0, 0]
+
+
+def test_a_table_of_photos_to_morph_does_not_make_a_folder_lfw(tmp_path):
+    photos = dict.fromkeys(f"people/{person}/{person}_0001.jpg" for person in ("A_B", "C_D"))
+    write(tmp_path, photos | {"pairs.csv": "a,b\nme.jpg,other.jpg\n"})
+    assert studio.open_collection(tmp_path / "people").name == "people"
+
+
+def test_pictures_that_the_studio_wrote_among_the_people_are_named(tmp_path, said):
+    photos = dict.fromkeys(["ann/1.jpg", "ben/1.jpg", "made/1-to-1-00.jpg"])
+    write(tmp_path, photos | {"made/morphs.csv": "file,a,b\n1-to-1-00.jpg,ann/1.jpg,ben/1.jpg\n"})
+    studio.open_collection(tmp_path)
+    assert "the studio wrote into made" in said()

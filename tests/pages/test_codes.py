@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.text import Text
 from PIL import Image
 
 import studio
@@ -200,3 +201,8 @@ def test_the_figure_of_the_leaks_tab_has_the_stored_probes(codes, view, flf):
     assert [text.get_text() for text in axes.texts if text.get_position() == place] == [
         f"{100 * row['value']:.1f}"
     ]
+
+
+def test_the_figure_names_another_d_under_the_photo(codes, view):
+    figure = draw(codes, replace(view, donors=(1, 0, 0), with_photo=True), None)
+    assert "d from B" in [text.get_text() for text in figure.findobj(Text)]

@@ -10,7 +10,9 @@ from scipy.stats import pearsonr
 
 import studio
 from studio.data.gallery import GALLERY_DIR
+from studio.data.labels import Labels
 from studio.faces.shape import MIRROR_ORDER
+from studio.methods.flf.portrait.measuring import Heads
 
 SHARP = {"patch_directions": 24, "soft_dye": True, "d_from_edges": True, "joint_effect": True}
 SHARP |= {"learnt_spread": 0.25, "erasure_share": 0.6, "lasting_d": True}
@@ -86,3 +88,32 @@ def test_lasting_d_is_fitted_at_the_end_or_says_why_not(tiny_portrait, tmp_path)
 def test_a_column_that_only_the_preset_names_is_explained(tiny_portrait, tmp_path):
     with pytest.raises(studio.StudioError, match=r"no column 'male'.*`confounders` names it"):
         studio.train("flf", None, tmp_path, settings=tiny_portrait | {"confounders": ["male"]})
+
+
+def test_fine_tuning_on_few_faces_keeps_the_effects_and_takes_a_portrait_preset(trained, tmp_path):
+    few, said = studio.open_collection("gallery").select(range(24)), []
+    quick = {"confounders": [], "perceptual_weight": 0, "batch_size": 4, "mixed_precision": False}
+    tuned = studio.train(
+        "flf",
+        few,
+        tmp_path,
+        init=trained,
+        attributes="expression",
+        settings=quick,
+        steps=1,
+        notify=said.append,
+    )
+    assert tuned.encoder.network.linear.texture_effects.equal(trained.encoder.network.linear.texture_effects)
+    assert any("The portraits" in each for each in said) and any("effect" in each for each in said)
+
+
+def test_a_thing_keeps_its_form_if_new_faces_give_none():
+    linear = studio.load_model("flf-portraits-3", "cpu").encoder.network.linear
+    form, smile = linear.texture_effects[3].clone(), linear.texture_effects[0].clone()
+    generator = torch.Generator().manual_seed(0)
+    sizes = ((3, 128, 128), (3, 128, 128), (2, 128, 128), (2, 3), (136,), (len(linear.own_to_shape),))
+    heads = Heads(*(torch.rand(20, *size, generator=generator) for size in sizes))
+    s = (torch.rand(20, 9, generator=generator) < 0.5).float()
+    labels = Labels({str(number): [] for number in range(9)})
+    linear.fit_effects([heads], s, s[:, :0], labels, torch.arange(20) // 2)
+    assert linear.texture_effects[3].equal(form) and not linear.texture_effects[0].equal(smile)

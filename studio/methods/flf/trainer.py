@@ -34,6 +34,7 @@ from studio.training.trainer import Columns, Split, Trainer
 
 _OPEN_SET_CLASSES = 20  # faces in this many classes are taken to be people, of whom some are held out
 _MAX_VALIDATION, _FEW_STRAYS = 3000, 5
+_FOR_EFFECTS = 2000  # images; the effect of age from 200 has no lines left
 _NOT_LABELS = ("id", "path", "split", FLF_SPLIT)
 # A missing column may be one that the preset names, and the user never typed.
 _OF_Y, _OF_S = "Name the person or class with --target.", "Name the labels of s with --attributes."
@@ -51,6 +52,12 @@ class FlfTrainer(Trainer):
     @staticmethod
     def arguments_as_settings(target: Columns, attributes: Columns, align: str | None) -> dict[str, Any]:
         return {"target": target, "attributes": attributes, "align": align}
+
+    @staticmethod
+    def preset_for_tuning(start: Checkpoint) -> str | None:
+        if not start.recipe.get("portrait"):
+            return None
+        return "portraits-2" if start.recipe["patch_directions"] else "portraits"
 
     def __init__(self, collection: Collection, settings: FlfSettings, target: Columns = None) -> None:
         target = _columns(settings.target or [default_target(collection) or ""], collection, _OF_Y)
@@ -120,8 +127,11 @@ class FlfTrainer(Trainer):
         step = PortraitStep(
             network, batches := PortraitBatches(*given, self.progress), accelerator, self.notify
         )
-        if not self.resumes:
-            fit_linear_model(network, batches, start is not None and start.s == self.s, self.progress)
+        tuning = start is not None and start.s == self.s
+        if start and tuning and len(self.parts["train"]) < min(_FOR_EFFECTS, start.training["images"]):
+            self.notify(f"So few images would blur each attribute's effect, so those of {start.name} stay.")
+        elif not self.resumes:
+            fit_linear_model(network, batches, tuning, self.progress)
         return step
 
     def validate(self, model: Checkpoint, folder: Path, finished: bool, progress: Progress) -> dict[str, Any]:
@@ -166,6 +176,10 @@ class FlfTrainer(Trainer):
         if start.y != self.y or start.angular != self.network.angular:
             anew.append("classifier")
         if list(start.s.names) != self.s.names:
+            self.notify(
+                f"The starting model's s is {start.s.described()}. This s differs, so reading and drawing "
+                "all of it is learnt anew, which takes about as many steps as a new model."
+            )
             anew += ["s_head", "s_predictor", "decoder.spread", "decoder.seed", "decoder.of_s", "linear."]
         weights = {key: value for key, value in start.state_dict().items() if not key.startswith(tuple(anew))}
         self.network.load_state_dict(weights, strict=False)

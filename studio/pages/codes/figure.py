@@ -31,7 +31,8 @@ def draw(controller: CodesController, view: CodesView, width: str | float | None
     row = [Cell(image.preview() if view.with_photo else image.seen, frame=INPUT) for image in images]
     row.append(Cell(decoded, "\n".join(f"{code}: {recipe[code]}" for code in mix.names)))
     titles = [*map(letter, inputs), "Decoded mix"]
-    listed = "\n".join(changes if len(changes) <= _LINES else [*changes[: _LINES - 1], "and more"])
+    named = mix.taken_from_others() * view.with_photo + changes
+    listed = "\n".join(named if len(named) <= _LINES else [*named[: _LINES - 1], "and more"])
     if view.with_photo:
         row.append(Cell(mix.on_photo(), listed))
         titles.append(f"Change on photo {letter(view.donors[2])}")

@@ -43,6 +43,11 @@ class Mix:
                 changes.append(f"{readable(self.model.attributes[column])} = {round(float(s[column]), 2):g}")
         return changes
 
+    def taken_from_others(self) -> list[str]:
+        """Where d and l come from, unless that is the photo being edited."""
+        words, own = self.recipe(), letter(self.view.donors[-1])
+        return [f"{code} from {words[code]}" for code in "dl" if self.has_dsl and words[code] != own]
+
     def codes(self) -> dict[str, np.ndarray]:
         view = self.view
         codes = {name: self.donor(name).codes[name] for name in self.names}

@@ -92,9 +92,7 @@ def mixed(mix: Mix) -> str:
     if not with_photo:
         return f'<div class="mixes">{panels}</div>'
     before = mix.donor("l").photo.derived(("before", mix.model), partial(_before, mix))
-    photo, words = mix.view.donors[2], mix.recipe()
-    others = [f"{code} from {words[code]}" for code in "dl" if words[code] != letter(photo)]
-    changes = escape(", ".join(others + mix.changes()))
+    photo, changes = mix.view.donors[2], escape(", ".join(mix.taken_from_others() + mix.changes()))
     caption = (
         f"<b>{escape(' '.join(remarks))}</b>" if remarks else "The decoded change, carried onto the photo."
     )
@@ -159,8 +157,8 @@ if it has validation images. <code>studio evaluate</code> measures any model.</p
     return f"""<div class="leaks"><section>{_table(leak_table(scores))}
 <p class="quiet">Balanced accuracy of freshly trained probes, on {escape(report["on"])}. If the codes were
 cleanly split, only y from d would be above chance. <b>Paper</b>: the probe is fitted on the training split,
-which unseen people rule out. <b>Strict</b>: it is cross-validated on these images. A linear probe at chance
-shows little if s was erased linearly: read the MLP's.</p></section>
+so it cannot read y of unseen people. <b>Strict</b>: it is cross-validated on these images.
+A linear probe at chance shows little if s was erased linearly: read the MLP's.</p></section>
 <section>{_table([["An independent judge", "Doing nothing", "Score"], *judged])}
 {about}</section></div>"""
 

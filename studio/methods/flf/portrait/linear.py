@@ -213,11 +213,18 @@ class LinearHeads(nn.Module):
         given, solver = given * of_face, inverse_gram(given * of_face) * of_face
         effects, solver = solver @ texture, solver[:count]
         mask = F.max_pool2d(face_mask(self.size, s.device)[None], 9, 1, 4).expand(1, 3, -1, -1)
+        known = {
+            column: self.texture_effects[column].clone() for column in self.is_thing.nonzero()[:, 0].tolist()
+        }
         self.texture_effects.copy_(effects[:count] * edges.folded(mask[..., *self.window], 0.5).flatten(1))
         self.bare_face.copy_(mean)
         self.is_thing.zero_()
         for column in rare:
             self._fit_thing(column, torch.cat(examples)[s[has_rare, column] == 1])
+        # The faces that a model is fine-tuned on may share no sharp lines, and their mean is a smudge.
+        for column, form in known.items():
+            if not self.is_thing[column]:
+                self.texture_effects[column], self.is_thing[column] = form, 1
         self.varies.copy_(varies_within(s, people) * of_face[: s.shape[1]] * (1 - self.is_thing))
         emphasis = self._per_term(1 + (_EMPHASIS - 1) * (1 - self.varies - self.is_thing))[:, None]
         self.texture_effects *= emphasis
