@@ -86,7 +86,7 @@ def mixed(mix: Mix) -> str:
     else:
         decoded = mix.decoded()
     recipe = " ".join(f"<span>{_badges(mix)[code]} {words}</span>" for code, words in mix.recipe().items())
-    whole = "; ".join(f"{code}: {words}" for code, words in mix.recipe().items())
+    whole = escape("; ".join(f"{code}: {words}" for code, words in mix.recipe().items()))
     panels = f"""<figure class="mix"><h2 title="{whole}">Mix {recipe}</h2>{_image(decoded, "The mix")}
 <figcaption>Decoded at {len(decoded)} pixels.</figcaption></figure>"""
     if not with_photo:
