@@ -46,11 +46,11 @@ def values_by_column(model: Encoder, changes: Mapping[str, Any]) -> dict[int, fl
             typed, value = f"{typed}={value}", 1
         if _key(typed) not in columns:
             category = _key(typed).partition("=")[0]
-            if offered := [name for name in names if _key(name).startswith(f"{category}=")]:
-                names = offered
-            close = difflib.get_close_matches(_key(typed), names, n=1, cutoff=0.75) * (
-                len(offered) == 0 or len(offered) > _LISTED
-            )
+            offered = [name for name in names if _key(name).startswith(f"{category}=")]
+            # A category's few values are listed, since the closest one may be a slip in the labels.
+            listed = 0 < len(offered) <= _LISTED
+            close = [] if listed else difflib.get_close_matches(_key(typed), names, n=1, cutoff=0.75)
+            names = offered or names
             raise StudioError(
                 f"{model.name} has no attribute {typed!r}: "
                 + (f"did you mean {close[0]}?" if close else f"choose from {', '.join(names[:_LISTED])}.")

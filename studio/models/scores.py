@@ -108,16 +108,24 @@ def edit_success(report: Mapping[str, Any], s: Labels) -> dict[str, float]:
     }
 
 
-def leak_table(scores: Iterable[Score], name_models: bool = False) -> list[list[str]]:
-    """The header, then a line for each label and code. It is empty if no probe was run."""
-    cells: dict[tuple[str, str], dict[tuple[str, str], Score]] = {}
+Cells = dict[tuple[str, str], dict[tuple[str, str], Score]]  # by label and code, then by protocol and probe
+
+
+def leak_cells(scores: Iterable[Score], name_models: bool = False) -> tuple[Cells, list[tuple[str, str]]]:
+    """The probes' scores, and each protocol and probe that was run."""
+    cells: Cells = {}
     for score in sorted((s for s in scores if s.measure in PROBES), key=lambda s: s.measure.reads != "y"):
         source = f"{score.model}: {score.code}" if name_models and score.model != RAW else score.code
         cells.setdefault((score.measure.reads, source), {})[score.measure.protocol, score.measure.probe] = (
             score
         )
     kinds = dict.fromkeys((measure.protocol, measure.probe) for measure in PROBES)
-    used = [kind for kind in kinds if any(kind in line for line in cells.values())]
+    return cells, [kind for kind in kinds if any(kind in line for line in cells.values())]
+
+
+def leak_table(scores: Iterable[Score], name_models: bool = False) -> list[list[str]]:
+    """The header, then a line for each label and code. It is empty if no probe was run."""
+    cells, used = leak_cells(scores, name_models)
     lines = [
         [
             f"{reads} from {source}",

@@ -22,13 +22,8 @@ from studio.training.command import command_for
 from studio.training.presets import checked, overlaid, whole_preset
 from studio.training.run import Run
 
-_FREE_WHEN_TUNING = {
-    "dropout",
-    "scale",
-    "margin",
-    "control",
-    "lasting_d",
-}  # of the keys that describe a network
+# Of the keys that describe a network:
+_FREE_WHEN_TUNING = {"dropout", "scale", "margin", "control", "lasting_d"}
 
 
 def train(

@@ -206,3 +206,8 @@ def test_the_figure_of_the_leaks_tab_has_the_stored_probes(codes, view, flf):
 def test_the_figure_names_another_d_under_the_photo(codes, view):
     figure = draw(codes, replace(view, donors=(1, 0, 0), with_photo=True), None)
     assert "d from B" in [text.get_text() for text in figure.findobj(Text)]
+
+
+def test_the_leaks_tab_of_a_model_without_probes_still_gives_a_figure(codes, view, monkeypatch):
+    monkeypatch.setattr(codes.model, "report", {})
+    assert draw(codes, replace(view, showing="leaks"), None).caption.startswith("A mix decoded")

@@ -117,3 +117,11 @@ def test_a_thing_keeps_its_form_if_new_faces_give_none():
     labels = Labels({str(number): [] for number in range(9)})
     linear.fit_effects([heads], s, s[:, :0], labels, torch.arange(20) // 2)
     assert linear.texture_effects[3].equal(form) and not linear.texture_effects[0].equal(smile)
+
+
+def test_a_control_that_is_fine_tuned_on_few_faces_gets_effects(tiny_portrait, tmp_path):
+    plain = studio.train("flf", None, tmp_path / "a", settings=tiny_portrait | {"control": "plain"}, steps=1)
+    settings = tiny_portrait | {"control": "none", "confounders": [], "perceptual_weight": 0}
+    few = studio.open_collection("gallery").select(range(24))
+    tuned = studio.train("flf", few, tmp_path / "b", init=plain, settings=settings, steps=1)
+    assert tuned.encoder.network.linear.texture_effects.any()

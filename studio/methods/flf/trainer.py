@@ -128,7 +128,8 @@ class FlfTrainer(Trainer):
             network, batches := PortraitBatches(*given, self.progress), accelerator, self.notify
         )
         tuning = start is not None and start.s == self.s
-        if start and tuning and len(self.parts["train"]) < min(_FOR_EFFECTS, start.training["images"]):
+        few = start is not None and len(self.parts["train"]) < min(_FOR_EFFECTS, start.training["images"])
+        if start and start.decodes and tuning and few:  # A control has no effects to keep.
             self.notify(f"So few images would blur each attribute's effect, so those of {start.name} stay.")
         elif not self.resumes:
             fit_linear_model(network, batches, tuning, self.progress)

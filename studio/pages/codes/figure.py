@@ -20,8 +20,9 @@ def draw(controller: CodesController, view: CodesView, width: str | float | None
     mix = Mix(controller.model, view)
     if view.showing == "grid":
         return draw_grid(mix, inches(width or "single"))
-    if view.showing == "leaks" and mix.has_dsl:
-        return draw_leaks(mix.model, inches(width or "single"))
+    # Without probes, that tab's view gives the mix, so that a stored one still opens.
+    if view.showing == "leaks" and (leaks := draw_leaks(mix.model, inches(width or "single"))):
+        return leaks
     if view.showing == "traversals":
         among = f"up to {SAMPLE} images of {controller.workspace.collection.name}"
         return draw_traversals([mix], controller.dimensions, among, STEPS, inches(width or "single"))
