@@ -1,8 +1,9 @@
 """A file of codes as a model: an array per code, whose rows are matched to a collection's images."""
 
 import copy
+import logging
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
@@ -15,8 +16,10 @@ from studio.data.collection import Collection
 from studio.data.digests import array_digest
 from studio.data.disk_cache import key_of
 from studio.errors import StudioError, warn
-from studio.models.code_formats import NAMES, read_arrays
+from studio.models.code_formats import NAMES, Arrays, are_photos, read_arrays
 from studio.models.encoder import Codes, Encoder, ModelError, code_tables, rows_of
+
+_NAMED = 4  # arrays, in a refusal
 
 
 class CodeFile(Encoder):
@@ -26,7 +29,7 @@ class CodeFile(Encoder):
 
     def __init__(self, path: Path) -> None:
         self.name, self.source = path.name, str(path.expanduser().resolve())
-        self.arrays, self.keys = read_codes(path.expanduser())
+        self.arrays, self.keys, self.names_are_stated = read_codes(path.expanduser())
         self.code_sizes = {name: array.shape[1] for name, array in self.arrays.items()}
         self.matched: dict[str, int] = {}  # the row for each id that the file does not spell out
 
@@ -36,14 +39,22 @@ class CodeFile(Encoder):
         table, count, matched = collection.table, len(next(iter(self.arrays.values()))), copy.copy(self)
         if self.keys:
             matched.matched = self._by_ends(table)
+        if self.names_are_stated or matched.covers(table).any():
+            how = "name"
         elif count == len(table):
-            matched.matched = dict(zip(table["id"], range(count), strict=True))
+            matched.matched, how = dict(zip(table["id"], range(count), strict=True)), "their order alone"
+            if self.keys:
+                warn(f"No name in {self.name} fits an image of {collection.name}, so its rows go by order.")
         else:
             raise StudioError(
                 f"{self.name} does not say which image each row is, and has {count:,} rows for the "
                 f"{len(table):,} images of {collection.name}: give a row for each in the order of its table, "
                 "or add an 'id' or a 'path' array."
             )
+        sizes = ", ".join(f"{name} ({size:,} numbers)" for name, size in self.code_sizes.items())
+        logging.getLogger("studio").info(
+            "Read %s as the codes %s, with its rows matched to the images by %s.", self.name, sizes, how
+        )
         return matched
 
     def covers(self, table: pd.DataFrame) -> np.ndarray:
@@ -88,8 +99,19 @@ class CodeFile(Encoder):
             parts = _parts(path or name)
             ends = (parts[start:] for start in range(len(parts)))
             found[name] = next((row_of[end] for end in ends if end in row_of), -1)
+        if max(*found.values(), *exact.tolist()) < 0:
+            found = _from_elsewhere(list(found), row_of)
         claims = Counter([*found.values(), *exact.tolist()])
         return {name: row for name, row in found.items() if row >= 0 and claims[row] == 1}
+
+
+def _from_elsewhere(ids: list[str], row_of: dict[tuple[str, ...], int]) -> dict[str, int]:
+    """A path from another computer fits the image with whose whole id it ends."""
+    rows, wanted = defaultdict(set), set(map(_parts, ids))
+    for parts, row in row_of.items():
+        for end in wanted.intersection(parts[start:] for start in range(len(parts))):
+            rows[end].add(row)
+    return {name: min(fitting) for name in ids if len(fitting := rows[_parts(name)]) == 1}
 
 
 def _parts(path: str) -> tuple[str, ...]:
@@ -103,15 +125,20 @@ def write_codes(path: Path, codes: dict[str, np.ndarray], collection: Collection
         np.savez(file, **arrays)
 
 
-def read_codes(path: Path) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-    """The codes, and whichever of `id` and `path` the file has."""
-    arrays = read_arrays(path)
-    names = {name: _texts(arrays.pop(name)) for name in NAMES if name in arrays}
+def read_codes(path: Path) -> tuple[Arrays, Arrays, bool]:
+    """The codes; the rows' names, as `id` or `path`; and whether the file itself calls them that."""
+    arrays = {name: _flattened(array) for name, array in read_arrays(path).items()}
+    stated = {name: _texts(arrays.pop(name)) for name in NAMES if name in arrays}
     tables = {n: a for n, a in arrays.items() if a.ndim == 2 and a.shape[1] and a.dtype.kind in "fiu"}
+    names = stated or _unstated_names(arrays, {len(table) for table in tables.values()})
     count = len(next(iter((names or tables).values()), ()))
     if not (codes := {name: _in_range(table) for name, table in tables.items() if len(table) == count}):
         each = f"each of its {count} images" if names else "each image"
-        raise StudioError(f"{path} holds no codes: add an array of numbers with a row for {each}.")
+        held = ", ".join(f"{name} of shape {array.shape}" for name, array in list(arrays.items())[:_NAMED])
+        raise StudioError(
+            f"{path} holds no codes{f', only {held}' * bool(held)}: "
+            f"add an array of numbers with a row for {each}."
+        )
     if any(len(keys) > count for keys in names.values()):
         raise StudioError(f"{path} has more paths than ids: give one of each for every row.")
     if left_out := [name for name in arrays if name not in codes]:
@@ -125,7 +152,24 @@ def read_codes(path: Path) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]
                 f"The {name} code in {path} is all zeros in {len(zero):,} of its rows, such as "
                 f"{labels[zero[0]]}: such a code has a cosine of 0 with every other."
             )
-    return codes, names
+    return codes, names, bool(stated)
+
+
+def _flattened(array: np.ndarray) -> np.ndarray:
+    """Codes that were computed one by one, or pooled, often keep axes of one: (N, 1, D) or (N, D, 1, 1)."""
+    is_table = array.ndim > 2 and array.size and array[0].size == max(array.shape[1:])
+    return array.reshape(len(array), -1) if is_table else array
+
+
+def _unstated_names(arrays: Arrays, counts: set[int]) -> Arrays:
+    """Takes out the first array that gives each row a photo of its own, or is called ids."""
+    for name, array in arrays.items():
+        if array.ndim == 1 and array.dtype.kind in "US" and len(set(array)) == len(array) in counts:
+            if are_photos(_texts(array)):
+                return {"path": _texts(arrays.pop(name))}
+            if name.lower() in ("id", "ids"):
+                return {"id": _texts(arrays.pop(name))}
+    return {}
 
 
 def _texts(names: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import json
 import pickle
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -15,7 +15,9 @@ import pandas as pd
 import torch
 from safetensors import SafetensorError, safe_open
 
-from studio.errors import StudioError, check_size
+from studio.data.delimited import read_rows
+from studio.data.tables import names_photo
+from studio.errors import StudioError, check_size, warn
 
 MAX_BYTES = 16_000_000_000
 NAMES = ("id", "path")
@@ -24,6 +26,8 @@ _DAMAGE = (
     *(OSError, ValueError, TypeError, LookupError, EOFError, MemoryError, RuntimeError),
     *(BadZipFile, zlib.error, pickle.UnpicklingError, SafetensorError),
 )
+_FRACTION = re.compile(r"[+-]?(\d*[.,]\d+(e[+-]?\d+)?|\d+e[+-]\d+)", re.IGNORECASE)
+_PLAIN_LINE = re.compile(r"#.*\s*|(?!\t)([\s\d.e+-]|nan|inf)*", re.IGNORECASE)  # of the Projector's vectors
 Arrays = dict[str, np.ndarray]
 
 
@@ -41,6 +45,10 @@ def read_arrays(path: Path) -> Arrays:
         raise StudioError(f"{path} is missing, damaged or holds Python objects: {remedy}.") from error
     named = content if isinstance(content, Mapping) else {BARE: content}
     return {str(name): _array(value) for name, value in named.items()}
+
+
+def are_photos(names: Sequence[Any] | np.ndarray) -> bool:
+    return len(names) > 0 and all(isinstance(name, str) and names_photo(name) for name in names)
 
 
 def _array(value: Any) -> np.ndarray:
@@ -66,16 +74,40 @@ def _torch(path: Path) -> Any:
 def _safetensors(path: Path) -> Any:
     """The format holds no text, so names are JSON lists in its metadata."""
     with safe_open(path, "pt") as file:
-        names = {key: json.loads(text) for key, text in (file.metadata() or {}).items() if key in NAMES}
+        texts = (file.metadata() or {}).items()
+        names = {key: json.loads(text) for key, text in texts if key in NAMES or _lists_photos(text)}
         return names | {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (no dict)
 
 
+def _lists_photos(text: str) -> bool:
+    return text.startswith('["') and names_photo(text.removesuffix('"]'))
+
+
 def _parquet(path: Path) -> Any:
-    """A column of lists is a code. Without one, the columns of floats together are the code."""
     table = pd.read_parquet(path)
-    table = table.reset_index() if str(table.index.name).lower() in NAMES else table
+    named = str(table.index.name).lower() in NAMES or are_photos(table.index)
+    return _columns(table.reset_index() if named else table, path)
+
+
+def _delimited(path: Path) -> Any:
+    """A header holds no fractions, though pandas numbers its columns. A title above it is narrower."""
+    rows = [row.cells for row in read_rows(path)]
+    widths = list(map(len, rows))
+    top = widths.index(max(widths))
+    headed = not any(map(_FRACTION.fullmatch, rows[top]))
+    table = pd.DataFrame(rows[top + headed :], columns=rows[top] if headed else None, dtype="string")
+    for name in table:
+        if str(name).lower() not in NAMES and table[name].str.fullmatch(_FRACTION).any():
+            table[name] = table[name].str.replace(",", ".").replace("", "nan").astype(float)
+    return _columns(table.rename(columns={"": "the unnamed column"}), path)
+
+
+def _columns(table: pd.DataFrame, path: Path) -> Any:
+    """A column of lists is a code. Without one, the columns of floats together are the code."""
     lists = [name for name in table if len(table) and isinstance(table[name].iloc[0], np.ndarray)]
     floats = [] if lists else [name for name in table.select_dtypes("floating") if name not in NAMES]
+    if 0 < 2 * len(odd := [name for name in floats if not re.search(r"\d", str(name))]) < len(floats):
+        warn(f"The code in {path} includes the column {', '.join(odd)}: delete that if it is a label.")
     columns = {
         str(name).lower() if str(name).lower() in NAMES else name: table[name].tolist()
         for name in table.columns.drop(floats)
@@ -85,6 +117,9 @@ def _parquet(path: Path) -> Any:
 
 def _projector(path: Path) -> Any:
     """The vectors have no header. The metadata beside them has one only if it has several columns."""
+    with path.open(encoding="utf-8-sig") as file:
+        if not _PLAIN_LINE.fullmatch(file.readline()):
+            return _delimited(path)
     arrays: dict[str, Any] = {BARE: np.loadtxt(path, delimiter="\t", ndmin=2, encoding="utf-8-sig")}
     stems = [
         re.sub("(?i)tensors?|vectors?|vecs|embeddings?", word, path.stem) for word in ("metadata", "meta")
@@ -100,9 +135,10 @@ def _projector(path: Path) -> Any:
             )
         if not header and len(set(map(tuple, rows))) == len(rows):  # Labels repeat, and names do not.
             header = ["id"]
-        arrays |= {
-            name: [row[header.index(name)].strip() for row in rows] for name in NAMES if name in header
+        columns = {
+            name: ["".join(row[at : at + 1]).strip() for row in rows] for at, name in enumerate(header)
         }
+        arrays |= {name: cells for name, cells in columns.items() if name in NAMES or are_photos(cells)}
     return arrays
 
 
@@ -116,4 +152,8 @@ _FORMATS = {
     ".safetensors": (_safetensors, "save it again"),
     ".parquet": (_parquet, "save it again"),
     ".tsv": (_projector, "give the Projector's file of vectors, with only numbers and tabs in it"),
+    ".csv": (
+        _delimited,
+        "give a row for each image, and each column of the code a name of its own and only numbers",
+    ),
 }

@@ -10,7 +10,7 @@ import torch
 from studio.data.aligned_set import Squares
 from studio.data.aligning import Preprocessing
 from studio.data.collection import Collection
-from studio.errors import StudioError
+from studio.errors import StudioError, warn
 from studio.faces.face import Face
 from studio.faces.resample import resize
 from studio.models.encoder import Codes, Encoder, ModelError, code_tables, codes_to_decode, rows_of
@@ -138,8 +138,18 @@ def _as_pictures(images: np.ndarray, count: int, side: int, model: str) -> np.nd
     shares = images.dtype.kind in "fb" and images.size and -0.1 <= images.mean() <= 1.1
     if images.shape[::3] not in ((count, 1), (count, 3)) or not (shares or images.dtype == np.uint8):
         raise StudioError(
-            f"{model} decoded {count} codes to {images.dtype} of shape {shape}: give an image for each, "
-            "as uint8, or as floats from 0 to 1 with no NaN."
+            f"{model} decoded {count} codes to {images.dtype} of shape {shape}{_range_of(images)}: "
+            "give an image for each, as uint8, or as floats from 0 to 1 with no NaN."
+        )
+    if shares and (images < -0.25).mean() > 0.02:  # An unbounded decoder overshoots a little.
+        warn(
+            f"{model} decodes values far below 0, which are shown as black: "
+            "if they run from -1 to 1, return (images + 1) / 2."
         )
     images = (images.clip(0, 1) * 255.0).round().astype(np.uint8) if shares else images
     return np.stack([resize(each, side, side)[0] for each in images.repeat(3 // images.shape[3], axis=3)])
+
+
+def _range_of(images: np.ndarray) -> str:
+    numbers = images.size and images.dtype.kind in "fiu"
+    return f", from {images.min():.3g} to {images.max():.3g}" if numbers else ""

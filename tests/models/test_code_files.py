@@ -34,6 +34,25 @@ NAMED = {
     "columns.parquet": lambda path, ids, codes: (
         pd.DataFrame(codes, columns=list("abcde")).assign(Path=ids).to_parquet(path)
     ),
+    "filenames.npz": lambda path, ids, codes: np.savez(path, filenames=ids, z=codes),
+    "bytes.npz": lambda path, ids, codes: np.savez(path, files=[name.encode() for name in ids], z=codes),
+    "files.pt": lambda path, ids, codes: torch.save({"images": ids, "z": torch.tensor(codes)}, path),
+    "files.safetensors": lambda path, ids, codes: save_file(
+        {"z": torch.tensor(codes)}, path, {"files": json.dumps(ids)}
+    ),
+    "indexed.parquet": lambda path, ids, codes: pd.DataFrame(codes, ids, list("abcde")).to_parquet(path),
+    "named.tsv": lambda *given: as_tsv(*given, header="label\tFile name"),
+    "pandas.csv": lambda path, ids, codes: pd.DataFrame(codes).assign(Path=ids).to_csv(path, index=False),
+    "indexed.csv": lambda path, ids, codes: pd.DataFrame(codes, ids).to_csv(path),
+    "headless.csv": lambda path, ids, codes: pd.DataFrame(codes, ids).to_csv(path, header=False),
+    "excel.csv": lambda path, ids, codes: path.write_text(
+        "\ufeffMy codes\n\n" + pd.DataFrame(codes, ids).to_csv(sep=";", decimal=",", float_format="%g"),
+        "utf-8",
+    ),
+    "pandas.tsv": lambda path, ids, codes: pd.DataFrame(codes, ids).to_csv(path, sep="\t"),
+    "colab.npz": lambda path, ids, codes: np.savez(path, path=[f"/content/x/{n}" for n in ids], z=codes),
+    "one by one.npz": lambda path, ids, codes: np.savez(path, id=ids, z=codes[:, None]),
+    "pooled.npz": lambda path, ids, codes: np.savez(path, id=ids, z=codes[..., None, None]),
     "tensors.tsv": as_tsv,
     "vectors.tsv": lambda *given: as_tsv(*given, header="label\tpath"),
     "relative.npz": lambda path, ids, codes: np.savez(
@@ -44,6 +63,8 @@ IN_ORDER = {
     "a.npy": np.save,
     "a.pt": lambda path, codes: torch.save(torch.tensor(codes, requires_grad=True), path),
     "a.safetensors": lambda path, codes: save_file({"z": torch.tensor(codes).half()}, path),
+    "a.csv": lambda path, codes: np.savetxt(path, codes, delimiter=","),
+    "spaces.csv": np.savetxt,
     "a.tsv": lambda path, codes: np.savetxt(path, codes, delimiter="\t"),
 }
 
@@ -115,3 +136,32 @@ def test_cosines_do_not_depend_on_the_scale(scale, photos, tmp_path):
     found = studio.Explorer(tmp_path / "a.npy", photos).neighbours(0, k=5)["similarity"]
     cosines = CODES[1:] @ CODES[0] / np.linalg.norm(CODES[1:], axis=1) / np.linalg.norm(CODES[0])
     np.testing.assert_allclose(found, np.sort(cosines)[::-1], atol=1e-5)
+
+
+def test_names_that_fit_no_image_leave_the_order_to_decide_and_say_so(photos, tmp_path):
+    np.savez(tmp_path / "a.npz", files=[f"crop{n}.png" for n in range(6)], z=CODES)
+    with pytest.warns(UserWarning, match="its rows go by order"):
+        assert np.array_equal(codes_in(tmp_path / "a.npz", photos), CODES)
+
+
+def test_file_names_that_repeat_name_no_rows(photos, tmp_path):
+    np.savez(tmp_path / "a.npz", files=["1.jpg", "2.jpg"] * 3, z=CODES)
+    with pytest.warns(UserWarning, match="holds files, which is left out"):
+        assert np.array_equal(codes_in(tmp_path / "a.npz", photos), CODES)
+
+
+def test_another_computers_path_to_another_person_does_not_fit(photos, tmp_path):
+    np.savez(tmp_path / "a.npz", path=["/x/carl/1.jpg", "/x/ben/2.jpg"], z=CODES[:2])
+    assert studio.Explorer(tmp_path / "a.npz", photos).collection.table["id"].tolist() == ["ben/2.jpg"]
+
+
+def test_a_label_among_numbered_columns_is_named(photos, tmp_path):
+    pd.DataFrame(CODES).add_prefix("f").assign(age=31.5).to_parquet(tmp_path / "a.parquet")
+    with pytest.warns(UserWarning, match="includes the column age"):
+        codes_in(tmp_path / "a.parquet", photos)
+
+
+def test_a_refusal_names_what_the_file_holds(photos, tmp_path):
+    np.savez(tmp_path / "a.npz", tokens=np.ones((6, 4, 5)))
+    with pytest.raises(studio.StudioError, match=r"only tokens of shape \(6, 4, 5\)"):
+        codes_in(tmp_path / "a.npz", photos)

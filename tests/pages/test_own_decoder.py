@@ -136,3 +136,21 @@ def test_a_wrong_decoded_image_is_explained(sprites):
     (model := Bare()).decode = lambda z: z
     with pytest.raises(studio.StudioError, match="Bare decoded 1 codes to float32 of shape"):
         studio.widgets.Codes(model, sprites).result  # noqa: B018
+
+
+def test_a_decoder_that_runs_from_minus_one_is_not_clipped_in_silence(sprites):
+    class Tanh:
+        def __init__(self, dark_rows):
+            self.image = np.ones((32, 32))
+            self.image[:dark_rows] = -1
+
+        def encode(self, images):
+            return np.ones((len(images), 2))
+
+        def decode(self, codes):
+            return np.stack([self.image] * len(codes))
+
+    with pytest.warns(UserWarning, match="far below 0"):
+        studio.figures.draw("interpolation", Tanh(8), sprites)
+    with pytest.raises(studio.StudioError, match="from -1 to 1: give"):
+        studio.figures.draw("interpolation", Tanh(24), sprites)
