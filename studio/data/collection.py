@@ -141,6 +141,12 @@ def column(collection: Collection, name: str) -> pd.Series:
     return collection.table[column_name(name)]
 
 
+def label_name(collection: Collection, typed: str) -> str:
+    """A table's own column id, if it repeats, had to give way to the images' ids."""
+    name = column_name(typed)
+    return "given_id" if name == "id" and "given_id" in collection.table else name
+
+
 def default_target(collection: Collection) -> str | None:
     """The column that says who or what each image shows."""
     return next((name for name in TARGET_NAMES if name in collection.table), None)

@@ -85,12 +85,21 @@ def _workbook(path: Path) -> Iterator[tuple[int, Iterable[Any]]]:
 
     with ZipFile(path) as archive:
         check_size(path, sum(each.file_size for each in archive.infolist()), MAX_BYTES, "an unpacked table")
-    with closing(load_workbook(path, read_only=True, data_only=True)) as book:
-        for sheet in book.worksheets:
+        merges = any(b"mergeCell " in archive.read(name) for name in archive.namelist() if "sheets/" in name)
+    # The quick way of reading does not see merged cells.
+    with closing(load_workbook(path, read_only=not merges, data_only=True)) as book:
+        for sheet in () if merges else book.worksheets:
             sheet.reset_dimensions()  # Some programs state them wrongly, which would cut rows off.
         sheets = [sheet for sheet in book.worksheets if any(map(any, sheet.values))]
         if others := ", ".join(sheet.title for sheet in sheets[1:]):
             logging.getLogger("studio").warning("Only the first sheet of %s is read, not %s.", path, others)
+        tall = [each for each in sheets[0].merged_cells if each.size["rows"] > 1] if merges and sheets else []
+        if tall:
+            logging.getLogger("studio").warning(
+                "%s has cells that are merged down several rows, such as %s. Only the first row gets "
+                "their value: unmerge them, and fill in every row.",
+                *(path, max(tall, key=lambda each: each.size["rows"]).coord),
+            )
         yield from enumerate(sheets[0].values if sheets else (), start=1)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from studio.data.collection import Collection, column, column_name
+from studio.data.collection import Collection, column, column_name, label_name
 from studio.errors import StudioError
 
 MAX_VALUES = 200_000  # of one column; the largest public face sets have about 100,000 people
@@ -130,7 +130,7 @@ def column_list(typed: str | Sequence[str], collection: Collection) -> list[str]
     """Column names from a list, or from text with commas. A column's own name may hold a comma too."""
     if isinstance(typed, str):
         typed = [typed] if column_name(typed) in collection.table else typed.split(",")
-    names = list(dict.fromkeys(column_name(name) for name in typed if name.strip()))
+    names = list(dict.fromkeys(label_name(collection, name) for name in typed if name.strip()))
     for name in names:
         column(collection, name)
     return names

@@ -1,15 +1,14 @@
 """A table of paths and labels."""
 
 import re
-import unicodedata
-from functools import cache
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import pandas as pd
 
 from studio.data.collection import Collection, Origin, column_name
 from studio.data.delimited import NO, YES, Row, plain_number, read_rows
 from studio.data.joining import joined_to_photos
+from studio.data.photo_finder import PhotoFinder, found_in_subfolders
 from studio.data.splits import standard_splits
 from studio.data.tree import item_id, read_tree, suffix_of
 from studio.errors import StudioError
@@ -29,7 +28,7 @@ def read_table(path: Path, as_released: bool = False) -> Collection:
     left_out: LeftOut = []
     rows, root, layout = read_rows(path), path.absolute().parent, "a table of photos"
     if as_released or any(names_photo(cell) for row in rows for cell in row.cells):
-        cells = _listed_photos(rows, path, left_out, as_released)
+        cells = _listed_photos(rows, path, left_out, as_released, in_subfolders=not as_released)
     else:
         cells = joined_to_photos(_cells_without_paths(rows, path, left_out), read_tree(root), path, left_out)
         layout = "a table of ids that name photos"
@@ -68,7 +67,9 @@ def names_photo(cell: str) -> bool:
     return suffix_of(cell) in SUFFIXES
 
 
-def _listed_photos(rows: list[Row], path: Path, left_out: LeftOut, as_released: bool) -> pd.DataFrame:
+def _listed_photos(
+    rows: list[Row], path: Path, left_out: LeftOut, as_released: bool, in_subfolders: bool = False
+) -> pd.DataFrame:
     suffixes = FIRST_SUFFIXES if as_released else SUFFIXES
     photos = (
         (i, j)
@@ -94,8 +95,10 @@ def _listed_photos(rows: list[Row], path: Path, left_out: LeftOut, as_released: 
                 "or delete the row if it holds units or totals."
             )
     header[where] = "path"
-    table, finder = _cells(header, body, path, left_out), _PhotoFinder(path.absolute().parent)
+    table, finder = _cells(header, body, path, left_out), PhotoFinder(path.absolute().parent)
     files = [finder.find(text) for text in table["path"]]
+    if in_subfolders and not any(file.is_file() for file in files):
+        files = found_in_subfolders(table["path"].tolist(), files, path)
     if not any(file.is_file() for file in files):
         raise StudioError(
             f"No photo that {path} lists exists (the first is {files[0]}): "
@@ -192,38 +195,3 @@ def _numbers(cells: pd.Series) -> pd.Series:
     cells = cells.mask(grouped, cells.str.replace(thousands, "", regex=True))
     unclear = grouped & cells.str.contains(",", regex=False, na=False) & (comma == point)
     return pd.to_numeric(cells.mask(unclear).str.replace(",", "."), errors="coerce")
-
-
-class _PhotoFinder:
-    """Finds files named on another system: backslashes, a drive, other letter case or accent forms."""
-
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self._listing = cache(self._list)
-
-    def find(self, text: str) -> Path:
-        plain = self.root / text.replace("\\", "/")
-        if plain.is_file():
-            return plain
-        typed = PureWindowsPath(text)
-        # A full path from another computer can match here only by its last parts.
-        starts = range(1, len(typed.parts)) if typed.anchor else [0]
-        return next(filter(None, (self._follow(typed.parts[start:]) for start in starts)), plain)
-
-    def _follow(self, parts: tuple[str, ...]) -> Path | None:
-        here = self.root
-        for part in parts:
-            matches = (
-                [here / part] if (here / part).exists() else self._listing(here).get(part.casefold(), [])
-            )
-            if len(matches) != 1:
-                return None
-            here = matches[0]
-        return here
-
-    @staticmethod
-    def _list(folder: Path) -> dict[str, list[Path]]:
-        listing: dict[str, list[Path]] = {}
-        for path in folder.glob("*"):
-            listing.setdefault(unicodedata.normalize("NFC", path.name).casefold(), []).append(path)
-        return listing

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from studio.data.collection import default_target
+from studio.data.collection import default_target, label_name
 from studio.data.opening import CollectionSource
 from studio.errors import StudioError
 from studio.loop.hardware import hardware_notes, start_accelerator
@@ -75,6 +75,8 @@ def train(
     # A key that was added to the presets after the run began does not apply to it.
     values = {key: value for key, value in values.items() if not before or key in before["preset"]}
     chosen = settings_type(**_merged(values, changes, before, start))
+    if isinstance(target, str) and (before or {}).get("target") != "id":  # A stored run keeps its labels.
+        target = label_name(collection, target)
     trainer = trainer_type(collection, chosen, target or (before or {}).get("target"))
     if "target" not in vars(chosen) and trainer.target != [default_target(collection)]:
         changes["target"] = trainer.target

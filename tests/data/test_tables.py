@@ -135,3 +135,24 @@ def test_labels_with_leading_zeros_stay_as_they_are_written(album):
         ["010", 30],
     ]
     assert read_table(table, as_released=True).table["agent"].tolist() == [7, 10]
+
+
+def test_names_are_found_in_the_folders_beside_the_table(album):
+    table = album.parent / "labels.csv"
+    table.write_text("path,age\nANNA\\1.jpg,3\nben/2.jpg,4\n")
+    assert studio.open_collection(table).table["id"].tolist() == ["album/anna/1.jpg", "album/ben/2.jpg"]
+    table.write_text("path,age\n1.jpg,3\n")
+    with pytest.raises(studio.StudioError, match="fits both album/"):
+        studio.open_collection(table)
+
+
+def test_cells_merged_down_rows_are_named_and_a_merged_title_is_not(album, caplog):
+    rows = pd.DataFrame({"person": "Anna", "path": ["anna/1.jpg", "anna/2.jpg"], "age": 3})
+    with pd.ExcelWriter(album / "titled.xlsx") as book:
+        rows.to_excel(book, index=False, startrow=1)
+        book.book.active.merge_cells("A1:C1")
+    assert studio.open_collection(album / "titled.xlsx").table["person"].tolist() == ["Anna"] * 2
+    assert "merged" not in caplog.text
+    rows.set_index(["person", "path"]).to_excel(album / "labels.xlsx")
+    studio.open_collection(album / "labels.xlsx")
+    assert "merged down several rows, such as A2:A3" in caplog.text

@@ -49,10 +49,12 @@ class DagTrainer(Trainer):
         self.settings, self.preprocessing = settings, Preprocessing(settings.align, settings.size)
         self.pretrained = settings.pretrained
         if not (person := target or default_target(collection)):
-            raise StudioError(
-                f"{collection.name} does not say who each photo shows: use a folder per person, "
-                "or a CSV with a person column, or name the column with --target."
+            remedy = (
+                "use a folder per person, or a CSV with a person column, or name the column with --target"
             )
+            if collection.origin.layout == "CelebA":
+                remedy = "put its authors' identity_CelebA.txt, which Kaggle's copy lacks, beside its lists"
+            raise StudioError(f"{collection.name} does not say who each photo shows: {remedy}.")
         self.target = [column(collection, str(person)).name]
 
     def split(self, data: AlignedSet, notify: Callable[[str], None]) -> None:
