@@ -18,11 +18,14 @@ from studio.evaluation.measures.attributes import PAPER_EPOCHS
 from studio.evaluation.pairs_file import read_pairs
 from studio.evaluation.results import Results
 from studio.evaluation.stray_labels import with_known_labels
+from studio.models.catalogue import with_runs_listed
 from studio.models.opening import ModelSource, open_encoders
 from studio.models.scores import Score
 from studio.progress import Progress, silent
 
 _FEW_PEOPLE = 10
+_VAGUE = ("label", "class")  # Such a column may hold a mood, say, and not the person.
+_OF_PEOPLE = {"verification", "identification"}
 
 
 def evaluate(
@@ -75,7 +78,7 @@ def score_models(
 ) -> Results:
     """As `evaluate`, with scores that keep their fields."""
     asked = named_measures(measures)
-    encoders = open_encoders(models, device)
+    encoders = open_encoders(with_runs_listed(models), device)
     collection = with_known_labels(collection_to_score(data, encoders), encoders, notify)
     encoders = [encoder.matched_to(collection) for encoder in encoders]
     if ensemble and len(encoders) < 2:
@@ -120,6 +123,11 @@ def score_models(
         notify,
         factors=factors,
     )
+    if context.person_column in _VAGUE and not (target or pairs_file) and _OF_PEOPLE.intersection(wanted):
+        count = len(set(context.people) - {-1})
+        notify(
+            f"The column {context.person_column} is taken to say who each image shows ({count:,} different)."
+        )
     if (
         splits is not None
         and context.people_are_unseen

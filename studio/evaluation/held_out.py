@@ -119,6 +119,14 @@ def cautions(
     training = np.any([splits.isin(["train"]) for splits in known], axis=0)
     if seen := (table["id"].isin(scored.table["id"]) & training).sum():
         yield f"{seen:,} of them are training images, which flatter a model that has seen them."
+    for model in ours:
+        if alike := _named_as_trained(collection, scored, model):
+            yield (
+                f"{alike:,} of them have the file names of images that {model.name} was trained on, under "
+                "other labels. If they are the same photos, they flatter it."
+            )
+        if (done := model.training["steps_done"]) < (steps := model.training["settings"]["steps"]):
+            yield f"{model.name} is unfinished: it has had {done:,} of its {steps:,} steps."
     if recorded is not None and not {"split", FLF_SPLIT} & set(table) and split != "all":
         if unlisted := (recorded == "").sum():
             yield f"Images of people whom no run lists are left out: {unlisted:,} (--split all has them)."
@@ -127,3 +135,18 @@ def cautions(
             yield "The runs held out different people, so only those whom all held out are scored."
     if not known and len(ours) < len(encoders):
         yield "Nothing says which images the models were trained on: a `split` column would."
+
+
+def _named_as_trained(collection: Collection, scored: Collection, model: Encoder) -> int:
+    """For a run whose labels fit no image here. A name such as 1.jpg counts only with its folder."""
+    record = read_split(model.folder)
+    if not record or recorded_splits(collection, [model]) is not None:
+        return 0
+    trained = [*record.get("train", {}), *record.get(INHERITED, {})]
+    depth = 1 if len({_ending(name, 1) for name in trained}) == len(set(trained)) else 2
+    known = {_ending(name, depth) for name in trained if "." in name}  # An array's rows are only numbered.
+    return sum(_ending(name, depth) in known for name in scored.table["id"])
+
+
+def _ending(image: str, depth: int) -> tuple[str, ...]:
+    return PurePosixPath(image.casefold()).parts[-depth:]

@@ -14,7 +14,8 @@ from studio.errors import StudioError
 from studio.faces.face import Face
 from studio.figures.catalogue import FIGURES, Entry, checked_options, figure_named
 from studio.figures.context import FigureContext
-from studio.models.catalogue import runs_in
+from studio.models.catalogue import read_split, with_runs_listed
+from studio.models.encoder import Encoder
 from studio.pages.table import reopen
 from studio.printing.figure import PrintFigure, inches, print_style
 from studio.printing.inputs import Inputs, view_beside
@@ -22,6 +23,7 @@ from studio.printing.saving import Printable, attach_view, save
 from studio.printing.table import PrintTable
 from studio.progress import Progress
 from studio.workspace.photo import Photo
+from studio.workspace.samples import is_gallery
 from studio.workspace.saved_view import SavedView
 from studio.workspace.workspace import Workspace
 
@@ -48,11 +50,7 @@ class Builder:
     _score_cache: dict = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        """A folder of runs stands for all the runs in it."""
-        if self.models and not isinstance(self.models, Mapping):
-            given = self.models if isinstance(self.models, list | tuple) else [self.models]
-            runs = [(isinstance(each, str | os.PathLike) and runs_in(Path(each))) or [each] for each in given]
-            self.models = [run for some in runs for run in some]
+        self.models = with_runs_listed(self.models)
 
     def workspace(self) -> Workspace:
         return Workspace(self.models, self.data, self.device)
@@ -98,6 +96,8 @@ class Builder:
         )
         named = [options.get("pairs"), *options.get("images", [])]  # Building puts photos in their place.
         paths = [each.name if isinstance(each, Face) else each for each in named]
+        if self.data is None and among is None and entry.reads_images and is_gallery(workspace.collection):
+            self._name_own_data(context.encoders)
         with print_style():
             result = entry.build(context)
         if isinstance(result, PrintFigure):
@@ -111,6 +111,14 @@ class Builder:
         view = SavedView("", options, workspace.sources(models), collection, tuple(photos))
         attach_view(result, view, name=name, width=width, seed=seed)
         return result
+
+    def _name_own_data(self, encoders: list[Encoder]) -> None:
+        """Whoever names a run of their own, and no data, may expect the run's."""
+        runs = [each for each in encoders if each.training and read_split(each.folder)]
+        if own := next((each.training["data"] for each in runs if each.training["data"] != "gallery"), None):
+            self.notify(
+                f"This is drawn from the built-in gallery, and not from {own}: give that with --data."
+            )
 
     def _rebuild(self, saved: SavedView, given: Mapping[str, Any]) -> Printable:
         workspace = Workspace.of_view(saved, self.models, self.data, self.device)
@@ -196,7 +204,8 @@ def save_every_figure(builder: Builder, folder: Path, dpi: float | None) -> dict
             continue
         for suffix in result.suffixes:
             save(result, folder / f"{name}{suffix}", dpi, with_view=suffix == result.suffixes[0])
-        builder.notify(f"Made {name}.")
+        advice = result.advice if isinstance(result, PrintFigure) else ()
+        builder.notify(" ".join([f"Made {name}.", *advice]))
         sections.append(_section(name, result))
     reasons = "".join(f"<li><b>{name}</b>. {escape(reason)}</li>" for name, reason in skipped.items())
     title = escape(f"Figures of {workspace.collection.name}")

@@ -88,7 +88,7 @@ def _images(count: int) -> dict[str, Any]:
     return {"images": [], "count": count}
 
 
-_PAIRS = {"split": "", "pairs": "", "flip": False}
+_PAIRS = {"split": "", "pairs": "", "flip": False, "target": []}
 _LABELS = {"split": "", "target": [], "attributes": []}
 _MAP = {"method": "umap", "n_neighbors": 15, "min_dist": 0.1, "perplexity": 30.0}
 FIGURES = {

@@ -15,7 +15,7 @@ from studio.versioned import read_versioned
 VERSION = 1
 CONFIG, WEIGHTS, CARD, SPLIT = "config.json", "model.safetensors", "README.md", "split.json"
 INHERITED = "inherited"  # in a split file: what the models that this one was tuned from trained on
-CODE_SUFFIXES = (".npz", ".npy", ".pt", ".pth", ".safetensors", ".parquet", ".tsv")
+CODE_SUFFIXES = (".npz", ".npy", ".pt", ".pth", ".safetensors", ".parquet", ".tsv", ".csv")
 IN_PYTHON_FILE = re.compile(r"(.+\.py):([\w.]+)", re.IGNORECASE)
 
 
@@ -63,7 +63,9 @@ def find_checkpoint(source: str | os.PathLike[str]) -> tuple[str, Path]:
     if is_foreign(source):
         raise StudioError(f"{source} was not trained by the studio: give a checkpoint or run folder here.")
     other = "Name a Hugging Face model as hf:NAME, and your own as FILE.py:NAME."
-    if path.suffix.lower() == ".py":
+    if path.is_file() and path.suffix.lower() not in (".py", *CODE_SUFFIXES):
+        other = f"If it holds codes, save them as {', '.join(CODE_SUFFIXES)}."
+    elif path.suffix.lower() == ".py":
         other = f"Name a class in that file, as {source}:NAME."
     elif str(source).startswith("timm/"):
         other = "For a model of timm, write a class with `encode`, and name it as FILE.py:NAME."
@@ -76,7 +78,18 @@ def find_checkpoint(source: str | os.PathLike[str]) -> tuple[str, Path]:
 
 def runs_in(folder: Path) -> list[Path]:
     """The runs that have saved a model, if this is a folder of runs such as a sweep."""
-    return sorted(config.parent.parent for config in folder.expanduser().glob(f"*/model/{CONFIG}"))
+    folder = folder.expanduser()
+    is_model = (folder / CONFIG).is_file() or (folder / "model" / CONFIG).is_file()
+    return [] if is_model else sorted(config.parent.parent for config in folder.glob(f"*/model/{CONFIG}"))
+
+
+def with_runs_listed(models: Any) -> Any:
+    """One model or a list of them, as a list in which a folder of runs stands for all its runs."""
+    if not models or isinstance(models, Mapping):
+        return models
+    given = models if isinstance(models, list | tuple) else [models]
+    runs = [(isinstance(each, str | os.PathLike) and runs_in(Path(each))) or [each] for each in given]
+    return [run for some in runs for run in some]
 
 
 def read_config(folder: Path) -> dict[str, Any]:

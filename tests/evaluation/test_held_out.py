@@ -48,3 +48,36 @@ def test_what_the_parent_of_a_fine_tuned_model_saw_counts_as_training(tiny_run, 
     either = len(splits[0]["train"] | splits[1]["train"])
     assert either > 104
     assert f"{either} of them are training images" in scored(tmp_path, None, split="all")[1]
+
+
+def test_training_photos_under_other_labels_get_a_warning(tiny_run, table, tmp_path):
+    table.assign(person="x" + table["person"], split="test").to_csv(tmp_path / "labels.csv", index=False)
+    assert "104 of them have the file names of images" in scored(tiny_run, tmp_path / "labels.csv")[1]
+    assert "file names" not in scored(tiny_run, None, split="all")[1]
+
+
+def test_a_folder_of_runs_is_scored_and_an_unfinished_one_is_named(tiny_run, tmp_path):
+    for name in ("done", "stopped"):
+        shutil.copytree(tiny_run, tmp_path / name)
+    config = json.loads((path := tmp_path / "stopped/model/config.json").read_text())
+    config["training"]["settings"]["steps"] = 9000
+    path.write_text(json.dumps(config))
+    notes = scored(tmp_path, None)[1]
+    assert "stopped is unfinished" in notes and "of its 9,000 steps" in notes and "done is" not in notes
+
+
+def test_a_column_called_id_can_name_the_person(tiny, table, tmp_path):
+    table[["path"]].assign(ID=table["person"]).to_csv(data := tmp_path / "labels.csv", index=False)
+    model = studio.train("dag", data, tmp_path / "run", settings=tiny, steps=1, target="ID")
+    studio.train("dag", data, tmp_path / "run", steps=2, resume=True, target="ID")
+    assert scored(model, data)[0] == 12
+    assert scored("dag-faces", data, target="ID")[0] == 128
+
+
+def test_a_column_of_moods_that_is_taken_for_the_person_is_named(table, tmp_path):
+    rows = table[["path"]].assign(who=table["person"], label=table["expression"])
+    rows.to_csv(data := tmp_path / "labels.csv", index=False)
+    caption = studio.figures.table("verification", "dag-faces", data).caption
+    assert "The column label is taken to say who each image shows (2 different)" in caption
+    caption = studio.figures.table("verification", "dag-faces", data, target="who").caption
+    assert "on 128 pairs" in caption and "column" not in caption
