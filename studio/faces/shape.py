@@ -1,5 +1,6 @@
 """Geometry of landmark sets: `(K, 2)` floats, `(x, y)`, with whole numbers at pixel centres."""
 
+import cv2
 import numpy as np
 
 from studio.errors import StudioError
@@ -48,7 +49,7 @@ def transform(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 
 def invert(matrix: np.ndarray) -> np.ndarray:
-    return np.linalg.inv(np.vstack([matrix, (0, 0, 1)]))[:2]
+    return cv2.invertAffineTransform(np.asarray(matrix, float))
 
 
 def similarity_factor(points: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -66,6 +66,8 @@ def attribute_strips(context: FigureContext) -> PrintFigure:
             range(len(names) - 1, len(rows), len(names)),
         )
         figure = picture_grid(context.width, rows, headings, labels * len(mix.images), {0}, between)
+    if model.recipe.get("portrait") and not on_photo and any("\u2020" in label for label in labels):
+        remarks["Edits are clearer on the photo itself: try --set on_photo=true."] = None
     figure.remarks = tuple(remarks)
     setting = (
         f"the attribute above set to {values[0]:g}" if across else "one attribute of s set to the value above"

@@ -12,7 +12,7 @@ from studio.figures.context import FigureContext
 from studio.figures.scoring import label_options
 from studio.pages.map.figure import draw_maps
 from studio.pages.map.maps import Maps
-from studio.pages.map.view import NO_COLOUR, MapView, Side
+from studio.pages.map.view import NO_COLOUR, MapView, Side, Thumbnails
 from studio.printing.figure import PrintFigure
 from studio.workspace.workspace import Workspace
 
@@ -44,8 +44,10 @@ def tsne(context: FigureContext) -> PrintFigure:
     workspace = Workspace(context.encoders, collection.select(rows))
     code = workspace.encoded(0, context.progress).code_named(options["code"] or None)
     settings = MapSettings("tsne", context.seed, perplexity=options["perplexity"])
-    maps = Maps(workspace, MapView((Side(0, PIXELS), Side(0, code)), settings, thumbnails="never"))
     labels = label_options(context)
     colours = [*labels["target"][:1], *labels["attributes"][:1]] or [NO_COLOUR]
+    # Points of one colour would say nothing.
+    thumbnails: Thumbnails = "always" if colours == [NO_COLOUR] else "never"
+    maps = Maps(workspace, MapView((Side(0, PIXELS), Side(0, code)), settings, thumbnails=thumbnails))
     figure = draw_maps(maps, colours, context.width, context.progress)
     return figure.with_caption(f"{figure.caption} Split: {split}.", **figure.numbers)

@@ -1,10 +1,14 @@
 """Figures of warped faces: DAG's Figure 2, every appearance with every geometry, and morph continua."""
 
+from itertools import combinations
+
+import cv2
 import numpy as np
 
 from studio.data.collection import class_numbers, default_target
 from studio.data.preprocess import preprocess
 from studio.errors import StudioError
+from studio.faces.measures import poses_differ
 from studio.faces.resample import cut
 from studio.faces.shape import fit_similarity
 from studio.faces.shape_model import KEEPABLE
@@ -49,19 +53,25 @@ def pairs(context: FigureContext) -> PrintFigure:
         donor = photo_at(candidates, int(np.nanargmin(distances))).portrait
         warped, (height, width) = swap_geometry(donor.small, face.small), face.picture.shape[:2]
         frame = fit_similarity(warped.landmarks, face.picture_landmarks)
-        matched = cut(warped.image, frame, max(height, width))[:height, :width]
+        matched = _shown(warped.image, frame, max(height, width))[:height, :width]
         columns.append([Cell(face.picture, frame=INPUT), Cell(matched), Cell(donor.picture)])
         numbers.append(
             {"face": photo.name, "donor": donor.whole.name, "phi": shape_distance(face.small, donor.small)}
         )
-    rows = list(zip(*columns, strict=True))
+    rows, other = list(zip(*columns, strict=True)), "person" if target else "photo"
     return picture_grid(context.width, rows, labels=["Face", "Same\nshape", "Its\nsource"]).with_caption(
-        "Geometrically identical pairs. Each face (top) is above another person warped to its "
+        f"Geometrically identical pairs. Each face (top) is above another {other} warped to its "
         "landmarks (middle). "
-        f"That person (bottom) is the nearest in shape of {len(candidates)} candidates from "
+        f"That {other} (bottom) is the nearest in shape of {len(candidates)} candidates from "
         f"{collection.name}.",
         pairs=numbers,
     )
+
+
+def _shown(image: np.ndarray, matrix: np.ndarray, size: int) -> np.ndarray:
+    """White where the photo has ended, as its repeated edge would look like streaks."""
+    inside = cv2.warpAffine(np.ones(image.shape[:2], np.float32), matrix, (size, size))[..., None]
+    return (255 - inside * (255 - cut(image, matrix, size))).round().astype(np.uint8)
 
 
 def swap_matrix(context: FigureContext) -> PrintFigure:
@@ -79,6 +89,10 @@ def swap_matrix(context: FigureContext) -> PrintFigure:
     figure = picture_grid(
         context.width, rows, [heading], gaps={0}, row_gaps={0}, side_label="Appearance from"
     )
+    if "pose" not in keep and any(poses_differ(a.face, b.face) for a, b in combinations(photos, 2)):
+        figure.remarks = (
+            "The heads are posed differently, so some look bent: add --set keep=pose,expression.",
+        )
     return figure.with_caption(
         f"Each row's photo, warped to the landmarks of each column's face (amount {amount:g})"
         f"{_keeping(keep)}.",
