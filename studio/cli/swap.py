@@ -29,7 +29,7 @@ def swap(
     """Give the face in one photo the shape of the face in another."""
     from studio.atomic import check_no_input
     from studio.faces.face import SUPPLIED, landmarks_beside, load_face
-    from studio.faces.measures import KEEP_HINT, poses_differ, shape_difference
+    from studio.faces.measures import KEEP_HINT, before_and_after, poses_differ
     from studio.faces.photo import check_savable
     from studio.faces.shape import LANDMARK_COUNT
     from studio.faces.swap import checked_keep, shape_distance, swap_geometry
@@ -51,7 +51,7 @@ def swap(
     before, after = shape_distance(face, donor), shape_distance(result, donor)
     say(f"Wrote {out}. Shape distance to {geometry}: {before:.3f} before, {after:.3f} after.")
     if len(face.landmarks) == LANDMARK_COUNT:
-        old, new = shape_difference(face, donor), shape_difference(result, donor)
+        ((old, new),) = before_and_after([(face, result, donor)])
         say(
             f"Own shape: {old.own_shape:.3f} to {new.own_shape:.3f}. Pose: {old.pose:.0f} to {new.pose:.0f} "
             f"degrees. Expression: {old.expression:.3f} to {new.expression:.3f}."

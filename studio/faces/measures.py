@@ -1,6 +1,7 @@
 """Numbers that describe faces' own shape, pose and expression apart, for readouts and for colouring maps."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -24,26 +25,22 @@ class ShapeDifference(NamedTuple):
     expression: float  # phi, between the mean face with each one's expression
 
 
-def shape_difference(face: Face, other: Face) -> ShapeDifference:
-    return shape_differences([(face, other)])[0]
-
-
-def shape_differences(pairs: Sequence[tuple[Face, Face]]) -> list[ShapeDifference]:
-    """Several pairs take hardly longer than one."""
-    faces = [face for pair in pairs for face in pair]
-    for each in faces:
+def before_and_after(swaps: Sequence[tuple[Face, Face, Face]]) -> list[tuple[ShapeDifference, ...]]:
+    """For each face, result and donor: how far the first two are from the donor."""
+    for each in chain(*swaps):
         require_68_points(each.landmarks, "Telling own shape from pose and expression", each.name)
-    model, landmarks = shape_model(), np.stack([each.landmarks for each in faces])
-    _, pose, expression = model.split(landmarks)
-    own, expressive = model.own_shape(landmarks), model.mean_face_with(expression)
-    return [
-        ShapeDifference(
-            phi(own[row], own[row + 1]),
-            float(np.linalg.norm(pose[row, :2] - pose[row + 1, :2])),
-            phi(expressive[row], expressive[row + 1]),
-        )
-        for row in range(0, len(faces), 2)
-    ]
+    model, shapes = shape_model(), np.array([[each.landmarks for each in swap] for swap in swaps])
+    # One call for all takes hardly longer than one for a single face.
+    faces = shapes.reshape(-1, LANDMARK_COUNT, 2)
+    _, pose, expression = model.split(faces)
+    own = model.own_shape_of_swaps(faces, *(shapes[:, part].repeat(3, axis=0) for part in (0, 2)))
+    expressive = model.mean_face_with(expression)
+
+    def between(row: int, other: int) -> ShapeDifference:
+        turn = float(np.linalg.norm(pose[row, :2] - pose[other, :2]))
+        return ShapeDifference(phi(own[row], own[other]), turn, phi(expressive[row], expressive[other]))
+
+    return [(between(row, row + 2), between(row + 1, row + 2)) for row in range(0, len(faces), 3)]
 
 
 def poses_differ(face: Face, other: Face) -> bool:

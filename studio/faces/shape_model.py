@@ -102,8 +102,17 @@ class ShapeModel:
 
     def own_shape(self, landmarks: np.ndarray) -> np.ndarray:
         """`(N, 68, 2)`: each face from the front with no expression, centred on 0, with a spread near 1."""
-        own = np.tensordot(self._swapped_components(self.pose.fit(landmarks)), self.own_basis, 1)
-        return self.mean_face_with(np.zeros((1, len(EXPRESSION_NAMES)))) + own[..., :2]
+        return self._face_with(self._swapped_components(self.pose.fit(landmarks)))
+
+    def own_shape_of_swaps(self, results: np.ndarray, faces: np.ndarray, donors: np.ndarray) -> np.ndarray:
+        """As `own_shape`. A caricature leaves the range of real faces on purpose, and is not held inside it.
+
+        So each result is believed as far as its face and its donor both are.
+        """
+        raw, *sources = (self.pose.fit(each).frontal @ self.own_weights for each in (results, faces, donors))
+        trust = np.maximum(_trust(raw), np.minimum(*map(_trust, sources)))
+        limit = _MAX_COMPONENT + trust * (np.abs(raw) - np.abs(sources).max(axis=0)).clip(min=0)
+        return self._face_with((trust * raw).clip(-limit, limit) * self._swapped_shares)
 
     def trust(self, landmarks: np.ndarray) -> np.ndarray:
         """`(N,)`: the share of each face's own shape that is believed; 1 inside the range of real faces."""
@@ -161,7 +170,15 @@ class ShapeModel:
         return (_trust(components) * components).clip(-_MAX_COMPONENT, _MAX_COMPONENT)
 
     def _swapped_components(self, fit: PoseFit) -> np.ndarray:
-        return self._own_components(fit) * (self.reliability / _RELIABLE).clip(max=1)
+        return self._own_components(fit) * self._swapped_shares
+
+    @property
+    def _swapped_shares(self) -> np.ndarray:
+        return (self.reliability / _RELIABLE).clip(max=1)
+
+    def _face_with(self, components: np.ndarray) -> np.ndarray:
+        own = np.tensordot(components, self.own_basis, 1)
+        return self.mean_face_with(np.zeros((1, len(EXPRESSION_NAMES)))) + own[..., :2]
 
     def save(self, path: Path) -> None:
         arrays = {name: array for name, array in {**vars(self), **vars(self.pose)}.items() if name != "pose"}

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from studio.faces.face import Face
-from studio.faces.swap import MAX_AMOUNT, MIN_AMOUNT, checked_keep
+from studio.faces.swap import MAX_AMOUNT, MIN_AMOUNT, checked_keep, checked_regions
 from studio.pages.swap.controller import SwapController
 from studio.pages.swap.preview import swapped
 from studio.pages.swap.view import SETTINGS, SLOTS, SwapView
@@ -44,4 +44,6 @@ class Swap(PageWidget):
     def _with_trait(self, view: SwapView, name: str, value: Any) -> Any:
         if name in SLOTS:
             return self._controller.set_photo(view, name, self._controller.photo_named(value))
-        return self._controller.set(view, name, checked_keep(value) if name == "keep" else value)
+        if name == "keep" or (name == "regions" and (value is None or isinstance(value, str))):
+            value = checked_keep(value) if name == "keep" else checked_regions(value)
+        return self._controller.set(view, name, value)

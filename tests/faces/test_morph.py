@@ -1,6 +1,7 @@
 import json
 import tracemalloc
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -11,8 +12,12 @@ from PIL import Image
 
 import studio
 from studio.data.gallery import GALLERY_DIR
-from studio.faces.measures import MEASURE_NAMES, face_measures, poses_differ, shape_difference
+from studio.faces.measures import MEASURE_NAMES, before_and_after, face_measures, poses_differ
 from studio.faces.shape import fitted_onto, phi, transform
+
+
+def shape_difference(face, other):
+    return before_and_after([(face, face, other)])[0][0]
 
 
 def gallery(expression, count):
@@ -267,3 +272,11 @@ def test_a_saved_png_records_how_it_was_made(face, donor, tmp_path):
     studio.morph(face, donor, 0.25, 1, keep="pose").save(tmp_path / "a.png")
     recorded = json.loads(Image.open(tmp_path / "a.png").text["Morph"])
     assert (recorded["geometry"], recorded["appearance"], recorded["keep"]) == (0.25, 1, ["pose"])
+
+
+@pytest.mark.parametrize("amount", [-1, -0.5, 0.5, 2])
+def test_the_distance_in_own_shape_follows_the_amount_past_the_range_of_real_faces(amount):
+    faces = [studio.load_face(GALLERY_DIR / f"{number:02}-neutral.jpg") for number in range(1, 9)]
+    swaps = [(a, studio.swap_geometry(a, b, amount, keep="pose,expression"), b) for a, b in pairwise(faces)]
+    ratios = [after.own_shape / before.own_shape for before, after in before_and_after(swaps)]
+    assert np.median(ratios) == pytest.approx(abs(1 - amount), abs=0.1)

@@ -24,7 +24,7 @@ def draw(controller: SwapController, view: SwapView, width: str | float | None) 
     ]
     regions = ", ".join(view.regions) or "nothing"
     taken = view.shape_taken if len(view.regions) == len(REGIONS) else regions
-    share = f"{view.amount:.0%} of " * (view.amount != 1)
+    share = view.share_taken and f"{view.share_taken}of "
 
     def title(own: str, donor: str) -> str:
         appearance = f"{own}'s appearance,"

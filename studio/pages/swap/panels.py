@@ -81,7 +81,7 @@ def _note(text: str, offer: str, *action: str) -> str:
 
 
 def _result(view: SwapView, shown: Preview, model: Encoder | None, own: str, donor: str) -> str:
-    taken = view.shape_taken
+    taken = view.share_taken + view.shape_taken
     title = f"{tag(own)} appearance <i>+</i> {tag(donor)} {taken}"
     if view.appearance_amount:
         taken = f"{taken}, {view.appearance_amount:.0%} appearance"

@@ -11,7 +11,7 @@ from PIL import Image
 
 from studio.atomic import replacing
 from studio.faces.face import Face
-from studio.faces.measures import ShapeDifference, shape_differences
+from studio.faces.measures import ShapeDifference, before_and_after
 from studio.faces.morph import Morph, morph
 from studio.faces.overlays import with_grid, with_landmarks
 from studio.faces.swap import shape_distance, swap_geometry
@@ -74,15 +74,14 @@ def _previews(views: list[SwapView], model: Encoder | None, reduced: bool) -> li
     directions = list(zip(views, portraits, portraits[::-1], strict=False))
     owns, donors = [own.small for _, own, _ in directions], [donor.small for *_, donor in directions]
     results = list(map(_small_swap, views, owns, donors))
-    pairs = [*zip(owns, donors, strict=True), *zip(results, donors, strict=True)]
-    parts = shape_differences(pairs) if in_parts else []
+    parts = before_and_after([*zip(owns, results, donors, strict=True)]) if in_parts else [(), ()]
     similarities = _similarities(model, results, photos) if model and in_parts else [{}, {}]
     return [
         Preview(
             _with_overlays(view, own.small, result).image[own.window],
             shape_distance(own.small, donor.small),
             shape_distance(result, donor.small),
-            tuple(parts[number :: len(views)]),
+            parts[number],
             similarities[number],
         )
         for number, ((view, own, donor), result) in enumerate(zip(directions, results, strict=True))

@@ -85,6 +85,11 @@ class SwapView:
         )
 
     @property
+    def share_taken(self) -> str:
+        """The amount as a percentage, and a space; or nothing, for all of it."""
+        return f"{self.amount:z.0%} ".replace("-", "\u2212") * (self.amount != 1)
+
+    @property
     def shape_taken(self) -> str:
         """What the other face gives of its shape, in words."""
         moving = [name for name in KEEPABLE if name not in self.keep]
