@@ -59,7 +59,10 @@ class Colouring:
             colours, limits = np.array(ramp())[shades.astype(int)].tolist(), (float(low), float(high))
         else:
             values, distinct = pd.factorize(column if numeric else column.astype("string"), sort=True)
-            colours, limits = [CATEGORICAL[n % len(CATEGORICAL)] for n in range(len(distinct))], None
+            turns = np.arange(len(distinct))
+            if len(distinct) > len(CATEGORICAL):  # A long legend lists the commonest, which must differ.
+                turns = np.argsort(-np.bincount(values[values >= 0]), kind="stable").argsort()
+            colours, limits = [CATEGORICAL[turn % len(CATEGORICAL)] for turn in turns], None
         texts = [f"{each:.15g}" if isinstance(each, float) else str(each) for each in distinct]
         return cls(
             np.where(values < 0, len(texts), values), [*texts, "no value"], [*colours, MISSING], limits

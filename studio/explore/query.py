@@ -3,6 +3,7 @@
 import operator
 import re
 import unicodedata
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -12,14 +13,14 @@ from studio.data.delimited import NO, YES
 from studio.errors import StudioError
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_COMPARISON = re.compile(r"(.+?)(<=|>=|!=|=|<|>)(.*)", re.DOTALL)
+_COMPARISON = re.compile(r"(.+?)(<=|>=|!=|==?|<|>)(.*)", re.DOTALL)
 
 
 def matching(table: pd.DataFrame, query: str) -> np.ndarray:
     """A mask of the rows that meet all the conditions, which commas separate."""
     table, mask = table.drop(columns="path"), np.ones(len(table), bool)
     columns = {_folded(name): name for name in table}
-    for condition in filter(None, map(str.strip, query.split(","))):
+    for condition in _conditions(query):
         parts = _COMPARISON.fullmatch(condition)
         if parts and (name := columns.get(_folded(parts[1]))):
             mask &= _compared(table[name], parts[2], parts[3].strip())
@@ -33,6 +34,13 @@ def matching(table: pd.DataFrame, query: str) -> np.ndarray:
     return mask
 
 
+def _conditions(query: str) -> Iterator[str]:
+    """An "and" separates comparisons too. Anywhere else, it may be a word of a label."""
+    for text in filter(None, map(str.strip, query.split(","))):
+        parts = re.split(r"(?i) (?:and|&&?) ", text)
+        yield from parts if all(map(_COMPARISON.fullmatch, parts)) else [text]
+
+
 def _compared(labels: pd.Series, sign: str, text: str) -> np.ndarray:
     numbers = pd.to_numeric(labels, errors="coerce") if sign in _ORDERS else labels
     if sign in _ORDERS or (text and pd.api.types.is_numeric_dtype(labels)):
@@ -40,7 +48,10 @@ def _compared(labels: pd.Series, sign: str, text: str) -> np.ndarray:
         number = pd.to_numeric(text, errors="coerce")
         number = (1 if said in YES else 0 if said in NO else number) if pd.isna(number) else number
         if pd.isna(number):
-            raise StudioError(f"{labels.name} {sign} needs a number: write it as {labels.name} {sign} 1.")
+            raise StudioError(
+                f"{labels.name} {sign} needs a number: write it as {labels.name} {sign} 1, "
+                "and put commas between conditions."
+            )
         mask = _ORDERS.get(sign, operator.eq)(numbers, number).to_numpy(bool, na_value=False)
     else:  # `label =` finds the images that have none.
         places, texts = _folded_values(labels)

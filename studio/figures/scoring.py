@@ -16,6 +16,7 @@ from studio.figures.context import FigureContext
 from studio.models.scores import RAW
 
 _EVALUATE_OPTIONS = ("split", "pairs", "flip", "target", "attributes")
+_ADVICE = re.compile(r": name other columns .*")  # A caption is for the readers of a paper.
 _FEW_VALUES, _MOST_COLUMNS = 10, 8
 
 
@@ -106,7 +107,7 @@ def _summarised(context: FigureContext, results: Results, messages: list[str]) -
     )
     # The messages of `evaluate` say which images were scored, and whether a model was trained on them.
     note = [
-        line.replace("Scoring", "Measured on").replace("--split all", "split=all")
+        _ADVICE.sub(".", line).replace("Scoring", "Measured on").replace("--split all", "split=all")
         for line in messages
         if " are ready" not in line
     ]

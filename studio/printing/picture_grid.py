@@ -13,6 +13,7 @@ from studio.printing.figure import GREY, SMALL, TEXT, PrintFigure
 
 INPUT, SECOND_INPUT = "#3f90da", "#ffa90e"  # the colours of the frames around input pictures
 _GAP, _WIDE_GAP, _EDGE, _LINE, _LARGEST = 0.025, 0.1, 0.015, 0.135, 1.7  # inches
+_NUMBER = "0.0000"
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,7 @@ def picture_grid(
     count = max(map(len, rows))
     spans = [(at, at, each) if isinstance(each, str) else each for at, each in enumerate(headings)]
     labels = [_shortened_to(label, labels, width / 4, TEXT) for label in labels]
-    margin = max(
-        (1.04 * _width_of(label, TEXT) + 0.06 for label in labels), default=(_LINE + 0.02) * bool(side_label)
-    )
+    margin = _margin(labels) or (_LINE + 0.02) * bool(side_label)
     steps = np.cumsum([0, *(_WIDE_GAP if column in gaps else _GAP for column in range(count - 1))])
     side = min(_LARGEST, (width - 2 * _EDGE - margin - steps[-1]) / count)
     lefts = (width + margin - steps[-1] - count * side) / 2 + steps + side * np.arange(count)
@@ -96,9 +95,19 @@ def picture_grid(
     return figure
 
 
+def captioned_columns(width: float, labels: Sequence[str]) -> int:
+    """The most columns, with one wider gap among them, under whose pictures a number still fits."""
+    margin = _margin([_shortened_to(label, labels, width / 4, TEXT) for label in labels])
+    return int((width - 2 * _EDGE - margin - _WIDE_GAP + 2 * _GAP) / _width_of(_NUMBER, SMALL))
+
+
+def _margin(labels: Sequence[str]) -> float:
+    return max((1.04 * _width_of(label, TEXT) + 0.06 for label in labels), default=0)
+
+
 def _caption_lines(row: Sequence[Cell | None], side: float) -> int:
     lines = max((cell.caption.count("\n") + 1 for cell in row if cell and cell.caption), default=0)
-    return lines if side + _GAP >= _width_of("0.0000", SMALL) else 0
+    return lines if side + _GAP >= _width_of(_NUMBER, SMALL) else 0
 
 
 def _width_of(text: str, size: float) -> float:

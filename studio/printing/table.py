@@ -23,6 +23,8 @@ _LATEX = {
     "*": "{*}",
     "\u00b1": r"$\pm$",
 }
+_TEXT_WIDTH, _LETTER = 345, 5.0  # in points
+_SIZES = {"small": 0.93, "footnotesize": 0.85}  # the width of their letters, against the usual ones
 
 
 @dataclass(eq=False, repr=False)
@@ -60,8 +62,25 @@ class Table:
             return "\n".join([f"% {_one_line(self.caption)}", *body, ""])
         caption = _latex(self.caption + " The best values are in bold." * bool(self._best))
         return "\n".join(
-            [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", *body, r"\end{table}", ""]
+            [
+                r"\begin{table}",
+                r"\centering",
+                rf"\caption{{{caption}}}",
+                *self._smaller(),
+                *body,
+                r"\end{table}",
+                "",
+            ]
         )
+
+    def _smaller(self) -> list[str]:
+        """Smaller type for a table that is wider than the text of an article. It needs no package."""
+        letters = [max(map(len, column)) for column in zip(*self._lines, strict=True)]
+        if _LETTER * sum(letters) + 12 * len(letters) <= _TEXT_WIDTH:
+            return []
+        room = (_TEXT_WIDTH - 6 * len(letters)) / (_LETTER * sum(letters))
+        size = next((name for name, scale in _SIZES.items() if scale <= room), "scriptsize")
+        return [rf"\{size}\setlength{{\tabcolsep}}{{3pt}}"]
 
     def markdown(self) -> str:
         header, *rows = ([_markdown(cell) for cell in line] for line in self._lines)

@@ -182,7 +182,8 @@ def models_taking(collection: Collection, shipped: Iterable[str]) -> list[str]:
     size = read_manifest(origin.prepared)["size"] if origin.prepared else None
     inputs = {name: read_config(shipped_models()[name])["preprocessing"] for name in shipped}
     # Whole photos of faces show the head, which a public set's crops may not.
-    aligns = [origin.align, *["head"] * (origin.align == "face" and not (origin.framing or origin.prepared))]
+    cropped = origin.prepared or (origin.framing and not origin.framing.detect)
+    aligns = [origin.align, *["head"] * (origin.align == "face" and not cropped)]
     return [name for name, each in inputs.items() if each["align"] in aligns and size in (None, each["size"])]
 
 

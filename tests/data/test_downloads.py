@@ -20,6 +20,7 @@ from studio.data.gallery import GALLERY_DIR
 from studio.data.preparing import prepare
 from studio.data.preprocess import preprocess
 from studio.evaluation.pairs_file import read_pairs
+from studio.workspace.workspace import APP_MODELS, models_taking
 
 
 def write(root, files):
@@ -87,6 +88,7 @@ def test_kaggles_lfw_has_its_pairs(tmp_path, said, opened):
     write(tmp_path / "set", photos | {"pairs.csv": pairs})
     lfw = studio.open_collection(tmp_path / opened)
     assert lfw.name == "LFW" and lfw.table["person"].tolist() == ["A_B", "A_B", "C_D", "C_D"]
+    assert models_taking(lfw, APP_MODELS)[0] == "dag-portraits"  # Its photos show whole heads.
     assert read_pairs(lfw.origin.pairs, lfw).same.tolist() == [True, True, False, False]
     assert "the pairs in pairs.csv" in said() and "not used" not in said()
     if opened in ("", "set"):  # It was a plain folder, whose ids count from what was opened.

@@ -10,6 +10,7 @@ from PIL import Image
 import studio
 from studio import widgets
 from studio.data.gallery import GALLERY_DIR
+from studio.explore.colouring import Colouring
 from studio.explore.copies import copies_across
 from studio.explore.gallery_maps import gallery_umap
 from studio.explore.nearest import neighbour_graph
@@ -96,3 +97,14 @@ def test_the_shipped_maps_serve_the_gallery_and_nothing_else(model):
         codes = explorer.encoded.spaces.members(code)
         assert gallery_umap(neighbour_graph(codes, 14, silent)[1]).shape == (128, 2)
         assert gallery_umap(neighbour_graph(codes[::-1], 14, silent)[1]) is None
+
+
+@pytest.mark.parametrize("query", ["a == 1, b > 1", "a=1 and b>1", "a = 1 AND b >= 2", "a==1 & b!=1"])
+def test_a_query_may_be_typed_as_code(query):
+    table = pd.DataFrame({"id": list("xyz"), "path": "", "a": [1, 1, 2], "b": [1, 2, 2]})
+    assert matching(table, query).tolist() == [False, True, False]
+
+
+def test_the_commonest_of_many_values_get_colours_of_their_own():
+    colouring = Colouring.of(pd.Series([f"{n:02}" for n in (*range(30), 0, 10, 20)]))
+    assert len({colouring.colours[value] for value in colouring.values[-3:]}) == 3

@@ -18,6 +18,7 @@ from PIL import Image
 import studio
 from studio import figures
 from studio.loop.metrics import read_metrics
+from studio.printing.table import table_of
 from studio.workspace.saved_view import SavedView
 
 DRAWN = figures.names().query("kind == 'figure'").index
@@ -170,12 +171,16 @@ def test_a_latex_table_compiles(hostile_table, tmp_path):
     figures.save(hostile_table, tmp_path / "table.tex")
     (tmp_path / "whole.tex").write_text(hostile_table.latex(whole=True), encoding="utf-8")
     paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
-    paper += r"\input{table}\input{whole}\end{document}"
+    names = {"measure": "neighbour colour distance", "code": "appearance", "value": 0.5, "spread": 0.1}
+    cells = pd.DataFrame({"model": ["dag-faces", "dag-portraits", "flf-portraits"], **names})
+    (tmp_path / "wide.tex").write_text(table_of(cells, ["measure", "code"], "model", "").latex(whole=True))
+    paper += r"\input{table}\input{whole}\typeout{WIDE}\input{wide}\end{document}"
     (tmp_path / "paper.tex").write_text(paper)
     subprocess.run(
         ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper"], cwd=tmp_path, check=True, input=b""
     )
     assert (tmp_path / "paper.pdf").stat().st_size > 1000
+    assert b"Overfull" not in (tmp_path / "paper.log").read_bytes().split(b"WIDE")[1]
 
 
 def test_labels_are_drawn_as_they_are_written(awkward, tmp_path):

@@ -1,4 +1,5 @@
 import copy
+import re
 
 import ipywidgets
 import numpy as np
@@ -210,3 +211,29 @@ def test_a_reopened_view_has_its_folder_and_its_probe(album, dag, face, tmp_path
     album.rename(tmp_path / "moved")
     with pytest.warns(UserWarning, match="had samples of album; these are of gallery"):
         assert widgets.open_view(view).appearance.name.endswith("1.jpg")
+
+
+def test_regions_are_given_as_to_swap_geometry(dag):
+    swap = studio.widgets.Swap(dag, regions="jaw, nose", amount=-0.5)
+    assert swap.regions == ("jaw", "nose")
+    swap.regions = None
+    assert len(swap.regions) == 5
+    assert any("\u221250% of B's geometry" in text.get_text() for text in swap.figure().axes[0].texts)
+
+
+@pytest.mark.parametrize(("k", "width"), [(20, "double"), (50, "double"), (8, "single")])
+def test_every_neighbour_in_a_figure_has_its_cosine(explorer, k, width):
+    widget = studio.widgets.Neighbours(explorer, k=k)
+    texts = [text.get_text() for text in widget.figure(width).axes[0].texts]
+    cosines = [float(text) for text in texts if re.fullmatch(r"-?[01]\.\d+", text)]
+    assert cosines == pytest.approx(widget.result["similarity"].tolist(), abs=0.006) and "Probe" in texts
+
+
+def test_a_neighbours_figure_names_a_copy_a_second_photo_and_an_empty_search(explorer):
+    first, second = explorer.collection.table["id"].iloc[[0, 9]]
+    widget = studio.widgets.Neighbours(explorer, probe=explorer.collection.image(0), second=second)
+    figure = widget.figure()
+    assert any(text.get_text().endswith("\ncopy") for text in figure.axes[0].texts)
+    assert f"from {second}." in figure.caption
+    widget.probe, widget.among = first, "person = nobody"
+    assert "No image matches" in [text.get_text() for text in widget.figure().axes[0].texts]

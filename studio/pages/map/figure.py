@@ -68,6 +68,11 @@ def _caption(maps: Maps, projections: list[Projection]) -> str:
         training_note([maps.encoded(side) for side in range(len(projections))]),
         f"{skipped:,} more could not be used." * bool(skipped),
         f"Trustworthiness {scores}." * bool(scores),
+        *(
+            f"The map of {side.code} is zoomed in, and shows only a part."
+            for side in view.sides
+            if side.window
+        ),
         *dict.fromkeys(each.note for each in projections),
         f"{len(view.selection):,} are selected, and the rest are grey." * bool(view.selection),
         "Photos in red frames were placed in the finished map." * bool(view.placed_photos),

@@ -2,6 +2,7 @@
 
 const MOST_IN_SVG = 2000; // more points are drawn with WebGL
 const MOST_AS_THUMBNAILS = 600; // in view, before zooming in shows them
+const PLACED_SIDE = 52;
 
 function scatterIn(plot, Plotly, { cards, onhover, onselect, onwindow }) {
   let points = null, look = null, whole = null, zoom = null, thumbnails = new Map(), version = 0, listening = false;
@@ -59,10 +60,13 @@ function scatterIn(plot, Plotly, { cards, onhover, onselect, onwindow }) {
       shapes.push({ ...at, type: "rect", x0: x - half, x1: x + half, y0: y - half, y1: y + half, line: { color: colour, width: 2 } });
     };
     for (const [row, { image, side }] of thumbnails) {
+      // Plotly draws every frame above every picture, so this one's would cross the placed photo.
+      const reach = ((side + PLACED_SIDE) * unit) / 2;
+      if (points.placed.some(([x, y]) => Math.max(Math.abs(x - points.x[row]), Math.abs(y - points.y[row])) < reach)) continue;
       const index = points.indices[row], faded = chosen.size && !chosen.has(index);
       show(image, points.x[row], points.y[row], side, palette[shades[values[index]]], faded ? 0.25 : 1);
     }
-    points.placed.forEach(([x, y], at) => look.photos[at] && show(look.photos[at].image, x, y, 52, "#e11d48", 1));
+    points.placed.forEach(([x, y], at) => look.photos[at] && show(look.photos[at].image, x, y, PLACED_SIDE, "#e11d48", 1));
     for (const row of rowsOf([look.probe])) {
       const [x, y, radius] = [points.x[row], points.y[row], 11 * unit];
       shapes.push({ type: "circle", xref: "x", yref: "y", x0: x - radius, x1: x + radius, y0: y - radius, y1: y + radius, line: { color: "#e11d48", width: 2.5 } });
