@@ -174,7 +174,7 @@ def test_a_latex_table_compiles(hostile_table, tmp_path):
     names = {"measure": "neighbour colour distance", "code": "appearance", "value": 0.5, "spread": 0.1}
     cells = pd.DataFrame({"model": ["dag-faces", "dag-portraits", "flf-portraits"], **names})
     (tmp_path / "wide.tex").write_text(table_of(cells, ["measure", "code"], "model", "").latex(whole=True))
-    paper += r"\input{table}\input{whole}\typeout{WIDE}\input{wide}\end{document}"
+    paper += r"\input{table}\input{whole}\par\typeout{WIDE}\input{wide}\end{document}"
     (tmp_path / "paper.tex").write_text(paper)
     subprocess.run(
         ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper"], cwd=tmp_path, check=True, input=b""
