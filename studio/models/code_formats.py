@@ -91,15 +91,31 @@ def _parquet(path: Path) -> Any:
 
 def _delimited(path: Path) -> Any:
     """A header holds no fractions, though pandas numbers its columns. A title above it is narrower."""
-    rows = [row.cells for row in read_rows(path)]
-    widths = list(map(len, rows))
-    top = widths.index(max(widths))
-    headed = not any(map(_FRACTION.fullmatch, rows[top]))
-    table = pd.DataFrame(rows[top + headed :], columns=rows[top] if headed else None, dtype="string")
+    if not (rows := read_rows(path)):
+        return {}
+    top = max(range(len(rows)), key=lambda at: len(rows[at].cells))
+    header = [] if any(map(_FRACTION.fullmatch, rows[top].cells)) else rows[top].cells
+    body = rows[top + bool(header) :]
+    names = [name or f"column {at + 1}" for at, name in enumerate(header or [""] * len(rows[top].cells))]
+    if len(set(names)) < len(names):
+        raise StudioError(f"{path} has two columns of one name: rename one.")
+    table = pd.DataFrame([row.cells for row in body], [row.line for row in body], dtype="string")
+    table = table.reindex(columns=range(len(names))).set_axis(names, axis=1).astype("string").fillna("")
+    table = table.loc[:, (table != "").any()]
     for name in table:
-        if str(name).lower() not in NAMES and table[name].str.fullmatch(_FRACTION).any():
-            table[name] = table[name].str.replace(",", ".").replace("", "nan").astype(float)
-    return _columns(table.rename(columns={"": "the unnamed column"}), path)
+        if name.lower() not in NAMES and table[name].str.fullmatch(_FRACTION).any():
+            table[name] = _numbers(table[name], path)
+    return _columns(table, path)
+
+
+def _numbers(cells: pd.Series, path: Path) -> pd.Series:
+    numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
+    if len(wrong := cells[numbers.isna()]):
+        raise StudioError(
+            f"Line {wrong.index[0]} of {path} has {wrong.iloc[0]!r} in {cells.name}: "
+            "write a plain number there, or delete the row."
+        )
+    return numbers
 
 
 def _columns(table: pd.DataFrame, path: Path) -> Any:
@@ -152,8 +168,5 @@ _FORMATS = {
     ".safetensors": (_safetensors, "save it again"),
     ".parquet": (_parquet, "save it again"),
     ".tsv": (_projector, "give the Projector's file of vectors, with only numbers and tabs in it"),
-    ".csv": (
-        _delimited,
-        "give a row for each image, and each column of the code a name of its own and only numbers",
-    ),
+    ".csv": (_delimited, "save it again"),
 }

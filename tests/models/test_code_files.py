@@ -165,3 +165,9 @@ def test_a_refusal_names_what_the_file_holds(photos, tmp_path):
     np.savez(tmp_path / "a.npz", tokens=np.ones((6, 4, 5)))
     with pytest.raises(studio.StudioError, match=r"only tokens of shape \(6, 4, 5\)"):
         codes_in(tmp_path / "a.npz", photos)
+
+
+def test_a_cell_that_is_no_number_is_named(photos, tmp_path):
+    (tmp_path / "a.csv").write_text("path,,a,b\nanna/1.jpg,,0.5,1.5\n\nanna/2.jpg,,0.5,NA\n")
+    with pytest.raises(studio.StudioError, match=r"Line 4 of .* has 'NA' in b"):
+        codes_in(tmp_path / "a.csv", photos)
