@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -12,12 +13,14 @@ from studio.data import delimited
 from studio.data.collection import Collection, column_name
 from studio.data.delimited import Row, plain_number, read_rows
 from studio.data.tables import names_photo
-from studio.errors import StudioError
+from studio.errors import StudioError, warn
 from studio.evaluation.pairs import FOLDS, Pairs, dealt_folds
 
 _SAME = delimited.YES | {"same", "match", "genuine"}
 _DIFFERENT = delimited.NO | {"different", "diff", "mismatch", "impostor"}
 _FOLD_HEADINGS = ("fold", "split", "split number")
+_SAME_HEADING = re.compile(r"(is[ _]?)?(same|match|genuine)([ _](person|identity|id|subject))?\??")
+_DIFFERENT_HEADING = re.compile(r"(is[ _]?)?(diff|different|mismatch|impostor)([ _](person|people))?\??")
 _FORM = "write two images and 1 or 0, such as anna/1.jpg,ben/2.jpg,0"
 
 
@@ -27,6 +30,38 @@ class _Pair:
     right: tuple[int, ...]
     same: bool
     fold: str | None = None
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """Where a table's rows give their answer and their fold, if its header or all its rows show that."""
+
+    same: int | None = None
+    fold: int | None = None
+    inverted: bool = False  # whether 1 means two people
+    is_guessed: bool = False
+
+    @classmethod
+    def of(cls, heading: list[str], rows: list[list[str]]) -> "_Columns":
+        fold = next((at for at, name in enumerate(heading) if name in _FOLD_HEADINGS), None)
+        for pattern in (_SAME_HEADING, _DIFFERENT_HEADING):
+            if named := [at for at, name in enumerate(heading) if pattern.fullmatch(name)]:
+                return cls(named[0], fold, pattern is _DIFFERENT_HEADING)
+        columns = list(zip(*rows, strict=False))
+        flags = [at for at, cells in enumerate(columns) if at != fold and all(map(_is_answer, set(cells)))]
+        if len(heading) < len(columns) == 4 and 2 in flags and _are_folds(columns[3]):
+            return cls(2, 3)  # the manual's layout, without its header
+        flags = [at for at in flags if len(set(columns[at])) > 1]
+        labels = [at for at in flags if heading[at : at + 1] == ["label"]] or flags
+        return cls(labels[-1] if labels else None, fold, is_guessed=len({columns[at] for at in labels}) > 1)
+
+
+def _is_answer(cell: str) -> bool:
+    return plain_number(cell).lower() in _SAME | _DIFFERENT
+
+
+def _are_folds(cells: Sequence[str]) -> bool:
+    return all(plain_number(cell).isdigit() for cell in set(cells)) and 2 * len(set(cells)) <= len(cells)
 
 
 class _Finder:
@@ -65,14 +100,22 @@ def _parts(text: str) -> tuple[str, ...]:
 
 def read_pairs(path: Path, collection: Collection) -> Pairs:
     finder, heading, found = _Finder(collection), list[str](), list[_Pair]()
-    for row in read_rows(path):
-        if pair := _lfw_pair(row, finder) or _listed_pair(row, heading, finder):
+    rows = read_rows(path)
+    listed = [row.cells for row in rows if len(_names(row)) > 1]
+    columns = _Columns.of(heading, listed)
+    for row in rows:
+        if pair := _lfw_pair(row, finder) or _listed_pair(row, columns, finder):
             found.append(pair)
         elif not (found or len(_names(row)) > 1 or (_lfw_names(row.cells) and " " not in row.cells[0])):
             # It does not look like a pair, so it is a title, a header, or LFW's counts.
             heading = [column_name(cell) for cell in row.cells]
+            columns = _Columns.of(heading, listed)
         elif [column_name(cell) for cell in row.cells] != heading:
-            raise _refusal(path, row, collection, finder)
+            raise _refusal(path, row, collection, finder, columns.same)
+    if columns.is_guessed:
+        warn(f"Several columns of {path} hold 1 and 0, and the last is used: call the right one 'same'.")
+    if 0 < (lacking := sum(not pair.fold for pair in found)) < len(found):
+        warn(f"{lacking:,} pairs of {path} have no fold, so none of its folds is used: fill them in.")
     same = np.array([pair.same for pair in found], bool)
     if min(same.sum(), (~same).sum()) < 2:
         raise StudioError(
@@ -103,20 +146,16 @@ def _lfw_pair(row: Row, finder: _Finder) -> _Pair | None:
     )
 
 
-def _listed_pair(row: Row, heading: list[str], finder: _Finder) -> _Pair | None:
+def _listed_pair(row: Row, columns: _Columns, finder: _Finder) -> _Pair | None:
     cells = dict(enumerate(row.cells))
-    fold = next((cells.pop(i, None) for i, name in enumerate(heading) if name in _FOLD_HEADINGS), None)
-    if (
-        not set(heading) & set(_FOLD_HEADINGS)
-        and len(cells) == 5
-        and "".join(map(plain_number, row.cells[:2])).isdigit()
-    ):
+    fold = None if columns.fold is None else cells.pop(columns.fold, None)
+    if columns.fold is None and len(cells) == 5 and "".join(map(plain_number, row.cells[:2])).isdigit():
         fold = cells.pop(0)  # YouTube Faces without its header: split, number, first, second, same
         del cells[1]
-    labels = [i for i, cell in cells.items() if plain_number(cell).lower() in _SAME | _DIFFERENT]
-    if not labels:
+    if not (labels := [i for i, cell in cells.items() if columns.same in (i, None) and _is_answer(cell)]):
         return None
-    same = plain_number(cells.pop(labels[-1])).lower() in _SAME
+    answer = plain_number(cells.pop(labels[-1])).lower()
+    same = (answer in _SAME) != (columns.inverted and answer in delimited.YES | delimited.NO)
     names = [cell for cell in cells.values() if cell]
     names = (
         [name for name in names if not plain_number(name).isdigit()] if len(names) > 2 else names
@@ -129,7 +168,9 @@ def _names(row: Row) -> list[str]:
     return [cell for cell in row.cells if names_photo(cell) or re.search(r"\w[/\\]\w", cell)]
 
 
-def _refusal(path: Path, row: Row, collection: Collection, finder: _Finder) -> StudioError:
+def _refusal(
+    path: Path, row: Row, collection: Collection, finder: _Finder, answer: int | None
+) -> StudioError:
     where = f"Line {row.line} of {path}"
     for name in _names(row) or _lfw_names(row.cells):
         if len(sides := finder.find(name)) > 1:
@@ -137,9 +178,11 @@ def _refusal(path: Path, row: Row, collection: Collection, finder: _Finder) -> S
         if not sides:
             return StudioError(
                 f"{where} names {name}, which is not among the usable images of {collection.name}: "
-                "correct the name, or delete the line."
+                "correct the name or, if that image was skipped, delete the line."
             )
-    return StudioError(f"{where} is not a pair: {_FORM}.")
+    cell = "" if answer is None else "".join(row.cells[answer : answer + 1])
+    why = f", as {cell!r} is neither 1 nor 0" * bool(cell and not _is_answer(cell))
+    return StudioError(f"{where} is not a pair{why}: {_FORM}.")
 
 
 def _folds(pairs: list[_Pair], same: np.ndarray) -> np.ndarray:

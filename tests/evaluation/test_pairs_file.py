@@ -61,3 +61,34 @@ def test_lfw_has_ten_folds_of_300_pairs_of_each_kind(real_data):
     assert pairs.same.tolist() == ([True] * 300 + [False] * 300) * 10
     people = lfw.table["person"].to_numpy()[np.concatenate(pairs.sides)]
     assert (people[pairs.left] == people[pairs.right]).tolist() == pairs.same.tolist()
+
+
+def table_of(header, more, answer=int):
+    rows = [f"{a},{b},{answer(same)},{more(n, same)}" for n, (a, b, same) in enumerate(PAIRS * 4)]
+    return "\n".join([header, *rows])
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    "text",
+    [
+        table_of("first,second,same,response", lambda n, same: int(not same)),
+        table_of("a,b,Is same,rating", lambda n, same: n % 7 + 1),
+        table_of("a,b,y,rating", lambda n, same: n % 7 + 1),
+        table_of("a,b,label,seen", lambda n, same: "yes" if n % 3 else "no"),
+        table_of("a,b,different,note", lambda n, same: "", lambda same: int(not same)),
+        table_of("", lambda n, same: n // 8),
+    ],
+)
+def test_no_other_column_is_taken_for_the_answer(album, text):
+    assert read(album, text).same.tolist() == [same for *_, same in PAIRS * 4]
+
+
+def test_folds_need_no_header_and_doubts_are_told(album):
+    assert read(album, table_of("", lambda n, same: n // 4 + 1)).fold.tolist() == [n // 4 for n in range(16)]
+    with pytest.warns(UserWarning, match="1 pairs of .* have no fold"):
+        read(album, table_of("a,b,same,fold", lambda n, same: n // 4 if n else ""))
+    with pytest.warns(UserWarning, match="Several columns"):
+        read(album, table_of("a,b,x,y", lambda n, same: n // 8))
+    with pytest.raises(studio.StudioError, match="as 'WAHR' is neither 1 nor 0"):
+        read(album, table_of("a,b,same,seen", lambda n, same: 1, lambda same: "WAHR"))
