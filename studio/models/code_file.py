@@ -2,9 +2,9 @@
 
 import copy
 import logging
-import unicodedata
-from collections import Counter, defaultdict
-from pathlib import Path, PureWindowsPath
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +16,8 @@ from studio.data.collection import Collection
 from studio.data.digests import array_digest
 from studio.data.disk_cache import key_of
 from studio.errors import StudioError, warn
-from studio.models.code_formats import NAMES, Arrays, are_photos, read_arrays
+from studio.models.code_formats import NAMES, Arrays, read_arrays
+from studio.models.code_rows import best_names, exact_rows, fitting_rows
 from studio.models.encoder import Codes, Encoder, ModelError, code_tables, rows_of
 
 _NAMED = 4  # arrays, in a refusal
@@ -29,7 +30,7 @@ class CodeFile(Encoder):
 
     def __init__(self, path: Path) -> None:
         self.name, self.source = path.name, str(path.expanduser().resolve())
-        self.arrays, self.keys, self.names_are_stated = read_codes(path.expanduser())
+        self.arrays, self.keys, self.lists = read_codes(path.expanduser())
         self.code_sizes = {name: array.shape[1] for name, array in self.arrays.items()}
         self.matched: dict[str, int] = {}  # the row for each id that the file does not spell out
 
@@ -37,20 +38,27 @@ class CodeFile(Encoder):
         if self.matched:  # This is a part of the collection that it was matched to.
             return self
         table, count, matched = collection.table, len(next(iter(self.arrays.values()))), copy.copy(self)
-        if self.keys:
-            matched.matched = self._by_ends(table)
-        if self.names_are_stated or matched.covers(table).any():
-            how = "name"
-        elif count == len(table):
-            matched.matched, how = dict(zip(table["id"], range(count), strict=True)), "their order alone"
-            if self.keys:
-                warn(f"No name in {self.name} fits an image of {collection.name}, so its rows go by order.")
-        else:
+        rows, lists, how = fitting_rows(self.keys, table), dict(self.lists), "name"
+        if (rows < 0).all() and (best := best_names(lists, table)):
+            how, rows = f"the names in {best[0]}", best[1]
+            _warn_of_repeats(self.name, lists.pop(best[0]))
+        elif not self.keys and count == len(table):
+            how, rows = "their order alone", np.arange(count)
+        elif not self.keys:
             raise StudioError(
                 f"{self.name} does not say which image each row is, and has {count:,} rows for the "
                 f"{len(table):,} images of {collection.name}: give a row for each in the order of its table, "
                 "or add an 'id' or a 'path' array."
             )
+        if lists:
+            warn(
+                f"{self.name} holds {', '.join(lists)}, which is left out, as it is no code"
+                + f", and does not name the images of {collection.name}: the rows go by order"
+                * how.startswith("their")
+                + "."
+            )
+        unspelt = rows != exact_rows(self.keys, table)
+        matched.matched = dict(zip(table["id"][unspelt], rows[unspelt].tolist(), strict=True))
         sizes = ", ".join(f"{name} ({size:,} numbers)" for name, size in self.code_sizes.items())
         logging.getLogger("studio").info(
             "Read %s as the codes %s, with its rows matched to the images by %s.", self.name, sizes, how
@@ -82,40 +90,8 @@ class CodeFile(Encoder):
 
     def _rows(self, table: pd.DataFrame) -> np.ndarray:
         """The file's row for each image, or -1."""
-        found = np.full(len(table), -1)
-        exact = [(c, {key: row for row, key in enumerate(k.tolist()) if key}) for c, k in self.keys.items()]
-        for column, row_of in (*exact, ("id", self.matched)):
-            if row_of:
-                found = np.where(found < 0, [row_of.get(key, -1) for key in table[column]], found)
-        return found
-
-    def _by_ends(self, table: pd.DataFrame) -> dict[str, int]:
-        """Names that are relative to any folder above the image. One that fits two images fits neither."""
-        if ((exact := self._rows(table)) >= 0).all():
-            return {}
-        row_of = {_parts(key): row for keys in self.keys.values() for row, key in enumerate(keys.tolist())}
-        found = {}
-        for name, path in table.loc[exact < 0, ["id", "path"]].to_numpy():
-            parts = _parts(path or name)
-            ends = (parts[start:] for start in range(len(parts)))
-            found[name] = next((row_of[end] for end in ends if end in row_of), -1)
-        if max(*found.values(), *exact.tolist()) < 0:
-            found = _from_elsewhere(list(found), row_of)
-        claims = Counter([*found.values(), *exact.tolist()])
-        return {name: row for name, row in found.items() if row >= 0 and claims[row] == 1}
-
-
-def _from_elsewhere(ids: list[str], row_of: dict[tuple[str, ...], int]) -> dict[str, int]:
-    """A path from another computer fits the image with whose whole id it ends."""
-    rows, wanted = defaultdict(set), set(map(_parts, ids))
-    for parts, row in row_of.items():
-        for end in wanted.intersection(parts[start:] for start in range(len(parts))):
-            rows[end].add(row)
-    return {name: min(fitting) for name in ids if len(fitting := rows[_parts(name)]) == 1}
-
-
-def _parts(path: str) -> tuple[str, ...]:
-    return tuple(part for part in PureWindowsPath(unicodedata.normalize("NFC", path)).parts if part != "..")
+        exact = exact_rows(self.keys, table)
+        return np.where(exact < 0, [self.matched.get(name, -1) for name in table["id"]], exact).astype(int)
 
 
 def write_codes(path: Path, codes: dict[str, np.ndarray], collection: Collection) -> None:
@@ -125,12 +101,11 @@ def write_codes(path: Path, codes: dict[str, np.ndarray], collection: Collection
         np.savez(file, **arrays)
 
 
-def read_codes(path: Path) -> tuple[Arrays, Arrays, bool]:
-    """The codes; the rows' names, as `id` or `path`; and whether the file itself calls them that."""
+def read_codes(path: Path) -> tuple[Arrays, Arrays, Arrays]:
+    """The codes; whichever of `id` and `path` the file has; and other lists, which may name the rows."""
     arrays = {name: _flattened(array) for name, array in read_arrays(path).items()}
-    stated = {name: _texts(arrays.pop(name)) for name in NAMES if name in arrays}
+    names = {name: _texts(arrays.pop(name)) for name in NAMES if name in arrays}
     tables = {n: a for n, a in arrays.items() if a.ndim == 2 and a.shape[1] and a.dtype.kind in "fiu"}
-    names = stated or _unstated_names(arrays, {len(table) for table in tables.values()})
     count = len(next(iter((names or tables).values()), ()))
     if not (codes := {name: _in_range(table) for name, table in tables.items() if len(table) == count}):
         each = f"each of its {count} images" if names else "each image"
@@ -141,35 +116,30 @@ def read_codes(path: Path) -> tuple[Arrays, Arrays, bool]:
         )
     if any(len(keys) > count for keys in names.values()):
         raise StudioError(f"{path} has more paths than ids: give one of each for every row.")
-    if left_out := [name for name in arrays if name not in codes]:
+    others = {name: array for name, array in arrays.items() if name not in codes}
+    lists = {n: _texts(a) for n, a in others.items() if a.size == count and a.dtype.kind in "USiu"}
+    if left_out := [name for name in others if name not in lists]:
         warn(f"{path} holds {', '.join(left_out)}, which is left out: a code is a table with {count:,} rows.")
     labels = next(iter(names.values()), [f"row {row}" for row in range(count * (not names))])
-    if repeated := [str(name) for name, times in Counter(labels).items() if name and times > 1]:
-        warn(f"{path} repeats {len(repeated):,} of its names, such as {repeated[0]}: the last row is used.")
+    _warn_of_repeats(path, labels)
     for name, table in codes.items():
         if len(zero := np.flatnonzero(~table.any(axis=1))):
             warn(
                 f"The {name} code in {path} is all zeros in {len(zero):,} of its rows, such as "
                 f"{labels[zero[0]]}: such a code has a cosine of 0 with every other."
             )
-    return codes, names, bool(stated)
+    return codes, names, lists
+
+
+def _warn_of_repeats(file: object, names: Iterable[str]) -> None:
+    if repeated := [str(name) for name, times in Counter(names).items() if name and times > 1]:
+        warn(f"{file} repeats {len(repeated):,} of its names, such as {repeated[0]}: the last row is used.")
 
 
 def _flattened(array: np.ndarray) -> np.ndarray:
     """Codes that were computed one by one, or pooled, often keep axes of one: (N, 1, D) or (N, D, 1, 1)."""
     is_table = array.ndim > 2 and array.size and array[0].size == max(array.shape[1:])
     return array.reshape(len(array), -1) if is_table else array
-
-
-def _unstated_names(arrays: Arrays, counts: set[int]) -> Arrays:
-    """Takes out the first array that gives each row a photo of its own, or is called ids."""
-    for name, array in arrays.items():
-        if array.ndim == 1 and array.dtype.kind in "US" and len(set(array)) == len(array) in counts:
-            if are_photos(_texts(array)):
-                return {"path": _texts(arrays.pop(name))}
-            if name.lower() in ("id", "ids"):
-                return {"id": _texts(arrays.pop(name))}
-    return {}
 
 
 def _texts(names: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import json
 import pickle
 import re
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -28,6 +28,7 @@ _DAMAGE = (
 )
 _FRACTION = re.compile(r"[+-]?(\d*[.,]\d+(e[+-]?\d+)?|\d+e[+-]\d+)", re.IGNORECASE)
 _PLAIN_LINE = re.compile(r"#.*\s*|(?!\t)([\s\d.e+-]|nan|inf)*", re.IGNORECASE)  # of the Projector's vectors
+_ENOUGH_ROWS = 10
 Arrays = dict[str, np.ndarray]
 
 
@@ -44,11 +45,9 @@ def read_arrays(path: Path) -> Arrays:
     except _DAMAGE as error:
         raise StudioError(f"{path} is missing, damaged or holds Python objects: {remedy}.") from error
     named = content if isinstance(content, Mapping) else {BARE: content}
+    if isinstance(content, tuple) and content and _array(content[0]).ndim == 2:  # such as (codes, names)
+        named = {f"item {at + 1}" if at else BARE: each for at, each in enumerate(content)}
     return {str(name): _array(value) for name, value in named.items()}
-
-
-def are_photos(names: Sequence[Any] | np.ndarray) -> bool:
-    return len(names) > 0 and all(isinstance(name, str) and names_photo(name) for name in names)
 
 
 def _array(value: Any) -> np.ndarray:
@@ -85,8 +84,8 @@ def _lists_photos(text: str) -> bool:
 
 def _parquet(path: Path) -> Any:
     table = pd.read_parquet(path)
-    named = str(table.index.name).lower() in NAMES or are_photos(table.index)
-    return _columns(table.reset_index() if named else table, path)
+    unnamed = table.index.name is None and pd.api.types.is_integer_dtype(table.index)
+    return _columns(table if unnamed or table.index.name in table else table.reset_index(), path)
 
 
 def _delimited(path: Path) -> Any:
@@ -104,8 +103,14 @@ def _delimited(path: Path) -> Any:
     table = table.loc[:, (table != "").any()]
     for name in table:
         if name.lower() not in NAMES and table[name].str.fullmatch(_FRACTION).any():
-            table[name] = _numbers(table[name], path)
+            numbers = _numbers(table[name], path)
+            table[name] = numbers.astype(int) if _is_a_label(numbers.to_numpy()) else numbers
     return _columns(table, path)
+
+
+def _is_a_label(numbers: np.ndarray) -> bool:
+    """Whole numbers that vary are a class or a row's number, however they are written."""
+    return bool(len(numbers) >= _ENOUGH_ROWS and (numbers % 1 == 0).all() and np.ptp(numbers))
 
 
 def _numbers(cells: pd.Series, path: Path) -> pd.Series:
@@ -133,10 +138,13 @@ def _columns(table: pd.DataFrame, path: Path) -> Any:
 
 def _projector(path: Path) -> Any:
     """The vectors have no header. The metadata beside them has one only if it has several columns."""
-    with path.open(encoding="utf-8-sig") as file:
-        if not _PLAIN_LINE.fullmatch(file.readline()):
-            return _delimited(path)
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        cells = (first := file.readline()).split()
+    if not _PLAIN_LINE.fullmatch(first) or (len(cells) > 3 and cells == list(map(str, range(len(cells))))):
+        return _delimited(path)
     arrays: dict[str, Any] = {BARE: np.loadtxt(path, delimiter="\t", ndmin=2, encoding="utf-8-sig")}
+    if _is_a_label(arrays[BARE][:, 0]) and (arrays[BARE] % 1).any():
+        warn(f"The code in {path} starts with a column of whole numbers: delete that if it is an index.")
     stems = [
         re.sub("(?i)tensors?|vectors?|vecs|embeddings?", word, path.stem) for word in ("metadata", "meta")
     ]
@@ -154,7 +162,9 @@ def _projector(path: Path) -> Any:
         columns = {
             name: ["".join(row[at : at + 1]).strip() for row in rows] for at, name in enumerate(header)
         }
-        arrays |= {name: cells for name, cells in columns.items() if name in NAMES or are_photos(cells)}
+        arrays |= {
+            name: each for name, each in columns.items() if name in NAMES or all(map(names_photo, each))
+        }
     return arrays
 
 

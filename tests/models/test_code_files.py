@@ -53,6 +53,10 @@ NAMED = {
     "colab.npz": lambda path, ids, codes: np.savez(path, path=[f"/content/x/{n}" for n in ids], z=codes),
     "one by one.npz": lambda path, ids, codes: np.savez(path, id=ids, z=codes[:, None]),
     "pooled.npz": lambda path, ids, codes: np.savez(path, id=ids, z=codes[..., None, None]),
+    "stems.npz": lambda path, ids, codes: np.savez(path, image=[name[:-4] for name in ids], z=codes),
+    "column.npz": lambda path, ids, codes: np.savez(path, names=np.array(ids)[:, None], z=codes),
+    "counted.npz": lambda path, ids, codes: np.savez(path, id=range(6), files=ids, z=codes),
+    "pair.pt": lambda path, ids, codes: torch.save((torch.tensor(codes), ids), path),
     "tensors.tsv": as_tsv,
     "vectors.tsv": lambda *given: as_tsv(*given, header="label\tpath"),
     "relative.npz": lambda path, ids, codes: np.savez(
@@ -64,6 +68,7 @@ IN_ORDER = {
     "a.pt": lambda path, codes: torch.save(torch.tensor(codes, requires_grad=True), path),
     "a.safetensors": lambda path, codes: save_file({"z": torch.tensor(codes).half()}, path),
     "a.csv": lambda path, codes: np.savetxt(path, codes, delimiter=","),
+    "pandas.tsv": lambda path, codes: pd.DataFrame(codes).to_csv(path, sep="\t", index=False),
     "spaces.csv": np.savetxt,
     "a.tsv": lambda path, codes: np.savetxt(path, codes, delimiter="\t"),
 }
@@ -140,7 +145,7 @@ def test_cosines_do_not_depend_on_the_scale(scale, photos, tmp_path):
 
 def test_names_that_fit_no_image_leave_the_order_to_decide_and_say_so(photos, tmp_path):
     np.savez(tmp_path / "a.npz", files=[f"crop{n}.png" for n in range(6)], z=CODES)
-    with pytest.warns(UserWarning, match="its rows go by order"):
+    with pytest.warns(UserWarning, match="does not name the images of album: the rows go by order"):
         assert np.array_equal(codes_in(tmp_path / "a.npz", photos), CODES)
 
 
@@ -171,3 +176,28 @@ def test_a_cell_that_is_no_number_is_named(photos, tmp_path):
     (tmp_path / "a.csv").write_text("path,,a,b\nanna/1.jpg,,0.5,1.5\n\nanna/2.jpg,,0.5,NA\n")
     with pytest.raises(studio.StudioError, match=r"Line 4 of .* has 'NA' in b"):
         codes_in(tmp_path / "a.csv", photos)
+
+
+@pytest.fixture
+def numbered():
+    table = studio.open_collection().table[["path"]].iloc[:12]
+    return studio.Collection("numbered", table.assign(id=list(map(str, range(1, 13)))))
+
+
+def test_numbers_may_name_rows_but_a_row_counter_does_not(numbered, tmp_path):
+    table = pd.DataFrame(codes := np.random.default_rng(0).random((12, 3)).round(2))
+    table.assign(image_id=range(1, 13)).sample(frac=1, random_state=0).to_csv(tmp_path / "a.csv", index=False)
+    np.testing.assert_allclose(codes_in(tmp_path / "a.csv", numbered), codes, rtol=1e-6)
+    table.to_csv(tmp_path / "b.csv")  # Its index starts at 0, and the ids at 1.
+    with pytest.warns(UserWarning, match="the rows go by order"):
+        np.testing.assert_allclose(codes_in(tmp_path / "b.csv", numbered), codes, rtol=1e-6)
+
+
+def test_a_column_of_whole_numbers_does_not_join_a_code_in_silence(numbered, tmp_path):
+    table = np.column_stack([np.arange(12) % 3, np.random.default_rng(0).random((12, 3))])
+    np.savetxt(tmp_path / "a.csv", table, delimiter=",")
+    with pytest.warns(UserWarning, match="holds column 1, which is left out"):
+        np.testing.assert_allclose(codes_in(tmp_path / "a.csv", numbered), table[:, 1:], rtol=1e-6)
+    np.savetxt(tmp_path / "a.tsv", table, delimiter="\t")
+    with pytest.warns(UserWarning, match="starts with a column of whole numbers"):
+        codes_in(tmp_path / "a.tsv", numbered)
