@@ -1,13 +1,17 @@
 """`studio neighbours`."""
 
 import json
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from studio.cli.options import DATA_HELP, MODEL_HELP, Device
 from studio.cli.terminal import print_table, progress_bar, say
 from studio.errors import StudioError
+
+if TYPE_CHECKING:
+    from studio.explore.encoded import EncodedCollection
+    from studio.faces.face import Face
 
 _CODE_HELP = (
     "A code, landmarks or pixels; or a blend such as appearance=0.3,geometry=0.7. By default, each "
@@ -30,7 +34,10 @@ def neighbours(
     device: Device = None,
 ) -> None:
     """List the images nearest to a photo, by each code."""
+    import numpy as np
+
     from studio.data.collection import default_target
+    from studio.explore.copies import copy_marks
     from studio.explore.encoded import similarity_texts
     from studio.explore.explorer import Explorer
     from studio.workspace.workspace import Workspace
@@ -49,9 +56,13 @@ def neighbours(
         queries = [{name: 1.0} for name in explorer.codes]
     if second and len(queries[0]) != 2:
         raise StudioError("--second needs a blend of two codes, such as --code appearance,geometry.")
+    encoded, sources = explorer.encoded, [_source(explorer.encoded, each) for each in (photo, second) if each]
+    probe = encoded.probe_of(sources[0])
+    if other_people and not encoded.knows_person_of(probe):
+        say(f"{encoded.collection.name} does not say who {photo} shows, so nobody is left out.")
     found = {
         "+".join(weights): explorer.neighbours(
-            dict(zip(weights, (photo, second), strict=True)) if second else photo,
+            dict(zip(weights, sources, strict=True)) if second else sources[0],
             weights,
             k,
             other_people=other_people,
@@ -67,15 +78,33 @@ def neighbours(
         say(f"{explorer.collection.name} has no other {'person' if other_people else 'image'} to show.")
         return
     columns = ["id", *filter(None, [default_target(explorer.collection)])]
+    marks = {
+        name: copy_marks(encoded, probe, np.array([encoded.row_of_id(each) for each in table["id"]], int))
+        for name, table in found.items()
+    }
+    copies = any(map(any, marks.values()))
     lines = []
     for name, table in found.items():
         labels = table[columns].astype("string").fillna("").to_numpy().tolist()
         for rank, text in enumerate(similarity_texts(table["similarity"].to_numpy(), 3)):
             # A terminal would act on control characters in a name.
-            lines.append(
-                [name * (rank == 0), text, *(t if t.isprintable() else ascii(t) for t in labels[rank])]
-            )
-    print_table(["Code", "Similarity", "Image", *map(str.capitalize, columns[1:])], lines)
+            texts = (t if t.isprintable() else ascii(t) for t in labels[rank])
+            lines.append([name * (rank == 0), text, *texts, *[marks[name][rank]] * copies])
+    print_table(["Code", "Similarity", "Image", *map(str.capitalize, columns[1:]), *["Copy"] * copies], lines)
+
+
+def _source(encoded: "EncodedCollection", typed: str) -> "int | str | Face":
+    """The row of an image of the collection, or else the photo. Any doubt about its face is told."""
+    from studio.faces.face import load_face
+
+    if (row := encoded.find_row(typed)) is not None:
+        return row
+    if not (preprocessing := encoded.aligned.preprocessing).finds_faces:
+        return typed
+    face = load_face(typed, fast=preprocessing.fast)
+    for warning in face.warnings:
+        say(warning)
+    return face
 
 
 def _weights(text: str) -> dict[str, float]:

@@ -50,7 +50,9 @@ Regions = Annotated[
 Keep = Annotated[
     str | None,
     typer.Option(
-        "--keep", metavar="LIST", help="What stays as in the first photo: pose, expression or both."
+        "--keep",
+        metavar="LIST",
+        help="What stays as in the first photo: pose, expression or pose,expression.",
     ),
 ]
 Tem = Annotated[bool, typer.Option("--tem", help="Take each photo's landmarks from the .tem file beside it.")]

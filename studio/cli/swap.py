@@ -38,10 +38,12 @@ def swap(
     check_savable(out)
     face = load_face(appearance, appearance_face - 1, landmarks=appearance_landmarks)
     donor = load_face(geometry, geometry_face - 1, landmarks=geometry_landmarks)
-    for photo, loaded, named in (
-        (appearance, face, appearance_landmarks),
-        (geometry, donor, geometry_landmarks),
+    for photo, loaded, named, number in (
+        (appearance, face, appearance_landmarks, appearance_face),
+        (geometry, donor, geometry_landmarks, geometry_face),
     ):
+        if named and number > 1:
+            say(f"{named} says where the face in {photo} is, so its number {number} is not used.")
         if loaded.landmark_model == SUPPLIED and not named:
             say(f"The landmarks of {photo} come from {landmarks_beside(photo.expanduser())}.")
         for warning in loaded.warnings:

@@ -129,6 +129,16 @@ class EncodedCollection:
             f"or an id such as {self.collection.table['id'].iloc[0]}."
         )
 
+    def row_of_id(self, name: str) -> int:
+        return self._rows[name]
+
+    def probe_of(self, image: Any) -> Probe:
+        """The row of an image of the collection, or a new photo as the model sees it."""
+        return self.aligned.preprocessing(image) if (row := self.find_row(image)) is None else row
+
+    def knows_person_of(self, probe: Probe) -> bool:
+        return self.people is not None and isinstance(probe, int) and bool(self.people[probe] >= 0)
+
     def row_of_file(self, path: Path) -> int | None:
         """The first row whose file has the same bytes, as when a photo of the collection is uploaded."""
         for row in np.flatnonzero(self._file_sizes == path.stat().st_size).tolist():

@@ -7,7 +7,7 @@ import torch
 
 from studio.data.opening import CollectionSource, open_collection
 from studio.errors import StudioError
-from studio.explore.encoded import EncodedCollection, Probe
+from studio.explore.encoded import EncodedCollection
 from studio.explore.projection import MapSettings
 from studio.faces.face import FaceSource
 from studio.models.model import as_many
@@ -69,13 +69,13 @@ class Explorer:
             code = dict.fromkeys(probe, 1.0) if isinstance(probe, Mapping) else next(iter(self.codes))
         weights = {named(n): w for n, w in (code if isinstance(code, Mapping) else {code: 1}).items()}
         if isinstance(probe, Mapping):
-            probes = {named(name): self._probe(each) for name, each in probe.items()}
+            probes = {named(name): self.encoded.probe_of(each) for name, each in probe.items()}
             if missing := weights.keys() - probes.keys():
                 raise StudioError(
                     f"The probe gives no face for {missing.pop()}: add one, or leave that code out."
                 )
         else:
-            probes = dict.fromkeys(weights, self._probe(probe))
+            probes = dict.fromkeys(weights, self.encoded.probe_of(probe))
         nearest = self.encoded.search(probes, weights, k, other_people)
         return self.encoded.table_with(nearest.rows, {"similarity": nearest.similarities})
 
@@ -110,13 +110,11 @@ class Explorer:
         if "code" not in about:
             raise StudioError("That is not a map: give what this explorer's `project` returned.")
         fitted = self.encoded.project(about["code"], MapSettings.among(about), self._progress)
-        points = [self.encoded.position_of(self._probe(p), about["code"], fitted) for p in as_many(photos)]
+        points = [
+            self.encoded.position_of(self.encoded.probe_of(p), about["code"], fitted) for p in as_many(photos)
+        ]
         return pd.DataFrame(points, columns=["map_x", "map_y"])
 
     def measures(self) -> pd.DataFrame:
         """`id`, and each image's brightness; for faces also pose, face width and mouth opening."""
         return self.collection.table[["id"]].reset_index(drop=True).join(self.encoded.measures)
-
-    def _probe(self, source: ProbeSource) -> Probe:
-        row = self.encoded.find_row(source)
-        return self.encoded.aligned.preprocessing(source) if row is None else row  # type: ignore[arg-type]

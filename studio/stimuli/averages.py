@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from studio.data.collection import Collection, column
+from studio.data.collection import Collection, column, label_name
 from studio.data.opening import open_collection
 from studio.data.spreadsheet import write_csv
 from studio.errors import StudioError
@@ -137,7 +137,9 @@ def _groups(source: str, by: Sequence[str], tem: bool) -> tuple[list[Group], lis
 def _by_columns(
     collection: Collection, inputs: list[Input], by: Sequence[str]
 ) -> tuple[list[Group], list[Input]]:
-    labels = pd.concat([column(collection, name) for name in dict.fromkeys(by)], axis=1)
+    labels = pd.concat(
+        [column(collection, label_name(collection, name)) for name in dict.fromkeys(by)], axis=1
+    )
     labels = labels.convert_dtypes().reset_index(drop=True)
     found = [
         (list(map(str, values)), rows.index) for values, rows in labels.groupby(list(labels), observed=True)

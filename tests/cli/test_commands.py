@@ -187,3 +187,18 @@ def test_a_code_file_is_blamed_by_name_and_its_escape_sequences_stay_text(run, t
 def test_a_figure_that_outgrows_a_page_says_so(run, tmp_path, count, tall):
     said = run("figure", "attribute-strips", "-o", tmp_path / "a.png", "--set", f"count={count}", "--dpi", 40)
     assert said[0] == 0 and ("more than a page" in said[2]) == tall
+
+
+def test_neighbours_marks_a_copy_and_tells_what_it_did_with_a_new_photo(run, album, tmp_path):
+    Image.open(album / "ben/1.jpg").rotate(90, expand=True).save(tmp_path / "side.png")
+    _, printed, said = run("neighbours", tmp_path / "side.png", "--data", album, "--other-people", "-k", 2)
+    assert "was turned 90 degrees" in said and "nobody is left out" in said
+    assert all(("near copy" in line) == ("ben/1.jpg" in line) for line in printed.splitlines())
+    _, printed, said = run("neighbours", "ben/1.jpg", "--data", album, "--other-people")
+    assert "ben/" not in printed and "Copy" not in printed and "nobody" not in said
+
+
+def test_averages_by_a_column_called_id(run, album, tmp_path):
+    (album / "ids.csv").write_text("path,ID\nanna/1.jpg,7\nanna/2.jpg,7\nben/1.jpg,8\nben/2.jpg,8\n")
+    assert run("average", album / "ids.csv", "-o", tmp_path / "out", "--by", "ID")[0] == 0
+    assert len(list((tmp_path / "out").glob("*.png"))) == 2

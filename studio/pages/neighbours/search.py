@@ -30,9 +30,7 @@ class Search:
     @property
     def leaves_person_out(self) -> bool:
         """Whether `other_people` has an effect, for which the probe's person must be known."""
-        people, probe = self.encoded.people, self.probe
-        known = people is not None and isinstance(probe, int) and bool(people[probe] >= 0)
-        return self.view.other_people and known
+        return self.view.other_people and self.encoded.knows_person_of(self.probe)
 
     def copy_marks(self, row: Row) -> list[str]:
         return copy_marks(self.encoded, self.probe, row.nearest.rows)
