@@ -14,7 +14,7 @@ from studio.editing.finish import Finish
 from studio.editing.hair_aim import aimed_hair_colour, dyed_share
 from studio.editing.head_map import to_square
 from studio.editing.other_face import with_complexion
-from studio.editing.relighting import as_bright, light_gain, on_the_head, without_shine
+from studio.editing.relighting import as_bright, light_gain, without_shine
 from studio.editing.reshaping import Reshaper
 from studio.editing.subject import Subject
 from studio.editing.things import Overlay
@@ -178,5 +178,5 @@ class PhotoEditor:
         gain = cv2.warpAffine(gain, local, window[2:], flags=flags, borderMode=cv2.BORDER_REPLICATE)
         if not shades:
             return with_gain(pixels, gain * allowed[..., None])
-        gain = on_the_head(as_bright(pixels, gain, mattes), mattes, self.face.landmarks)
+        gain = self.subject.reach.applied(as_bright(pixels, gain, mattes))
         return with_gain(without_shine(pixels, gain, mattes), gain)

@@ -1,14 +1,20 @@
 """Carrying the shading that a grey model decodes, between the brows and the lips, onto a whole head."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from studio.editing.colours import LUMINANCE, USUAL_SKIN, log_gain
 from studio.editing.mattes import Regions
+from studio.editing.unmixing import nearby
 from studio.faces.masks import blurred, fading_out, hull, smoothstep, with_forehead
+from studio.faces.resample import rescale
 
 _AMBIENT = 0.45  # as a share of the light on the bright side of a face
 _BURNT = (200, 235)  # mean levels of the skin
+_BRIGHTEST = 205  # the level of green that lit skin nears
+_CLOSING_HEAD = 160  # pixels
 _SHADE = np.array([0.9, 1.05, 1.15], np.float32)  # Red light passes through skin, and into its shadows.
 
 
@@ -40,16 +46,55 @@ def as_bright(pixels: np.ndarray, gain: np.ndarray, mattes: Regions) -> np.ndarr
     level = np.log(pixels[::4, ::4][skin] @ LUMINANCE + 25)
     before, after = (np.quantile(each, 0.85) for each in (level, level + gain[::4, ::4, 1][skin]))
     gain = gain + np.float32(np.clip(before - after - 0.05, 0, 0.6))
+    # Fair skin has little room for more light, and would burn out.
+    around = nearby(pixels[::4, ::4, 1:2], mattes.skin[::4, ::4] + 1e-4, mattes.head_size / 120)[..., 0]
+    room = cv2.resize(log_gain(around, np.array(_BRIGHTEST)).clip(0.06), gain.shape[1::-1])[..., None]
+    gain = np.minimum(gain, room * np.tanh(gain.clip(0) / room))
     return gain - 0.65 * mattes.hair[..., None] * gain.clip(0)  # Black hair would turn to a grey haze.
 
 
-def on_the_head(gain: np.ndarray, mattes: Regions, landmarks: np.ndarray) -> np.ndarray:
-    """`gain`, fading down the neck to meet the clothes, whose light stays."""
-    head = hull(with_forehead(landmarks, 1.6) - mattes.window[:2], gain.shape)
-    near = fading_out(head, 0.3 * mattes.head_size)
-    # The masks run a little onto the wall, where more light would be a halo.
-    inner = smoothstep(blurred(mattes.skin + mattes.hair, mattes.head_size / 60), 0.65, 0.98)
-    return (gain - (1 - inner[..., None]) * gain.clip(0)) * (mattes.hair + mattes.skin * near)[..., None]
+class Reach(NamedTuple):
+    """For each pixel of the head's window, the share that it takes of less light, and of more."""
+
+    of_shadow: np.ndarray
+    of_light: np.ndarray
+
+    @classmethod
+    def of(cls, mattes: Regions, landmarks: np.ndarray) -> "Reach":
+        """It fades down the neck to meet the clothes, whose light stays."""
+        size, grey = mattes.head_size, mattes.pixels @ LUMINANCE
+        near = fading_out(hull(with_forehead(landmarks, 1.6) - mattes.window[:2], grey.shape), 0.3 * size)
+        marked = mattes.hair + mattes.skin
+        # Neither mask may claim what lies between a sideburn and an ear, which would stay lit.
+        whole = np.maximum(marked, _closed(marked, size))
+        depth = blurred(whole, size / 40)
+        own = nearby(grey[..., None], marked**4 * smoothstep(depth, 0.5, 0.95) ** 2, size / 30)[..., 0]
+        behind = nearby(grey[..., None], (1 - blurred(whole, size / 150)).clip(0) ** 8, size / 60)[..., 0]
+        apart = behind - own
+        ground = blurred((grey - own) * apart / (apart**2 + 1), size / 500)  # its share of each pixel
+        # A bright wall shows through thin hair and gaps, and would be stained.
+        wall = smoothstep(ground, 0.1, 0.95) * smoothstep(apart, 25, 60)
+        whole *= 1 - wall * (1 - mattes.skin) * smoothstep(depth, 0.97, 0.8)
+        # Fair hair before a dark ground runs past its mask, and would keep a bright outline.
+        rim = smoothstep(ground, 0.75, 0.2) * smoothstep(-apart, 40, 80) * smoothstep(depth, 0.2, 0.5)
+        whole = np.maximum(whole, rim)
+        hair = blurred(mattes.hair, size / 40) / (blurred(marked, size / 40) + 1e-3)
+        fading = hair + (1 - hair) * near
+        # Light passes through very fair hair. As deep a shadow as the skin's would make it flat grey.
+        shadow = whole * fading * (1 - 0.55 * hair * smoothstep(own, 130, 210))
+        # The masks run a little onto the wall, where more light would be a halo.
+        inner = smoothstep(blurred(whole, size / 60), 0.65, 0.98)
+        return cls(shadow[..., None], (whole * fading * inner)[..., None])
+
+    def applied(self, gain: np.ndarray) -> np.ndarray:
+        return gain * np.where(gain < 0, self.of_shadow, self.of_light)
+
+
+def _closed(mask: np.ndarray, head_size: float) -> np.ndarray:
+    """`mask`, without its narrow gaps."""
+    small = rescale(mask, _CLOSING_HEAD / head_size)[0]
+    closed = cv2.morphologyEx(small, cv2.MORPH_CLOSE, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (15, 15)))
+    return cv2.resize(smoothstep(closed, 0.6, 1), mask.shape[::-1])
 
 
 def without_shine(pixels: np.ndarray, gain: np.ndarray, mattes: Regions) -> np.ndarray:

@@ -13,6 +13,7 @@ from studio.editing.eyewear import wears_glasses
 from studio.editing.hair import Hair
 from studio.editing.hair_curves import HairCurves
 from studio.editing.head_map import HeadMap, to_square
+from studio.editing.relighting import Reach
 from studio.editing.toning import toning_of
 from studio.editing.working_copy import WorkingCopy
 from studio.faces.face import Face
@@ -47,6 +48,11 @@ class Subject:
     @cached_property
     def off_straight_edges(self) -> np.ndarray:
         return off_straight_edges(self.head, transform(self.face.landmarks, to_square(self.face)))
+
+    @cached_property
+    def reach(self) -> Reach:
+        """Of another light."""
+        return Reach.of(self.mattes, self.face.landmarks)
 
     @cached_property
     def teeth_colour(self) -> np.ndarray:
