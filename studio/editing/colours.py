@@ -5,6 +5,7 @@ import numpy as np
 
 LUMINANCE = np.array([0.3, 0.59, 0.11], np.float32)
 USUAL_SKIN = np.array([1.24, 0.95, 0.81], np.float32)  # its colour in white light, over its own mean
+WARM_SHADE = np.array([0.16, -0.04, -0.2], np.float32)  # the hue of skin, for a unit of log shadow
 _NEW_SKIN = 0.2  # the gain in log brightness after which little of a pixel's own colour is left
 _LEVELS_APART = np.subtract.outer(range(256), range(256))
 _SOFTENING = 25.0  # levels; keeps ratios tame near black
@@ -34,6 +35,11 @@ def log_level(pixels: np.ndarray) -> np.ndarray:
 
 def log_gain(before: np.ndarray, after: np.ndarray, softening: float = _SOFTENING) -> np.ndarray:
     return np.log((np.maximum(after, 0) + softening) / (np.maximum(before, 0) + softening), dtype=np.float32)
+
+
+def hue_of(gain: np.ndarray) -> np.ndarray:
+    """A `log_gain`, without its change of brightness."""
+    return gain - (gain @ LUMINANCE)[..., None]
 
 
 def with_gain(pixels: np.ndarray, gain: np.ndarray, softening: float = _SOFTENING) -> np.ndarray:

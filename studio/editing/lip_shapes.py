@@ -99,3 +99,21 @@ def opening(own: np.ndarray, landmarks: np.ndarray, own_teeth: float) -> np.ndar
     share *= (0.12 + 0.23 * own_teeth) * smoothstep(np.array(mouth_gap(own)), 0.01, 0.03)
     points[61:64] += share * (points[50:53] - points[61:64])
     return np.column_stack([points.real, points.imag])
+
+
+def with_lips_of(closed: np.ndarray, target: np.ndarray, unsmiled: float) -> np.ndarray:
+    """`target`, whose lips are only as far apart as those that have been `closed`. The jaw follows them."""
+    points, own = target @ (1, 1j), closed @ (1, 1j)
+    across, excess = points[45] - points[36], mouth_gap(target) - mouth_gap(closed)
+    new, old = (points[48:] - points[48]) / across, (own[48:] - own[48]) / (own[45] - own[36])
+    # The corners lead. Between them, the lips keep the shape that closing gave them, and only bend.
+    along = old.real / old[6].real
+    arch, heights = 4 * along * (1 - along), old.imag - along * old[6].imag
+    sag = (0.6 * heights[14] + 0.4 * heights[18]) / max(arch[14], 0.5)
+    least = np.interp(shape_model().split(target[None]).expression[0, 0], (0, 0.8), (0, 0.045))
+    wanted = np.interp(unsmiled, (0, 1), (np.clip(sag, least, 0.07), 0.002))
+    heights += along * new[6].imag + (wanted - sag) * arch
+    lower = 0.4 * (new[14].imag + 0.2 * excess - heights[14])
+    points[48:] = points[48] + across * (along * new[6].real + 1j * (heights + lower))
+    points[:17] -= 0.35j * max(0, excess) * _DROPS[-17:] * across
+    return np.column_stack([points.real, points.imag])

@@ -5,9 +5,10 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from studio.editing import zones
-from studio.editing.colours import log_gain, with_gain
+from studio.editing.colours import LUMINANCE, WARM_SHADE, hue_of, log_gain, with_gain
 from studio.editing.focus import blur_of
-from studio.faces.masks import blurred, polygon, smoothstep, spread_out
+from studio.editing.unmixing import nearby
+from studio.faces.masks import blurred, fading_out, polygon, smoothstep, spread_out
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
 
@@ -15,15 +16,14 @@ _OUTLINES = ([48, 49, 50, 51, 52, 53, 54], [54, 55, 56, 57, 58, 59, 48])
 _REDDER = (0.015, 0.05)  # gains in log red over green, across which a change comes to be lipstick
 _REDDEST, _LIPSTICK = 0.2, np.array([0.05, -1.4, -0.9], np.float32)  # a limit, and a gain per channel
 _RED = np.array([0.78, -0.59, -0.19], np.float32)  # the hue of lips beside skin, at unit length
+_BARE = np.array([0.92, 0.73, 0.77], np.float32)  # lips without lipstick, over the skin beside them
 _LEEWAY = 0.016  # in eye spans: how far a lip's edge usually lies from its landmarks
 
 
 def parted_off(before: np.ndarray, after: np.ndarray, other: float) -> tuple[np.ndarray, np.ndarray]:
     """The texture `after` with the lips of `before`, and the one `log_gain` that the lips take instead."""
-    side, gain = len(before), log_gain(before, after)
-    flesh, around = zones.lips(side) * (1 - zones.between_lips(side)) ** 2, zones.around_lips(side)
-    of_skin = spread_out(gain, zones.inner_face(side) * (1 - around[..., 0]) ** 4)
-    colour = np.average(gain - of_skin, axis=(0, 1), weights=flesh[..., 0])
+    gain, around = log_gain(before, after), zones.around_lips(len(before))
+    of_skin, colour = _of_skin_and_lips(gain)
     redder = (colour[0] - colour[1]).clip(0)
     share = max(other, float(smoothstep(redder, *_REDDER)))
     # A mean over many lipsticks is far paler than any one of them.
@@ -32,6 +32,40 @@ def parted_off(before: np.ndarray, after: np.ndarray, other: float) -> tuple[np.
     theirs = np.clip(colour.mean(), -0.15, 0.04) + np.clip(1.5 * colour @ _RED, -0.02, 0.2) * _RED
     colour = share * (lipstick + other * (theirs - lipstick))
     return (after + 25) * np.exp(share * around * (of_skin - gain)) - 25, colour.astype(np.float32)
+
+
+def paler(before: np.ndarray, after: np.ndarray) -> float:
+    """From 0 to 1: whether the lips of the texture `after` have lost lipstick."""
+    colour = _of_skin_and_lips(log_gain(before, after))[1]
+    return float(smoothstep(colour[1] - colour[0], *_REDDER))
+
+
+def _of_skin_and_lips(gain: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A texture's `gain`, carried from the skin across the lips; and the mean that the lips add to it."""
+    side = len(gain)
+    flesh, around = zones.lips(side) * (1 - zones.between_lips(side)) ** 2, zones.around_lips(side)
+    of_skin = spread_out(gain, zones.inner_face(side) * (1 - around[..., 0]) ** 4)
+    return of_skin, np.average(gain - of_skin, axis=(0, 1), weights=flesh[..., 0])
+
+
+def wiped(pixels: np.ndarray, landmarks: np.ndarray, share: float, allowed: np.ndarray) -> np.ndarray:
+    """The lips lose what is redder than bare ones. Less the average lipstick, many would be grey."""
+    span, mouth = eye_span(landmarks), landmarks[48:]
+    window = Window.around(mouth.min(axis=0) - 0.15 * span, mouth.max(axis=0) + 0.15 * span, pixels)
+    if not share or not (photo := pixels[window.slices]).size:
+        return pixels
+    inside = polygon(landmarks[48:60] - window[:2], photo.shape)
+    near = fading_out(inside, 0.1 * span)
+    skin = nearby(photo, (1 - near) * allowed[window.slices] + 1e-6, 0.1 * span)
+    beyond = log_gain(blurred(photo, 0.004 * span), skin * _BARE)
+    darker = (beyond @ LUMINANCE).clip(0)
+    # Teeth and the dark between the lips are less red than lips, and stay.
+    painted = smoothstep(-beyond @ _RED, -0.01, 0.06) * near * allowed[window.slices]
+    lighter = darker.clip(max=min(0.6, np.average(darker, weights=painted**2 + 1e-9)))
+    gain = hue_of(beyond) + lighter[..., None] + (darker - lighter)[..., None] * WARM_SHADE
+    result = pixels.copy()
+    result[window.slices] = with_gain(photo, (0.9 * share * painted)[..., None] * gain)
+    return result
 
 
 def coloured(pixels: np.ndarray, landmarks: np.ndarray, gain: np.ndarray, allowed: np.ndarray) -> np.ndarray:

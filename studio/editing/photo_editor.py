@@ -19,6 +19,7 @@ from studio.editing.reshaping import Reshaper
 from studio.editing.subject import Subject
 from studio.editing.things import Overlay
 from studio.editing.toning import retone
+from studio.editing.undoing import Undone
 from studio.errors import StudioError
 from studio.faces.alignment import alignment_matrix
 from studio.faces.face import Face
@@ -31,6 +32,7 @@ from studio.models.mouth_points import with_checked_mouth
 from studio.models.network import Layers
 
 _LEAST_HAIR = 0.03  # a decoded image with less hair than this says nothing of the hair's colour
+_SAME_S = 0.05
 _SAME_COLOUR = 0.5  # levels
 
 
@@ -96,7 +98,7 @@ class PhotoEditor:
         if after.landmarks is not None:
             own_d, d = (np.ravel(each["d"]) for each in (self.codes, codes))
             moved = float(np.linalg.norm(d - own_d) / np.linalg.norm(own_d))
-            landmarks = self.reshaper.reshape(image, after, other=min(1.0, moved))
+            landmarks = self.reshaper.reshape(image, after, min(1.0, moved), self._undone(shown, after))
         for number, (old, new) in enumerate(zip(before.things, after.things, strict=True)):
             # One that the photo shows stays, since the decoder does not know just where it lies.
             if (share := (new.amount - old.amount) / (1.001 - old.amount)) > 0.01 and old.amount < 0.5:
@@ -106,7 +108,22 @@ class PhotoEditor:
         if self.subject.toning is not None:
             retone(image, self.face.image, self.subject.toning)
         remarks = self._remarks(after, landmarks is not self.face.landmarks, dyed > 0.5, unworn)
-        return replace(self.face, image=image, landmarks=landmarks, _remarks=tuple(remarks))
+        return replace(
+            self.face,
+            image=image,
+            landmarks=landmarks,
+            _remarks=tuple(remarks),
+            _was_doubtful=self.face.doubtful,
+        )
+
+    def _undone(self, codes: Codes, after: Layers) -> Undone:
+        """Taking off and putting on need different care, so an edit that does both is split in two."""
+        lowered = self.codes | {"s": np.minimum(self.codes["s"], codes["s"])}
+        hair = (self.before.hair_kinds - after.hair_kinds).clip(0)
+        if (self.codes["s"] - lowered["s"]).sum() - hair.sum() < _SAME_S:
+            return Undone(self.before)
+        is_all = all(np.allclose(lowered[name], codes[name]) for name in codes)
+        return Undone.between(self.before, after if is_all else self.model.layers(lowered))
 
     def _dye(self, pixels: np.ndarray, aim: np.ndarray, dyed: float) -> None:
         with self.subject.working.changing(pixels) as copy:

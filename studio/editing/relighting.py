@@ -13,7 +13,7 @@ from studio.faces.resample import rescale
 
 _AMBIENT = 0.45  # as a share of the light on the bright side of a face
 _BURNT = (200, 235)  # mean levels of the skin
-_BRIGHTEST = 205  # the level of green that lit skin nears
+_BRIGHTEST = 225  # the level of green that lit skin nears
 _CLOSING_HEAD = 160  # pixels
 _SHADE = np.array([0.9, 1.05, 1.15], np.float32)  # Red light passes through skin, and into its shadows.
 
@@ -44,13 +44,20 @@ def as_bright(pixels: np.ndarray, gain: np.ndarray, mattes: Regions) -> np.ndarr
     if not skin.any():
         return gain
     level = np.log(pixels[::4, ::4][skin] @ LUMINANCE + 25)
-    before, after = (np.quantile(each, 0.85) for each in (level, level + gain[::4, ::4, 1][skin]))
-    gain = gain + np.float32(np.clip(before - after - 0.05, 0, 0.6))
     # Fair skin has little room for more light, and would burn out.
     around = nearby(pixels[::4, ::4, 1:2], mattes.skin[::4, ::4] + 1e-4, mattes.head_size / 120)[..., 0]
-    room = cv2.resize(log_gain(around, np.array(_BRIGHTEST)).clip(0.06), gain.shape[1::-1])[..., None]
-    gain = np.minimum(gain, room * np.tanh(gain.clip(0) / room))
+    room, lift = log_gain(around, np.array(_BRIGHTEST)).clip(0.06), 0.0
+    for _ in range(3):  # The limit takes back some of each lift.
+        after = level + _limited(gain[::4, ::4, 1][skin] + lift, room[skin])
+        lift = float(np.clip(lift + np.quantile(level, 0.9) - np.quantile(after, 0.9) - 0.03, 0, 0.6))
+    gain = _limited(gain + np.float32(lift), cv2.resize(room, gain.shape[1::-1])[..., None])
     return gain - 0.65 * mattes.hair[..., None] * gain.clip(0)  # Black hair would turn to a grey haze.
+
+
+def _limited(gain: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """A gain that is small beside its `room` passes whole."""
+    share = gain.clip(0) / room
+    return gain / np.cbrt(1 + share * share * share)
 
 
 class Reach(NamedTuple):

@@ -8,21 +8,21 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from studio.data.gallery import GALLERY_DIR
-from studio.editing import feature_shifts, lips, mouth, texture_change
+from studio.editing import feature_shifts, lips, mouth, texture_change, zones
 from studio.editing.background import free_to_move
+from studio.editing.closing import close_lips
 from studio.editing.colours import in_own_tones
 from studio.editing.creases import Creases
 from studio.editing.head_map import from_square
+from studio.editing.lip_change import LipChange
 from studio.editing.lip_shapes import (
     opening,
-    parted_naturally,
-    past_a_frown,
-    with_a_dropped_jaw,
     without_a_nod,
 )
 from studio.editing.other_face import fitted_move
 from studio.editing.subject import Subject
 from studio.editing.teeth import traced
+from studio.editing.undoing import Undone
 from studio.faces.masks import blurred, cheeks_shown
 from studio.faces.resample import Window
 from studio.faces.shape import invert, transform
@@ -48,21 +48,23 @@ class Reshaper:
     to_decoded: np.ndarray
     zoom: float  # the photo's pixels to one decoded pixel
 
-    def reshape(self, image: np.ndarray, after: Layers, other: float) -> np.ndarray:
+    def reshape(self, image: np.ndarray, after: Layers, other: float, undone: Undone) -> np.ndarray:
         """Bends `image` in place, changes its face's texture, and returns its new landmarks.
 
         `other` is from 0 to 1: how far the face becomes someone else's.
         """
         subject, before, to_photo = self.subject, self.before, invert(self.to_decoded)
         own, cover = subject.face.landmarks, subject.cover
-        target = target_shape(own, own + self._move(after, other), 1, real_goal=False)
+        target = target_shape(own, own + self._move(after, other, undone), 1, real_goal=False)
         if (
             np.abs(target - own).max() < 0.02 * self.zoom
             and np.abs(after.texture - before.texture).max() < 0.5
         ):
             return own
-        bared = mouth.bared_share(target := past_a_frown(own, target), after.typical_landmarks)
-        target = with_a_dropped_jaw(own, parted_naturally(own, target, bared), bared)
+        lips_wanted = LipChange.of(own, before, undone, after)
+        if closing := lips_wanted.closing * (not subject.hides_mouth):
+            own = close_lips(image, own, closing, lips_wanted.unsmiled)
+        target, bared = lips_wanted.fitted(own, target, after)
         if cover:
             target[:17] = own[:17] + cover.free_jaw * (target - own)[:17]
         if subject.hides_mouth:
@@ -90,10 +92,17 @@ class Reshaper:
         allowed *= texture_change.off_a_turned_nose(places, side, subject.yaw)
         parted = mouth.mouth_mask(opened := opening(own, target, subject.shows_teeth), window)
         pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)
-        pixels = self._retextured(pixels, after, target - window[:2], window, places, allowed, other)
-        asked = mouth.mouth_gap(after.typical_landmarks) - mouth.mouth_gap(before.typical_landmarks)
-        inside = parted * np.float32(mouth.drawn_share(own, target, subject.shows_teeth, asked))
-        if inside.max() > 0.05:
+        landmarks, start = target - window[:2], undone.layers
+        if start is not before:
+            # The decoded teeth that go lie elsewhere, and would stain the lips.
+            around = texture_change.carried(zones.around_lips(side)[..., 0], places, side).clip(0, 1)
+            skin = allowed * (1 - lips_wanted.resting * around)
+            pixels = self._retextured(pixels, before, start, landmarks, window, places, skin, 0, undone)
+            pixels = lips.wiped(pixels, landmarks, undone.makeup, allowed)
+        if start is not after:
+            pixels = self._retextured(pixels, start, after, landmarks, window, places, allowed, other)
+        inside = parted * np.float32(mouth.drawn_share(own, target, subject.shows_teeth, lips_wanted.parting))
+        if inside.max() > 0.05 and not closing:
             pixels = mouth.drawn(pixels, self.teeth, opened - window[:2], inside, subject.teeth_colour, bared)
         image[window.slices] = pixels.round().clip(0, 255)
         return target
@@ -105,15 +114,12 @@ class Reshaper:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(places, local, window[2:], flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
-    def _move(self, after: Layers, other: float) -> np.ndarray:
+    def _move(self, after: Layers, other: float, undone: Undone) -> np.ndarray:
         """Of the photo's landmarks. The decoder moves them alike in every pose, and lets d tilt the head."""
         own, of_d = self.subject.face.landmarks, after.own_shape - self.before.own_shape
-        move = after.landmarks - self.before.landmarks - of_d
-        move = without_a_nod(move, self.before.typical_landmarks, after.typical_landmarks)
-        move = move @ invert(self.to_decoded)[:, :2].T
-        move = shape_model().turned_move(own[None], move[None])[0]
-        # The jaw is one bone. An uneven move of it would put a wave in whatever lies beside it.
-        move[:17] = gaussian_filter1d(move[:17], 2, axis=0, mode="nearest")
+        move = self._on_the_photo(undone.layers, after, of_d)
+        if undone.layers is not self.before:
+            move += undone.move(own, self._on_the_photo(self.before, undone.layers, 0))
         if not other:
             return move
         of_d = shape_model().own_move(own[None], reference_shape(len(after.texture)), of_d)[0]
@@ -122,18 +128,30 @@ class Reshaper:
         )  # makes up for the shading that is held back
         return move + fitted_move(of_d, own, self.subject.wears_glasses)
 
+    def _on_the_photo(self, start: Layers, end: Layers, of_d: np.ndarray | float) -> np.ndarray:
+        """The move between two decoded faces, without the part `of_d`."""
+        move = end.landmarks - start.landmarks - of_d
+        move = without_a_nod(move, start.typical_landmarks, end.typical_landmarks)
+        move = move @ invert(self.to_decoded)[:, :2].T
+        move = shape_model().turned_move(self.subject.face.landmarks[None], move[None])[0]
+        # The jaw is one bone. An uneven move of it would put a wave in whatever lies beside it.
+        move[:17] = gaussian_filter1d(move[:17], 2, axis=0, mode="nearest")
+        return move
+
     def _retextured(
         self,
         pixels: np.ndarray,
+        before: Layers,
         after: Layers,
         landmarks: np.ndarray,
         window: Window,
         places: np.ndarray,
         allowed: np.ndarray,
         other: float,
+        undone: Undone | None = None,
     ) -> np.ndarray:
         """The `pixels` of a `window` on the bent face. `places` is where each lies in the decoded texture."""
-        before, side = self.before, len(after.texture)
+        side = len(after.texture)
         texture, (aim, of_lips) = before.texture, lips.parted_off(before.texture, after.texture, other)
         if other:
             shifts = other * feature_shifts.shifts_between(texture, aim)
@@ -145,9 +163,10 @@ class Reshaper:
             if abs(change := new.amount - old.amount) > 0.02 and self.creases[number].strength:
                 skin = allowed * self.subject.everywhere(self.subject.mattes.skin)[window.slices]
                 pixels = self.creases[number].deepened(pixels, places, change * skin, self.zoom)
-        pixels = texture_change.change_texture(
+        changed = texture_change.change_texture(
             pixels, texture, aim, places, allowed, self.zoom, other, self.subject.yaw
         )
+        pixels = undone.pixels(pixels, changed, places, allowed, side, self.zoom) if undone else changed
         pixels = in_own_tones(photo, pixels, texture_change.bare_skin(places, side, allowed), 1 - 0.3 * other)
         return lips.coloured(pixels, landmarks, of_lips, allowed)
 

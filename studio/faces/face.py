@@ -48,6 +48,7 @@ class Face:
     _turn: Turn | None = field(default=None, kw_only=True)
     _unused_tem: Path | None = field(default=None, kw_only=True)
     _remarks: tuple[str, ...] = field(default=(), kw_only=True)  # of the edit that made it
+    _was_doubtful: bool | None = field(default=None, kw_only=True)  # before that edit
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "image", load_photo(self.image, self.name))
@@ -56,6 +57,8 @@ class Face:
     @cached_property
     def doubtful(self) -> bool:
         """Whether landmarks that a model found seem to be wrong, as they are under a mask."""
+        if self._was_doubtful is not None:
+            return self._was_doubtful
         detected = self.landmark_model != SUPPLIED and not self._settings
         return detected and len(self.landmarks) == LANDMARK_COUNT and is_doubtful(self.image, self.landmarks)
 

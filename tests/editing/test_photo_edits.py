@@ -15,6 +15,7 @@ from studio.cli import app
 from studio.data.gallery import GALLERY_DIR, LIT_DIR
 from studio.editing.finish import unfinished
 from studio.editing.photo_editor import PhotoEditor, to_be_edited
+from studio.editing.undoing import Undone
 from studio.faces.masks import polygon
 from studio.faces.shape import eye_span
 from studio.faces.shape_model import shape_model
@@ -316,7 +317,9 @@ def test_brows_that_move_leave_the_hairline(portraits, me, lowered):
     landmarks = editor.before.landmarks.copy()
     landmarks[17:27, 1] += lowered * eye_span(landmarks)
     rows = np.indices(me.image.shape)[0].astype(np.uint8)  # shows where each pixel came from
-    moved = editor.reshaper.reshape(bent := rows.copy(), editor.before._replace(landmarks=landmarks), other=0)
+    moved = editor.reshaper.reshape(
+        bent := rows.copy(), editor.before._replace(landmarks=landmarks), 0, Undone(editor.before)
+    )
     span, (x, y) = eye_span(me.landmarks), moved[19].round().astype(int)
     at_brow, at_hairline = (abs(int(bent[row, x, 0]) - row) for row in (y, y - round(0.6 * span)))
     assert at_brow > 0.03 * span and at_hairline <= 1
