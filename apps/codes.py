@@ -34,11 +34,11 @@ def lay_out(page: Binding) -> None:
 
 
 def _mix(page: Binding) -> None:
-    dsl = has_dsl(page.controller.model)
+    dsl, photo = has_dsl(page.controller.model), [("photo", "photo")] * page.controller.has_photo
     with gr.Column(min_width=0):
         page.panel("mix")
         with gr.Row(elem_classes="saves"):
-            for name, what in [("photo", "photo")] * dsl + [("mix", "mix"), ("rebuilt", "reconstructions")]:
+            for name, what in [*photo, ("mix", "mix"), ("rebuilt", "reconstructions")]:
                 page.download_button(f"Download {what}", name=name)
         with gr.Group(elem_classes="controls"), gr.Row(elem_classes="blend"):
             for name in ("blended", "towards", "amount"):

@@ -23,7 +23,7 @@ from studio.printing.saving import Printable, attach_view, save
 from studio.printing.table import PrintTable
 from studio.progress import Progress
 from studio.workspace.photo import Photo
-from studio.workspace.samples import is_gallery
+from studio.workspace.samples import is_gallery, reads_digits
 from studio.workspace.saved_view import SavedView
 from studio.workspace.workspace import Workspace
 
@@ -98,6 +98,10 @@ class Builder:
         paths = [each.name if isinstance(each, Face) else each for each in named]
         if self.data is None and among is None and entry.reads_images and is_gallery(workspace.collection):
             self._name_own_data(context.encoders)
+            if not entry.takes_samples and any(map(reads_digits, context.encoders)):
+                self.notify(
+                    "A model of digits is measured here on the built-in faces: give digits with --data."
+                )
         with print_style():
             result = entry.build(context)
         if isinstance(result, PrintFigure):

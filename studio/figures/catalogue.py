@@ -78,6 +78,7 @@ class Entry:
     width: str = "single"  # empty for a table
     options: Mapping[str, Any] = field(default_factory=dict)
     reads_images: bool = True
+    takes_samples: bool = False  # whether a model's own samples can stand in for the whole collection
 
     @property
     def kind(self) -> type[Printable]:
@@ -122,6 +123,7 @@ FIGURES = {
         "Each d with each s and l (FLF, Fig. 3)",
         _MIXER,
         options={**_images(6), "on_photo": False},
+        takes_samples=True,
     ),
     "controls": Entry(
         controls.controls,
@@ -171,6 +173,7 @@ FIGURES = {
             "on_photo": False,
             "across": False,
         },
+        takes_samples=True,
     ),
     "interpolation": Entry(
         decoded.interpolation,
@@ -178,6 +181,7 @@ FIGURES = {
         _DECODER,
         "double",
         {**_images(1), "codes": ["d", "s", "l", "all"], "steps": 7},
+        takes_samples=True,
     ),
     "traversals": Entry(
         decoded.traversals,

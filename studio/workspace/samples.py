@@ -22,6 +22,7 @@ from studio.workspace.photo import Photo
 MAX_SAMPLES = 128
 _FIRST_SWAP = ("11-smiling", "04-smiling")
 _FIRST_FACES = ("11-neutral", "04-smiling", "30-neutral", "21-smiling")
+_EVENLY_LIT = "21-smiling"
 _FIRST_DIGITS = ("3, upright", "7, slanted", "4, bold", "2, slanted", "5, printed")
 _GALLERY_CREDIT = (
     "Each gallery face averages four people of the Face Research Lab London Set "
@@ -61,9 +62,10 @@ def samples_for(
         )
     if model.s.columns == ["lighting"]:
         lit = sorted(LIT_DIR.glob("*.jpg"))
-        samples = _gallery([path.stem for path in lit], [*lit, *gallery_photos()])
+        # An evenly lit face takes a new light best, so it is the one that is edited.
+        samples = _gallery([_EVENLY_LIT, *(path.stem for path in lit)], [*lit, *gallery_photos()])
         return replace(
-            samples, donors=(0, 1, 0), credit=f"{samples.credit} flf-lighting relit the first few."
+            samples, donors=(0, 4, 0), credit=f"{samples.credit} flf-lighting relit the first few."
         )
     return replace(_gallery(_FIRST_FACES, gallery_photos()), donors=(0, 3, 0))
 

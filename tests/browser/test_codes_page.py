@@ -135,6 +135,7 @@ def test_the_digit_grid_has_d_along_the_top_and_l_down_the_side(page):
     expect(page.locator(".card:visible")).to_have_count(4)
     page.locator(".composites:visible .thumbnail-item").nth(8).click()
     expect(page.locator(".card:visible")).to_have_count(5)
+    expect(page.get_by_label("Show the change on the photo").locator("visible=true")).to_have_count(0)
     page.get_by_role("tab", name="Swap grid").click()
     model, cell = studio.load_model("flf-digits"), page.get_by_alt_text("d of E, s and l of B")
     assert model.encoder.predict_y(model.encode(pixels(cell).astype(np.uint8))).item() == 8

@@ -284,3 +284,10 @@ def test_a_figure_with_fewer_photos_than_asked_names_those_that_it_left_out(face
     (said,) = figures.draw("swap-grid", "flf-portraits", tmp_path, count=2).advice
     assert said.startswith("Left out") and "wall.png" in said
     assert figures.draw("swap-grid", "flf-portraits", tmp_path, count=1).advice == []
+
+
+def test_a_model_of_digits_is_not_measured_on_faces_in_silence():
+    with pytest.warns(UserWarning, match="digits is measured here on the built-in faces"):
+        figures.draw("traversals", "flf-digits", dimensions=1, steps=2)
+    with warnings.catch_warnings(action="error"):
+        figures.draw("swap-grid", "flf-digits", count=2)

@@ -144,6 +144,7 @@ def test_the_lighting_page_opens_on_faces_that_are_lit_from_different_sides():
     ]
     left_over_right = np.divide(*np.transpose(cheeks))
     assert left_over_right.max() > 1.4 and left_over_right.min() < 0.7
+    assert 0.85 < left_over_right[0] < 1.15  # The one that is edited is evenly lit.
 
 
 def test_a_figure_names_what_was_set_and_gives_no_rate_beside_a_photo(codes, view, flf):

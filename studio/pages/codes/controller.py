@@ -21,6 +21,7 @@ from studio.pages.controls import Control, among, as_choices, with_values
 from studio.pages.sample_controller import SampleController
 from studio.progress import silent
 from studio.workspace.photo import Photo
+from studio.workspace.samples import reads_digits
 from studio.workspace.saved_view import SavedView
 from studio.workspace.sources import model_source
 
@@ -59,6 +60,11 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
     def decoder(self) -> Encoder:
         return self.model
 
+    @property
+    def has_photo(self) -> bool:
+        """Whether a change is offered on the photo. A digit has no detail that its decoded self lacks."""
+        return has_dsl(self.model) and not reads_digits(self.model)
+
     def first_view(self) -> CodesView:
         view = CodesView.of(self.model, self.samples.first_photos())
         if not has_dsl(self.model):
@@ -77,7 +83,11 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
             "towards": Control("select", "towards", letters),
             "amount": Control("slider", "by", limits=(0, 1, 0.01)),
             "zeroed": Control("checkboxes", "Zero a code", codes),
-            "with_photo": Control("checkbox", "Show the change on the photo", visible=mix.has_dsl),
+            "with_photo": Control(
+                "checkbox",
+                "Show the change on the photo",
+                visible=self.has_photo or (mix.has_dsl and view.with_photo),
+            ),
         }
         (top, side), (first, rest), values = view.axes, mix.grid_words, list(self.sliders(view).values())
         # The rates were measured on decoded images, so they do not stand beside an edited photo.
@@ -106,7 +116,7 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
         draw: Json = {"mix": panels.mixed, "grid": panels.grid, "leaks": panels.leaks}
         draw["traversals"] = partial(panels.traversals, self.dimensions)
         shown = {"tray": panels.tray(mix), view.showing: draw[view.showing](mix)}
-        return {"panels": shown, "has_dsl": mix.has_dsl}
+        return {"panels": shown, "has_dsl": mix.has_dsl, "has_photo": self.has_photo}
 
     @action
     def add_photo(self, view: CodesView, source: Photo | Upload | Json) -> CodesView:

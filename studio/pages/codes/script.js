@@ -31,9 +31,9 @@ function mount(root, host) {
   session.runActionsIn(body);
   acceptFiles(body, addFiles);
 
-  function draw({ state, has_dsl }) {
+  function draw({ state, has_dsl, has_photo }) {
     reset.textContent = has_dsl ? "Back to the predicted s" : "Reset the sliders";
-    photo.hidden = !has_dsl;
+    photo.hidden = !has_photo;
     body.hidden = false;
     for (const [name, element] of [panels, controls].flatMap(Object.entries)) element.hidden = name !== state.showing;
   }
