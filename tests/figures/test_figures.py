@@ -291,3 +291,13 @@ def test_a_model_of_digits_is_not_measured_on_faces_in_silence():
         figures.draw("traversals", "flf-digits", dimensions=1, steps=2)
     with warnings.catch_warnings(action="error"):
         figures.draw("swap-grid", "flf-digits", count=2)
+
+
+def test_a_strip_moves_attributes_that_a_plus_joins_together(flf, face):
+    figure = figures.draw("attribute-strips", flf, images=[face], attributes="Smiling + eyeglasses", steps=2)
+    codes = flf.encode(face)
+    codes["s"][0, [flf.attributes.index(name) for name in ("smiling", "eyeglasses")]] = 1
+    np.testing.assert_allclose(figure.axes[0].images[2].get_array(), flf.decode(**codes)[0], atol=1)
+    assert len(figure.axes[0].images) == 3
+    with pytest.raises(studio.StudioError, match="cannot be 'hat'"):
+        figures.draw("attribute-strips", flf, attributes="smiling+hat")

@@ -1,6 +1,7 @@
 """Figures of decoded images: FLF's Figure 3, and strips along which an attribute or a whole code changes."""
 
 import textwrap
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -16,7 +17,7 @@ from studio.pages.codes.figure import draw_grid, draw_traversals, made_by
 from studio.pages.codes.framing import blank_between, framed
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.view import CODES, CodesView
-from studio.pages.controls import among
+from studio.pages.controls import among, listed
 from studio.printing.figure import PrintFigure
 from studio.printing.picture_grid import INPUT, SECOND_INPUT, Cell, picture_grid
 
@@ -32,8 +33,9 @@ def swap_grid(context: FigureContext) -> PrintFigure:
 def attribute_strips(context: FigureContext) -> PrintFigure:
     """A row for each attribute of each image. With `across`, a row for each image, at the value `high`."""
     model, options = context.encoders[0], context.options
-    named = among("An attribute", options["attributes"], model.attributes)
-    names = named or model.attributes[:_MOST_ATTRIBUTES]
+    named = [_together(each, model.attributes) for each in listed(options["attributes"])]
+    names = named or [(name,) for name in model.attributes[:_MOST_ATTRIBUTES]]
+    columns = [list(map(model.attributes.index, group)) for group in names]
     cut_short = not named and len(names) < len(model.attributes)
     on_photo, across = options["on_photo"], options["across"]
     values = (
@@ -43,17 +45,25 @@ def attribute_strips(context: FigureContext) -> PrintFigure:
     )
     # The judge saw decoded images, so its verdict says nothing about an edited photo.
     success = {} if on_photo else edit_success(model.report, model.s)
-    labels = [textwrap.fill(readable(name), 12) + " \u2020" * (success.get(name, 1) < WEAK) for name in names]
+    labels = [
+        "\n+ ".join(
+            textwrap.fill(readable(name), 12) + " \u2020" * (success.get(name, 1) < WEAK) for name in group
+        )
+        for group in names
+    ]
     mix, rows, remarks = _mix(context), [], dict[str, None]()
     for index, image in enumerate(mix.images):
         alone = Mix(model, replace(mix.view, donors=(index,) * 3))
         shown = [
-            [_picture(alone.with_attributes({column: value}), on_photo) for value in values]
-            for column in map(model.attributes.index, names)
+            [
+                _picture(alone.with_attributes(dict.fromkeys(group, float(value))), on_photo)
+                for value in values
+            ]
+            for group in columns
         ]
         strips = [[Cell(picture) for picture, _ in strip] for strip in shown]
         remarks |= {remark: None for _, said in chain(*shown) for remark in said}
-        asked = dict.fromkeys(map(model.attributes.index, names), values[0])
+        asked = dict.fromkeys(chain(*columns), values[0])
         if across and (same := set_already(model.s, image.codes["s"], asked)):
             remarks[as_asked_already(image.name, same)] = None
         given = Cell(image.preview() if on_photo else image.seen, frame=INPUT)
@@ -69,9 +79,12 @@ def attribute_strips(context: FigureContext) -> PrintFigure:
     if model.recipe.get("portrait") and not on_photo and any("\u2020" in label for label in labels):
         remarks["Edits are clearer on the photo itself: try --set on_photo=true."] = None
     figure.remarks = tuple(remarks)
-    setting = (
-        f"the attribute above set to {values[0]:g}" if across else "one attribute of s set to the value above"
-    )
+    if max(map(len, names)) > 1:
+        setting = "the named attributes of s set to " + (f"{values[0]:g}" if across else "the value above")
+    elif across:
+        setting = f"the attribute above set to {values[0]:g}"
+    else:
+        setting = "one attribute of s set to the value above"
     weak = (
         f" \u2020 At the end of training, on {model.report.get('on')}, an independent judge read this edit "
         f"less than {WEAK:.0%} of the time."
@@ -141,6 +154,12 @@ def traversals(context: FigureContext) -> PrintFigure:
             "One dimension of a long code shows little, or distorts: try --set along=components.",
         )
     return figure
+
+
+def _together(word: object, attributes: Sequence[str]) -> tuple[str, ...]:
+    """The attributes that `smiling+open_mouth` names. A name may have a plus of its own, as `age=60+` has."""
+    whole = str(word).lower() in map(str.lower, attributes)
+    return among("An attribute", [word] if whole else list(map(str.strip, str(word).split("+"))), attributes)
 
 
 def _mix(context: FigureContext, times: int = 1) -> Mix:
