@@ -14,7 +14,7 @@ from studio.models.encoder import Encoder
 LOWEST, HIGHEST = -1.0, 2.0  # labels are 0 and 1, and beyond them the decoder exaggerates
 _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 _LISTED = 40
-_UNSEEN = 0.05  # a change of s
+_UNSEEN = 0.1  # a change of s
 
 
 def readable(attribute: str) -> str:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from studio.editing.colours import LUMINANCE, redness
+from studio.editing.focus import blur_of
 from studio.editing.lip_edges import COLUMNS, inner_edges, mouth_frame
 from studio.editing.mouth import mouth_gap
 from studio.faces.masks import blurred, smoothstep
@@ -13,7 +14,8 @@ from studio.faces.resample import Window
 from studio.faces.spline import sample
 
 # Lengths are in eye spans.
-UNMEANT_CLOSING, _WHOLE_CLOSING = 0.015, 0.065  # moves of the decoded lips
+UNMEANT_CLOSING, _WHOLE_CLOSING = 0.015, (0.04, 0.085)  # moves of the decoded lips
+_DECODED_SHUT = 0.1  # the gap that the typical landmarks give to a code s with closed lips
 _OPEN = (0.02, 0.04)  # The landmarks of closed lips leave a gap too.
 _AJAR = 0.048  # the gap of an open mouth that does not smile
 _OF_UPPER_LIP = 0.4  # its share of the way
@@ -21,6 +23,7 @@ _TO_NOSE, _TO_CHIN = 0.27, 0.46
 _BOW = 0.003
 _UNDER_LIP = 0.04  # Its shadow goes with it, and would be a stain if it were stretched.
 _FULL = (0.075, 0.125)  # the upper lip and the lower one, at rest
+_TAPERS = {-1: (0.72, 0.87), 1: (0.6, 0.74)}  # by side: what is left near a corner, and further in
 _UPPER, _LOWER = [49, 50, 51, 52, 53, 61, 62, 63], [55, 56, 57, 58, 59, 65, 66, 67]
 _FLESH = np.array([-0.3, 0.2, 0.15], np.float32)  # A shadow on the lips loses red last.
 
@@ -44,15 +47,15 @@ class _Lip(NamedTuple):
         )
 
 
-def closed_share(own: np.ndarray, asked: float, unsmiled: float) -> float:
-    """How much of the gap between the lips goes. `asked` is how far the change of s closes them.
+def closed_share(own: np.ndarray, start: float, lowered: float, unsmiled: float) -> float:
+    """How much of the gap between the lips goes, as the decoded gap falls from `start` to `lowered`.
 
     Bared teeth without a smile are a snarl, so the lips close some of the way as the smile goes.
     """
-    gap = mouth_gap(own)
-    asked_for = np.interp(asked, (UNMEANT_CLOSING, np.clip(gap, 0.04, _WHOLE_CLOSING)), (0, 1))
+    gap, whole = mouth_gap(own), np.clip(0.9 * (start - _DECODED_SHUT), *_WHOLE_CLOSING)
+    asked_for = np.interp(start - lowered, (UNMEANT_CLOSING, whole), (0, 1))
     with_smile = unsmiled * (1 - _AJAR / max(gap, _AJAR))
-    return float((1 - (1 - asked_for) * (1 - with_smile)) * smoothstep(np.array(gap), *_OPEN))
+    return float(max(asked_for, with_smile) * smoothstep(np.array(gap), *_OPEN))
 
 
 def close_lips(image: np.ndarray, landmarks: np.ndarray, share: float, unsmiled: float) -> np.ndarray:
@@ -76,13 +79,14 @@ def close_lips(image: np.ndarray, landmarks: np.ndarray, share: float, unsmiled:
     light = (
         0.85 * (0.55 + 0.45 * smoothstep(-depths[0], 0, 0.022)) * (0.35 + 0.65 * smoothstep(arch, 0.4, 0.95))
     )
-    result, soft = _dimmed(photo, 1 + share * strength * (light - 1), 0.6 * colourful), 0.003 + 0.5 / span
+    result = _dimmed(photo, 1 + share * strength * (light - 1), 0.6 * colourful)
+    soft = 0.003 + float(np.hypot(0.5, 0.7 * blur_of(image, landmarks))) / span
     for lip, depth in zip(lips[::-1], depths[::-1], strict=True):
         offsets = lip.source(depth, xs)[..., None] * (-unit.imag, unit.real)
         moved = sample(photo, offsets.astype(np.float32), interpolation=cv2.INTER_CUBIC)
         result += smoothstep(depth, -2 * soft, 0)[..., None] * (moved - result)
     upper = smoothstep(depths[0] / (_at(xs, lips[0].thickness) + 1e-3), 1.1, 0.55)
-    result = _with_a_seam(result, depths, upper, strength, span, colourful)
+    result = _with_a_seam(result, depths, upper, strength, span, soft, colourful)
     image[window.slices] = result.round().clip(0, 255)
 
     for points, lip in zip((_UPPER, _LOWER), lips, strict=True):
@@ -109,9 +113,10 @@ def _lips(
         (-1, 1), edges, (local[50:53], local[56:59]), _FULL, (_TO_NOSE, _TO_CHIN), strict=True
     ):
         own = float(np.clip(side * (outer.imag - np.interp(outer.real, COLUMNS, edge)).mean(), 0.025, 0.16))
-        fuller = 1 + (0.6 + 0.4 * unsmiled) * (np.clip(full / own, 1, 2) - 1)
+        fuller = 1 + (0.6 + 0.4 * unsmiled) * (np.clip(full / own, 1, 1.7) - 1)
         # Stretched lips are bands of one width. At rest, they taper to the corners.
-        fuller = 1 + share * (fuller * np.interp(arch, (0, 0.1, 0.45, 0.9), (1 / fuller, 0.6, 0.7, 1)) - 1)
+        taper = np.interp(arch, (0, 0.1, 0.45, 0.9), (1 / fuller, *_TAPERS[side], 1))
+        fuller = 1 + share * (fuller * taper - 1)
         thickness = own * arch**0.4 * fuller
         lips.append(_Lip(side, edge, share * (seam - edge), thickness, 1 - 1 / fuller, reach))
     return lips
@@ -131,6 +136,7 @@ def _with_a_seam(
     upper: np.ndarray,
     strength: np.ndarray,
     span: float,
+    soft: float,
     colourful: float,
 ) -> np.ndarray:
     """Each lip darkens as it rolls in. Slivers of tooth that came along with it take its colour."""
@@ -147,7 +153,7 @@ def _with_a_seam(
     # The upper lip now faces down, and shows the red that the smile had rolled away.
     upper = upper * strength * smoothstep(above, -0.006, 0)
     pixels += 0.5 * upper[..., None] * (level.clip(max=1)[..., None] * colour - pixels)
-    width, met = 0.006 + 0.65 / span, smoothstep(above + below, -0.03, -0.01)
+    width, met = 0.002 + 1.3 * soft, smoothstep(above + below, -0.03, -0.01)
     roll = 0.17 * np.exp(-above.clip(0) / 0.03) * smoothstep(above, -width, 0)
     roll += 0.14 * np.exp(-below.clip(0) / 0.016) * smoothstep(below, -width, 0) * smoothstep(above, width, 0)
     # The line takes the place of the ragged shadow that the teeth left there.

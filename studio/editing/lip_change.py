@@ -23,7 +23,7 @@ class LipChange:
         start, lowered, end = (mouth_gap(each.typical_landmarks) for each in (before, undone.layers, after))
         # Lips that are asked to part are not closed first.
         unsmiled = undone.smile * float(smoothstep(np.array(end - lowered), 0.04, 0.02))
-        return cls(end - lowered, closed_share(own, start - lowered, unsmiled), unsmiled)
+        return cls(end - lowered, closed_share(own, start, lowered, unsmiled), unsmiled)
 
     @property
     def resting(self) -> float:

@@ -16,6 +16,8 @@ _BROAD_SMILE = 0.115  # a little under the usual gap in CelebA's smiles. With le
 _SKULL = np.r_[0, 1, 15, 16, 27:31, 33, 36, 39, 42, 45]  # landmarks that no expression moves
 _EXPRESSED = (0.5, 0.04)  # a plain change of the smile, and of the opening
 _THIN = (0.1, 0.18)  # the heights of both lips together
+_NARROWEST = 0.55  # of mouths at rest
+_MOST_SAG = 0.08  # What a smile's line sags beyond this comes from a lowered head.
 _CLOSED = 0.015  # the gap that landmarks give to closed lips
 _MOUTH_AND_JAW = np.r_[48:68, :17]
 # The corners of the mouth drop half as far. The jaw swings as one bone, or the chin would come to a point.
@@ -111,9 +113,11 @@ def with_lips_of(closed: np.ndarray, target: np.ndarray, unsmiled: float) -> np.
     arch, heights = 4 * along * (1 - along), old.imag - along * old[6].imag
     sag = (0.6 * heights[14] + 0.4 * heights[18]) / max(arch[14], 0.5)
     least = np.interp(shape_model().split(target[None]).expression[0, 0], (0, 0.8), (0, 0.045))
-    wanted = np.interp(unsmiled, (0, 1), (np.clip(sag, least, 0.07), 0.002))
+    wanted = np.interp(unsmiled, (0, 1), (np.clip(sag, least, 0.07), max(-0.008, sag - _MOST_SAG)))
     heights += along * new[6].imag + (wanted - sag) * arch
     lower = 0.4 * (new[14].imag + 0.2 * excess - heights[14])
-    points[48:] = points[48] + across * (along * new[6].real + 1j * (heights + lower))
+    # Another d may narrow the mouth too, and both together would purse it.
+    wider = max(0, min(_NARROWEST, 0.8 * old[6].real) - new[6].real)
+    points[48:] = points[48] + across * (along * new[6].real + (along - 0.5) * wider + 1j * (heights + lower))
     points[:17] -= 0.35j * max(0, excess) * _DROPS[-17:] * across
     return np.column_stack([points.real, points.imag])

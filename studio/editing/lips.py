@@ -16,7 +16,7 @@ _OUTLINES = ([48, 49, 50, 51, 52, 53, 54], [54, 55, 56, 57, 58, 59, 48])
 _REDDER = (0.015, 0.05)  # gains in log red over green, across which a change comes to be lipstick
 _REDDEST, _LIPSTICK = 0.2, np.array([0.05, -1.4, -0.9], np.float32)  # a limit, and a gain per channel
 _RED = np.array([0.78, -0.59, -0.19], np.float32)  # the hue of lips beside skin, at unit length
-_BARE = np.array([0.92, 0.73, 0.77], np.float32)  # lips without lipstick, over the skin beside them
+_BARE = np.array([0.92, 0.75, 0.78], np.float32)  # lips without lipstick, over the skin beside them
 _LEEWAY = 0.016  # in eye spans: how far a lip's edge usually lies from its landmarks
 
 
@@ -58,6 +58,10 @@ def wiped(pixels: np.ndarray, landmarks: np.ndarray, share: float, allowed: np.n
     near = fading_out(inside, 0.1 * span)
     skin = nearby(photo, (1 - near) * allowed[window.slices] + 1e-6, 0.1 * span)
     beyond = log_gain(blurred(photo, 0.004 * span), skin * _BARE)
+    # The landmarks may put some of a lip inside the mouth. Only the gums and the tongue lie deep in it.
+    near *= smoothstep(
+        blurred(polygon(landmarks[60:] - window[:2], photo.shape) * np.float32(1), 0.02 * span), 0.95, 0.75
+    )
     darker = (beyond @ LUMINANCE).clip(0)
     # Teeth and the dark between the lips are less red than lips, and stay.
     painted = smoothstep(-beyond @ _RED, -0.01, 0.06) * near * allowed[window.slices]

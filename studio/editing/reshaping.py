@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from studio.data.gallery import GALLERY_DIR
-from studio.editing import feature_shifts, lips, mouth, texture_change, zones
+from studio.editing import feature_shifts, lips, mouth, smile_lines, texture_change, zones
 from studio.editing.background import free_to_move
 from studio.editing.closing import close_lips
 from studio.editing.colours import in_own_tones
@@ -91,14 +91,15 @@ class Reshaper:
         places = self._in_texture(target, window)
         allowed *= texture_change.off_a_turned_nose(places, side, subject.yaw)
         parted = mouth.mouth_mask(opened := opening(own, target, subject.shows_teeth), window)
-        pixels, allowed = image[window.slices].astype(np.float32), allowed * (1 - parted)
+        pixels, with_lips, allowed = image[window.slices].astype(np.float32), allowed, allowed * (1 - parted)
         landmarks, start = target - window[:2], undone.layers
         if start is not before:
             # The decoded teeth that go lie elsewhere, and would stain the lips.
             around = texture_change.carried(zones.around_lips(side)[..., 0], places, side).clip(0, 1)
             skin = allowed * (1 - lips_wanted.resting * around)
             pixels = self._retextured(pixels, before, start, landmarks, window, places, skin, 0, undone)
-            pixels = lips.wiped(pixels, landmarks, undone.makeup, allowed)
+            pixels = lips.wiped(pixels, landmarks, undone.makeup, with_lips)
+            pixels = smile_lines.smoothed(pixels, landmarks, undone.smile, with_lips)
         if start is not after:
             pixels = self._retextured(pixels, start, after, landmarks, window, places, allowed, other)
         inside = parted * np.float32(mouth.drawn_share(own, target, subject.shows_teeth, lips_wanted.parting))

@@ -17,7 +17,7 @@ from studio.faces.shape import eye_span
 from studio.faces.shape_model import shape_model
 from studio.models.network import Layers
 
-_SMILE_LOST, _TRAIT_LOST = (0.22, 0.7), (0.1, 0.9)  # in the shape model's measure, and in s
+_SMILE_LOST, _TRAIT_LOST = (0.22, 0.75), (0.05, 0.95)  # in the shape model's measure, and in s
 _WHOLE_SMILE = 0.95  # Taking off more than this pinches the nose.
 _AT_REST = (0.56, 0.61)  # the usual widths of a mouth, in eye spans
 _WHISKERS = (0.04, 0.075)  # the finest detail of the skin, in log units
@@ -38,7 +38,7 @@ class Undone:
         typical = np.stack([before.typical_landmarks, lowered.typical_landmarks])
         old, new = shape_model().split(typical).expression[:, 0]
         lost = [was.amount - now.amount for was, now in zip(before.traits, lowered.traits, strict=True)]
-        makeup = float(smoothstep(np.array(max(lost, default=0)), *_TRAIT_LOST))
+        makeup = float(np.interp(max(lost, default=0), _TRAIT_LOST, (0, 1)))
         undone = cls(lowered, float(old - new), makeup and makeup * paler(before.texture, lowered.texture))
         closes = mouth_gap(typical[0]) - mouth_gap(typical[1]) > UNMEANT_CLOSING
         return undone if undone.smile or undone.makeup or closes else cls(before)
@@ -46,11 +46,16 @@ class Undone:
     @property
     def smile(self) -> float:
         """From 0 to 1."""
-        return float(smoothstep(np.array(self.lost_smile), *_SMILE_LOST))
+        return float(np.interp(self.lost_smile, _SMILE_LOST, (0, 1)))
+
+    @property
+    def _unpainting(self) -> float:
+        """From 0 to 1: whether any makeup goes, however little."""
+        return min(1.0, 4 * self.makeup)
 
     def move(self, own: np.ndarray, move: np.ndarray) -> np.ndarray:
         """Less of the `move`: bare faces are mostly men's, and a mouth without a smile is not pursed."""
-        held_back = self.makeup * (1 - 0.7 * self.smile) * _HELD_BACK
+        held_back = self._unpainting * (1 - 0.7 * self.smile) * _HELD_BACK
         move = move * (1 - held_back) * (_WHOLE_SMILE / max(_WHOLE_SMILE, self.lost_smile))
         across = own[54] - own[48]
         width = float(np.linalg.norm(across))
@@ -71,7 +76,7 @@ class Undone:
         zoom: float,
     ) -> np.ndarray:
         """`changed`, in which only what is dark in the `photo` has been lightened."""
-        if not (share := max(self.smile, self.makeup)):
+        if not (share := max(self.smile, self._unpainting)):
             return changed
 
         def zone(values: np.ndarray) -> np.ndarray:
@@ -93,7 +98,7 @@ class Undone:
             # The lids lose the photo's own paint, whatever its colour. The lashes stay.
             shade = np.minimum(blurred(shade, 0.25 * zoom), blurred(shade, 0.7 * zoom) + 0.1).clip(0, 1.2)
             held += self.makeup * lids * ((0.64 - 0.3 * zone(zones.lashes(side))) * shade - held)
-            paint = hue_of(log_gain(blurred(photo, 0.5 * zoom), around)) + shade[..., None] * WARM_SHADE
+            paint = hue_of(log_gain(blurred(photo, 0.5 * zoom), around)) + 0.5 * shade[..., None] * WARM_SHADE
             hue += (0.7 * self.makeup * lids)[..., None] * paint
             # So do the cheeks their blush. A shadow is red too, and stays so.
             blush = log_gain(around, np.average(photo, axis=(0, 1), weights=skin + 1e-9))

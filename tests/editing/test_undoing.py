@@ -11,6 +11,7 @@ import studio
 from studio.data.gallery import GALLERY_DIR
 from studio.editing.lip_edges import COLUMNS, inner_edges, mouth_frame
 from studio.editing.mouth import mouth_gap
+from studio.editing.smile_lines import smoothed
 from studio.faces.masks import polygon
 from studio.faces.shape import eye_span
 
@@ -112,3 +113,26 @@ def test_an_edit_is_as_doubtful_as_its_photo(portraits, me, monkeypatch):
     monkeypatch.setattr("studio.faces.face.is_doubtful", lambda image, landmarks: image is not found.image)
     monkeypatch.setattr("studio.editing.photo_editor.to_be_edited", lambda model, face: found)
     assert not portraits.edit(found, {"eyeglasses": 1}).doubtful
+
+
+@pytest.mark.parametrize("name", ["older", "makeup"])
+def test_half_of_a_trait_is_about_half_of_its_edit(portraits, name):
+    bare = studio.load_face(GALLERY_DIR / "04-neutral.jpg")
+    own = portraits.encode(bare)["s"][0, portraits.attributes.index(name)]
+    half, whole = (
+        np.abs(portraits.edit(bare, {name: value}).landmarks - bare.landmarks).mean()
+        for value in ((own + 1) / 2, 1)
+    )
+    assert 0.4 < half / whole < 0.6
+
+
+def test_a_smile_takes_its_creases_along_and_leaves_the_line_of_the_lips(grin):
+    (x, y), span = grin.landmarks[54].round().astype(int), int(eye_span(grin.landmarks))
+    skin, aside = np.full(grin.image.shape, (200, 150, 130), np.float32), x + span // 15
+    skin[y - span // 8 : y + span // 8, aside : aside + 2] = skin[y : y + 2, x - span // 2 : x] = (
+        130,
+        80,
+        70,
+    )
+    smooth = smoothed(skin, grin.landmarks, 1, np.ones(skin.shape[:2], np.float32))
+    assert smooth[y, aside, 0] > 165 and np.abs(smooth - skin)[y, x - span // 2 : x - 5].max() < 2

@@ -171,9 +171,13 @@ class LinearHeads(nn.Module):
         return other.lerp(own, doubt[:, None] * later)
 
     def firmer_s(self, own: Tensor, wanted: Tensor) -> Tensor:
-        """An unsure reading of a trait such as makeup would halve its edit, so a small change is enlarged."""
+        """An unsure reading of a trait such as makeup would halve its edit, so that edit is enlarged.
+
+        All of the way to 0 or to 1 is enlarged alike, so equal steps of a slider stay equal.
+        """
         change = wanted.clamp(0, 1) - own
-        firmer = own + change.sign() * (1 - (1 - change.abs()).clamp(min=0) ** 4)
+        reached = torch.where(change > 0, own, 1 - own).clamp(0, 1)
+        firmer = own + change * (1 + reached) * (1 + reached**2)
         # `decode` halves what is beyond 0 and 1.
         firmer = 2 * firmer - firmer.clamp(0, 1) + wanted - wanted.clamp(0, 1)
         return wanted.lerp(firmer, self.is_trait)
