@@ -21,6 +21,7 @@ _AJAR = 0.048  # the gap of an open mouth that does not smile
 _OF_UPPER_LIP = 0.4  # its share of the way
 _TO_NOSE, _TO_CHIN = 0.27, 0.46
 _BOW = 0.003
+_SEAM = 0.17  # how far the shading of the lips reaches from where they meet
 _UNDER_LIP = 0.04  # Its shadow goes with it, and would be a stain if it were stretched.
 _FULL = (0.075, 0.125)  # the upper lip and the lower one, at rest
 _TAPERS = {-1: (0.72, 0.87), 1: (0.6, 0.74)}  # by side: what is left near a corner, and further in
@@ -86,7 +87,11 @@ def close_lips(image: np.ndarray, landmarks: np.ndarray, share: float, unsmiled:
         moved = sample(photo, offsets.astype(np.float32), interpolation=cv2.INTER_CUBIC)
         result += smoothstep(depth, -2 * soft, 0)[..., None] * (moved - result)
     upper = smoothstep(depths[0] / (_at(xs, lips[0].thickness) + 1e-3), 1.1, 0.55)
-    result = _with_a_seam(result, depths, upper, strength, span, soft, colourful)
+    x, y, width, height = cv2.boundingRect(((np.maximum(*depths) < _SEAM) & (arch > 0)).astype(np.uint8))
+    if width:
+        box = np.s_[y : y + height, x : x + width]
+        near = [depth[box] for depth in depths]
+        result[box] = _with_a_seam(result[box], near, upper[box], strength[box], span, soft, colourful)
     image[window.slices] = result.round().clip(0, 255)
 
     for points, lip in zip((_UPPER, _LOWER), lips, strict=True):

@@ -80,7 +80,9 @@ class PhotoEditor:
         A caller that has decoded the codes already gives that as `after`.
         """
         before, window, shown = self.before, self.mattes.window, self.model.for_photo(self.codes, codes)
-        if after is None or not all(np.allclose(shown[name], codes[name], atol=1e-4) for name in shown):
+        # A slider need not wait for a second decoding that would look the same.
+        close = (np.allclose(shown[n], codes[n], atol=_SAME_S if n == "s" else 1e-4) for n in shown)
+        if after is None or not all(close):
             after = self.model.layers(shown)
         pixels, dyed, unworn = self.face.image[window.slices].astype(np.float32), 0.0, False
         if after.landmarks is None:

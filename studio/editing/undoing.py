@@ -90,10 +90,14 @@ class Undone:
         broad, shade = broad[..., 0].clip(-0.05, 0.03), log_gain(old, around @ LUMINANCE)
         # An eyeliner that is thinner than the average one would leave a pale rim, and a fold a pale streak.
         held = blurred(np.clip(gain, broad - 0.04, broad + 0.45 * shade.clip(0)), 0.7 * zoom)
-        hue = 0.3 * log_gain(with_gain(photo, gain[..., None]), changed)
+        hue = 0.3 * (log_gain(photo, changed) - gain[..., None])
         if self.smile:
-            filled, clear = _furrows(old, places[..., 0] < side / 2, zoom)
-            held += self.smile * skin * zone(zones.smile_folds(side)) * clear * (broad + 0.78 * filled - held)
+            folds = self.smile * skin * zone(zones.smile_folds(side))
+            x, y, width, height = cv2.boundingRect((folds > 0.005).astype(np.uint8))
+            if width:
+                box = np.s_[y : y + height, x : x + width]
+                filled, clear = _furrows(old[box], places[box][..., 0] < side / 2, zoom)
+                held[box] += folds[box] * clear * (broad[box] + 0.78 * filled - held[box])
         if self.makeup:
             # The lids lose the photo's own paint, whatever its colour. The lashes stay.
             shade = np.minimum(blurred(shade, 0.25 * zoom), blurred(shade, 0.7 * zoom) + 0.1).clip(0, 1.2)
@@ -101,7 +105,7 @@ class Undone:
             paint = hue_of(log_gain(blurred(photo, 0.5 * zoom), around)) + 0.5 * shade[..., None] * WARM_SHADE
             hue += (0.7 * self.makeup * lids)[..., None] * paint
             # So do the cheeks their blush. A shadow is red too, and stays so.
-            blush = log_gain(around, np.average(photo, axis=(0, 1), weights=skin + 1e-9))
+            blush = log_gain(around, np.average(photo[::4, ::4], axis=(0, 1), weights=skin[::4, ::4] + 1e-9))
             lit = (
                 skin
                 * smoothstep(blush @ LUMINANCE, 0.15, 0)

@@ -58,3 +58,10 @@ def measure():
             chooser.value.set_files(twelve_megapixels("45-neutral.jpg", folder))
             expect(page.locator(".on-photo h2:visible")).to_contain_text("Photo E")
             yield within("The codes page's slider, with a 12-megapixel photo", slide(page, CODES), 0.15)
+            with page.expect_file_chooser() as chooser:
+                page.get_by_role("button", name="Add my own images").click()
+            chooser.value.set_files(twelve_megapixels("21-smiling.jpg", folder))
+            expect(page.locator(".on-photo h2:visible")).to_contain_text("Photo F")
+            page.get_by_label("range slider for Open mouth", exact=True).locator("visible=true").fill("0")
+            expect(page.locator(".on-photo h2:visible")).to_contain_text("Open mouth = 0")
+            yield within("The same, as it takes a broad smile away", slide(page, CODES, 20), 0.15)
