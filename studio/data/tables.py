@@ -11,7 +11,7 @@ from studio.data.joining import joined_to_photos
 from studio.data.photo_finder import PhotoFinder, found_in_subfolders
 from studio.data.splits import standard_splits
 from studio.data.tree import item_id, read_tree, suffix_of
-from studio.errors import StudioError
+from studio.errors import StudioError, warn
 from studio.faces.photo import FIRST_SUFFIXES, SUFFIXES
 
 LeftOut = list[tuple[str, str]]  # what was not used, and why
@@ -103,6 +103,11 @@ def _listed_photos(
         raise StudioError(
             f"No photo that {path} lists exists (the first is {files[0]}): "
             "write the paths relative to the table's folder."
+        )
+    if in_subfolders and 2 * len(lost := [file for file in files if not file.is_file()]) > len(files):
+        warn(
+            f"{len(lost):,} of the {len(files):,} photos that {path} lists are not there, such as {lost[0]}: "
+            "write every path relative to the table's folder."
         )
     return table.assign(path=pd.Series(list(map(str, files)), dtype=object))
 

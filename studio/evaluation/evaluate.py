@@ -114,7 +114,7 @@ def score_models(
         split,
         tested,
         columns,
-        read_pairs(pairs_file, tested.collection) if pairs_file else None,
+        read_pairs(pairs_file, tested.collection, quiet=True) if pairs_file else None,
         crowd,
         flip,
         ensemble,

@@ -1,16 +1,17 @@
 """Pairs files: LFW's own, or a table of two images (or two folders of frames) and whether they match."""
 
+import logging
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
 from studio.data import delimited
-from studio.data.collection import Collection, column_name
+from studio.data.collection import Collection, class_numbers, column_name, default_target
 from studio.data.delimited import Row, plain_number, read_rows
 from studio.data.tables import names_photo
 from studio.errors import StudioError, warn
@@ -18,9 +19,10 @@ from studio.evaluation.pairs import FOLDS, Pairs, dealt_folds
 
 _SAME = delimited.YES | {"same", "match", "genuine"}
 _DIFFERENT = delimited.NO | {"different", "diff", "mismatch", "impostor"}
-_FOLD_HEADINGS = ("fold", "split", "split number")
+_FOLD_HEADING = re.compile(r"(cv|k|\d+)?[ _-]?(folds?|split)([ _-]?(number|no\.?|id|idx|index))?")
 _SAME_HEADING = re.compile(r"(is[ _]?)?(same|match|genuine)([ _](person|identity|id|subject))?\??")
 _DIFFERENT_HEADING = re.compile(r"(is[ _]?)?(diff|different|mismatch|impostor)([ _](person|people))?\??")
+_MOST_AGAINST = 0.25  # the share of answers that may differ from the labels unremarked
 _FORM = "write two images and 1 or 0, such as anna/1.jpg,ben/2.jpg,0"
 
 
@@ -43,7 +45,7 @@ class _Columns:
 
     @classmethod
     def of(cls, heading: list[str], rows: list[list[str]]) -> "_Columns":
-        fold = next((at for at, name in enumerate(heading) if name in _FOLD_HEADINGS), None)
+        fold = next((at for at, name in enumerate(heading) if _FOLD_HEADING.fullmatch(name)), None)
         for pattern in (_SAME_HEADING, _DIFFERENT_HEADING):
             if named := [at for at, name in enumerate(heading) if pattern.fullmatch(name)]:
                 return cls(named[0], fold, pattern is _DIFFERENT_HEADING)
@@ -98,7 +100,8 @@ def _parts(text: str) -> tuple[str, ...]:
     return PureWindowsPath(unicodedata.normalize("NFC", text).casefold()).parts or ("",)
 
 
-def read_pairs(path: Path, collection: Collection) -> Pairs:
+def read_pairs(path: Path, collection: Collection, quiet: bool = False) -> Pairs:
+    """Unless `quiet`, it says how it read the file, and what seems wrong with it."""
     finder, heading, found = _Finder(collection), list[str](), list[_Pair]()
     rows = read_rows(path)
     listed = [row.cells for row in rows if len(_names(row)) > 1]
@@ -112,10 +115,6 @@ def read_pairs(path: Path, collection: Collection) -> Pairs:
             columns = _Columns.of(heading, listed)
         elif [column_name(cell) for cell in row.cells] != heading:
             raise _refusal(path, row, collection, finder, columns.same)
-    if columns.is_guessed:
-        warn(f"Several columns of {path} hold 1 and 0, and the last is used: call the right one 'same'.")
-    if 0 < (lacking := sum(not pair.fold for pair in found)) < len(found):
-        warn(f"{lacking:,} pairs of {path} have no fold, so none of its folds is used: fill them in.")
     same = np.array([pair.same for pair in found], bool)
     if min(same.sum(), (~same).sum()) < 2:
         raise StudioError(
@@ -124,7 +123,40 @@ def read_pairs(path: Path, collection: Collection) -> Pairs:
         )
     sides = {side: place for place, side in enumerate({s: 0 for p in found for s in (p.left, p.right)})}
     left, right = np.array([(sides[pair.left], sides[pair.right]) for pair in found]).T
-    return Pairs([np.array(side) for side in sides], left, right, same, _folds(found, same))
+    pairs = Pairs([np.array(side) for side in sides], left, right, same, _folds(found, same))
+    if not quiet:
+        for doubt in _doubts(path, collection, found, columns, [] if heading else listed):
+            warn(doubt)
+        folds = f"{len(set(pairs.fold))} folds " + ("of its own" if _has_folds(found) else "made for it")
+        logging.getLogger("studio").info(
+            "Read %s as %s matching and %s other pairs, in %s.",
+            *(path.name, f"{same.sum():,}", f"{(~same).sum():,}", folds),
+        )
+    return pairs
+
+
+def _doubts(
+    path: Path, collection: Collection, found: list[_Pair], columns: _Columns, unheaded: list[list[str]]
+) -> Iterator[str]:
+    if columns.is_guessed:
+        yield f"Several columns of {path} hold 1 and 0, and the last is used: call the right one 'same'."
+    if 0 < (lacking := sum(not pair.fold for pair in found)) < len(found):
+        yield f"{lacking:,} pairs of {path} have no fold, so none of its folds is used: fill them in."
+    elif lacking:
+        for at, cells in enumerate(zip(*unheaded, strict=False), 1):
+            if len(set(cells)) > 2 and _are_folds(cells):
+                yield f"Column {at} of {path} is not used: if it holds folds, head it 'fold'."
+    if target := default_target(collection):
+        people = class_numbers(collection.table[target])
+        first, second = people[np.array([(pair.left[0], pair.right[0]) for pair in found]).T]
+        known = np.minimum(first, second) >= 0
+        against = (known & ((first == second) != [pair.same for pair in found])).sum()
+        # Folders that are not people, such as one of all the photos, would contradict any file.
+        if len(set(first[known])) > 2 and against > _MOST_AGAINST * known.sum():
+            yield (
+                f"{against:,} of the answers in {path} contradict the column {target}: head the answers "
+                "'same' if 1 means one person, or 'different' if it means two."
+            )
 
 
 def _lfw_names(cells: list[str]) -> list[str]:
@@ -185,11 +217,15 @@ def _refusal(
     return StudioError(f"{where} is not a pair{why}: {_FORM}.")
 
 
+def _has_folds(pairs: list[_Pair]) -> bool:
+    given = {pair.fold for pair in pairs}
+    return all(given) and len(given) > 1
+
+
 def _folds(pairs: list[_Pair], same: np.ndarray) -> np.ndarray:
     """The file's own folds; or its tenths, as in LFW, if each has both kinds of pair; or an even deal."""
-    given = [pair.fold for pair in pairs]
-    if all(given) and len(set(given)) > 1:
-        return np.unique(np.array(given), return_inverse=True)[1]
+    if _has_folds(pairs):
+        return np.unique(np.array([pair.fold for pair in pairs]), return_inverse=True)[1]
     tenths = np.arange(len(same)) * FOLDS // len(same)
     mixed = all(len(set(same[tenths == fold])) == 2 for fold in range(FOLDS))
     return tenths if mixed else dealt_folds(same)

@@ -59,9 +59,11 @@ class CodeFile(Encoder):
             )
         unspelt = rows != exact_rows(self.keys, table)
         matched.matched = dict(zip(table["id"][unspelt], rows[unspelt].tolist(), strict=True))
+        unused = count - len(set(rows[rows >= 0].tolist()))
         sizes = ", ".join(f"{name} ({size:,} numbers)" for name, size in self.code_sizes.items())
         logging.getLogger("studio").info(
-            "Read %s as the codes %s, with its rows matched to the images by %s.", self.name, sizes, how
+            "Read %s as the codes %s, with its rows matched to the images by %s.%s",
+            *(self.name, sizes, how, f" {unused:,} of its rows fit no image." * bool(unused)),
         )
         return matched
 
@@ -70,8 +72,10 @@ class CodeFile(Encoder):
 
     def codes_of(self, table: pd.DataFrame) -> Codes:
         if ((rows := self._rows(table)) < 0).any():
+            examples = (f" (its names are like {names[0]})" for names in self.keys.values())
+            like = next(examples, "") if (rows < 0).all() else ""
             raise StudioError(
-                f"{self.name} has no code for {table['id'].iloc[rows.argmin()]}: "
+                f"{self.name} has no code for {table['id'].iloc[rows.argmin()]}{like}: "
                 "encode every image, and store ids as `studio encode` does."
             )
         try:

@@ -47,6 +47,8 @@ def read_arrays(path: Path) -> Arrays:
     named = content if isinstance(content, Mapping) else {BARE: content}
     if isinstance(content, tuple) and content and _array(content[0]).ndim == 2:  # such as (codes, names)
         named = {f"item {at + 1}" if at else BARE: each for at, each in enumerate(content)}
+    if named and all(names_photo(str(name)) for name in named):  # a code under each photo's name
+        named = {"path": list(map(str, named)), BARE: list(named.values())}
     return {str(name): _array(value) for name, value in named.items()}
 
 

@@ -8,6 +8,8 @@ from pathlib import PureWindowsPath
 import numpy as np
 import pandas as pd
 
+from studio.data.tables import names_photo
+
 Parts = tuple[str, ...]
 
 
@@ -29,7 +31,9 @@ def fitting_rows(keys: Mapping[str, np.ndarray], table: pd.DataFrame) -> np.ndar
     paths = [_parts(path or name) for name, path in rest[["id", "path"]].to_numpy()]
     found = [_by_an_end(parts, row_of) for parts in paths]
     if max(*found, rows.max()) < 0:
-        found = [_by_an_end((*parts[:-1], parts[-1].rpartition(".")[0]), row_of) for parts in paths]
+        found = [_by_an_end(_without_suffix(parts), row_of) for parts in paths]
+    if max(*found, rows.max()) < 0:
+        found = _in_another_format(paths, row_of)
     if max(*found, rows.max()) < 0:
         found = _from_elsewhere(list(map(_parts, rest["id"])), row_of)
     claims = Counter([*found, *rows.tolist()])
@@ -57,6 +61,20 @@ def _counts_rows(texts: np.ndarray) -> bool:
 
 def _by_an_end(parts: Parts, row_of: Mapping[Parts, int]) -> int:
     return next((row_of[parts[start:]] for start in range(len(parts)) if parts[start:] in row_of), -1)
+
+
+def _in_another_format(paths: list[Parts], row_of: Mapping[Parts, int]) -> list[int]:
+    """Codes are often computed from aligned copies, such as 1.png for 1.jpg."""
+    rows = defaultdict(set)
+    for parts, row in row_of.items():
+        if parts and names_photo(parts[-1]):
+            rows[_without_suffix(parts)].add(row)
+    alone = {parts: min(each) for parts, each in rows.items() if len(each) == 1}
+    return [_by_an_end(_without_suffix(parts), alone) for parts in paths]
+
+
+def _without_suffix(parts: Parts) -> Parts:
+    return (*parts[:-1], parts[-1].rpartition(".")[0])
 
 
 def _from_elsewhere(ids: list[Parts], row_of: Mapping[Parts, int]) -> list[int]:

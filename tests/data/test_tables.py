@@ -156,3 +156,10 @@ def test_cells_merged_down_rows_are_named_and_a_merged_title_is_not(album, caplo
     rows.set_index(["person", "path"]).to_excel(album / "labels.xlsx")
     studio.open_collection(album / "labels.xlsx")
     assert "merged down several rows, such as A2:A3" in caplog.text
+
+
+def test_a_table_whose_paths_mostly_lead_nowhere_says_so(album):
+    table = album.parent / "labels.csv"
+    table.write_text("path,age\nalbum/anna/1.jpg,3\nanna/2.jpg,4\nben/2.jpg,5\n")
+    with pytest.warns(UserWarning, match="2 of the 3 photos that .* lists are not there"):
+        studio.open_collection(table)

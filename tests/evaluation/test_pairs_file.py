@@ -88,7 +88,26 @@ def test_folds_need_no_header_and_doubts_are_told(album):
     assert read(album, table_of("", lambda n, same: n // 4 + 1)).fold.tolist() == [n // 4 for n in range(16)]
     with pytest.warns(UserWarning, match="1 pairs of .* have no fold"):
         read(album, table_of("a,b,same,fold", lambda n, same: n // 4 if n else ""))
-    with pytest.warns(UserWarning, match="Several columns"):
+    with pytest.warns(UserWarning, match="contradict"), pytest.warns(UserWarning, match="Several columns"):
         read(album, table_of("a,b,x,y", lambda n, same: n // 8))
     with pytest.raises(studio.StudioError, match="as 'WAHR' is neither 1 nor 0"):
         read(album, table_of("a,b,same,seen", lambda n, same: 1, lambda same: "WAHR"))
+
+
+@pytest.mark.parametrize("heading", ["fold", "cv_fold", "Fold index", "kfold", "10-fold"])
+def test_folds_are_found_under_their_usual_headings(album, heading, caplog):
+    with caplog.at_level("INFO", "studio"):
+        pairs = read(album, table_of(f"a,b,same,{heading}", lambda n, same: n // 4))
+    assert pairs.fold.tolist() == [n // 4 for n in range(16)]
+    assert "8 matching and 8 other pairs, in 4 folds of its own" in caplog.text
+
+
+def test_a_column_like_folds_is_not_left_in_silence(album):
+    rows = [f"{n // 4 + 2},{a},{b},{int(same)}" for n, (a, b, same) in enumerate(PAIRS * 4)]
+    with pytest.warns(UserWarning, match="Column 1 of .* is not used"):
+        read(album, "\n".join(rows))
+
+
+def test_answers_that_are_the_wrong_way_round_are_noticed(album):
+    with pytest.warns(UserWarning, match="16 of the answers in .* contradict the column person"):
+        read(album, table_of("a,b,label,note", lambda n, same: "", lambda same: int(not same)))

@@ -57,6 +57,11 @@ NAMED = {
     "column.npz": lambda path, ids, codes: np.savez(path, names=np.array(ids)[:, None], z=codes),
     "counted.npz": lambda path, ids, codes: np.savez(path, id=range(6), files=ids, z=codes),
     "pair.pt": lambda path, ids, codes: torch.save((torch.tensor(codes), ids), path),
+    "by photo.pt": lambda path, ids, codes: torch.save(
+        dict(zip(ids, torch.tensor(codes), strict=True)), path
+    ),
+    "by photo.npz": lambda path, ids, codes: np.savez(path, **dict(zip(ids, codes, strict=True))),
+    "aligned.npz": lambda path, ids, codes: np.savez(path, path=[name[:-3] + "png" for name in ids], z=codes),
     "tensors.tsv": as_tsv,
     "vectors.tsv": lambda *given: as_tsv(*given, header="label\tpath"),
     "relative.npz": lambda path, ids, codes: np.savez(
@@ -201,3 +206,13 @@ def test_a_column_of_whole_numbers_does_not_join_a_code_in_silence(numbered, tmp
     np.savetxt(tmp_path / "a.tsv", table, delimiter="\t")
     with pytest.warns(UserWarning, match="starts with a column of whole numbers"):
         codes_in(tmp_path / "a.tsv", numbered)
+
+
+def test_rows_that_fit_no_image_are_counted_and_an_example_is_given(photos, tmp_path, caplog):
+    np.savez(tmp_path / "a.npz", id=photos.table["id"].tolist(), z=CODES)
+    with caplog.at_level("INFO", "studio"):
+        codes_in(tmp_path / "a.npz", photos.select(range(4)))
+    assert "2 of its rows fit no image" in caplog.text
+    np.savez(tmp_path / "b.npz", id=[f"other{n}.jpg" for n in range(6)], z=CODES)
+    with pytest.raises(studio.StudioError, match=r"other0\.jpg"):
+        codes_in(tmp_path / "b.npz", photos)
