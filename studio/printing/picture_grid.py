@@ -14,6 +14,7 @@ from studio.printing.figure import GREY, SMALL, TEXT, PrintFigure
 INPUT, SECOND_INPUT = "#3f90da", "#ffa90e"  # the colours of the frames around input pictures
 _GAP, _WIDE_GAP, _EDGE, _LINE, _LARGEST = 0.025, 0.1, 0.015, 0.135, 1.7  # inches
 _NUMBER = "0.0000"
+_MOST_LINES = 4
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def picture_grid(
         + (_WIDE_GAP if number in row_gaps else _GAP) * (number < len(rows) - 1)
         for number, lines in enumerate(captioned)
     ]
-    above = _LINE * max((text.count("\n") + 1 for *_, text in spans), default=0)
+    above = _LINE * min(_MOST_LINES, max((text.count("\n") + 1 for *_, text in spans), default=0))
     tops = _EDGE + above + np.cumsum([0, *heights])
     figure = PrintFigure(figsize=(width, tops[-1] + _EDGE))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(tops[-1] + _EDGE, 0), autoscale_on=False)
@@ -126,4 +127,7 @@ def _shortened_to(text: str, beside: Sequence[str], room: float, size: float) ->
         options = (shortened_apart([line, *others], most)[0] for most in range(min(len(line), 120), 2, -1))
         return next((option for option in options if _width_of(option, size) <= room), line[:2])
 
-    return "\n".join(map(fitted, text.split("\n")[:3]))
+    lines = text.split("\n")
+    return "\n".join(
+        map(fitted, [*lines[: _MOST_LINES - 1], " ".join(lines[_MOST_LINES - 1 :])][: len(lines)])
+    )

@@ -299,5 +299,8 @@ def test_a_strip_moves_attributes_that_a_plus_joins_together(flf, face):
     codes["s"][0, [flf.attributes.index(name) for name in ("smiling", "eyeglasses")]] = 1
     np.testing.assert_allclose(figure.axes[0].images[2].get_array(), flf.decode(**codes)[0], atol=1)
     assert len(figure.axes[0].images) == 3
+    assert any(
+        "+" in text.get_text() and "glasses" in text.get_text().lower() for text in figure.axes[0].texts
+    )
     with pytest.raises(studio.StudioError, match="cannot be 'hat'"):
         figures.draw("attribute-strips", flf, attributes="smiling+hat")

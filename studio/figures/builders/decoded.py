@@ -1,7 +1,7 @@
 """Figures of decoded images: FLF's Figure 3, and strips along which an attribute or a whole code changes."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -22,6 +22,7 @@ from studio.printing.figure import PrintFigure
 from studio.printing.picture_grid import INPUT, SECOND_INPUT, Cell, picture_grid
 
 _MOST_ATTRIBUTES = 8
+_LABEL = 12  # letters to a line
 _LONG = 1000  # dimensions
 _LITTLE = 0.2  # of the variance of codes
 
@@ -45,12 +46,7 @@ def attribute_strips(context: FigureContext) -> PrintFigure:
     )
     # The judge saw decoded images, so its verdict says nothing about an edited photo.
     success = {} if on_photo else edit_success(model.report, model.s)
-    labels = [
-        "\n+ ".join(
-            textwrap.fill(readable(name), 12) + " \u2020" * (success.get(name, 1) < WEAK) for name in group
-        )
-        for group in names
-    ]
+    labels = [_label(group, success) for group in names]
     mix, rows, remarks = _mix(context), [], dict[str, None]()
     for index, image in enumerate(mix.images):
         alone = Mix(model, replace(mix.view, donors=(index,) * 3))
@@ -154,6 +150,14 @@ def traversals(context: FigureContext) -> PrintFigure:
             "One dimension of a long code shows little, or distorts: try --set along=components.",
         )
     return figure
+
+
+def _label(names: Sequence[str], success: Mapping[str, float]) -> str:
+    marks = [" \u2020" * (success.get(name, 1) < WEAK) for name in names]
+    if len(names) == 1:
+        return textwrap.fill(readable(names[0]), _LABEL) + marks[0]
+    whole = (readable(name) + mark.strip() for name, mark in zip(names, marks, strict=True))
+    return textwrap.fill(" + ".join(whole), _LABEL)
 
 
 def _together(word: object, attributes: Sequence[str]) -> tuple[str, ...]:

@@ -12,16 +12,11 @@ from studio.errors import StudioError
 from studio.markup import html_table, source_of
 from studio.models.scores import EDIT_SUCCEEDS, leak_table, stored_scores
 from studio.pages.codes.dimensions import Dimension, traversal
-from studio.pages.codes.encoded_image import EncodedImage
+from studio.pages.codes.encoded_image import EncodedFace, EncodedImage
 from studio.pages.codes.mix import Mix
 from studio.pages.codes.view import CODES, letter
 from studio.workspace.photo import Photo
 
-_MEANINGS = (
-    ("d", "who or what it is"),
-    ("s", "the sliders' attributes"),
-    ("l", "the rest: pose, light, setting"),
-)
 STEPS = 9  # of a traversal
 _JUDGED = ("edit keeps the rest of s", "edit keeps y", "swap of d brings y", "swap of d keeps s")
 
@@ -67,11 +62,17 @@ def tray(mix: Mix) -> str:
 <div class="takes">{takes}</div></div>"""
     legend = '<div class="legend"><span>Input</span><span>Rebuilt</span><span>Take</span></div>'
     plain = ((code, f"{code}, of {mix.model.code_sizes[code]:,} numbers") for code in mix.names)
-    meant = _MEANINGS if mix.has_dsl else plain
+    meant = _meanings(mix) if mix.has_dsl else plain
     meanings = "".join(f"<span>{badges[code]} {escape(words)}</span>" for code, words in meant)
     meanings += '<span class="quiet">Click an image to edit it.</span>'
     images = f'<div class="images">{legend}{cards}</div>'
     return f'<div class="tray">{images}<div class="meanings">{meanings}</div></div>'
+
+
+def _meanings(mix: Mix) -> list[tuple[str, str]]:
+    of_faces = isinstance(mix.images[0], EncodedFace) and "lighting" not in mix.model.s.columns
+    rest = "the rest" + ": pose, light, setting" * of_faces
+    return [("d", "who or what it is"), ("s", "the sliders' attributes"), ("l", rest)]
 
 
 def _input_and_reconstruction(image: EncodedImage) -> str:

@@ -1,5 +1,6 @@
 """The map page in print, with the key to its colours."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from studio.explore.projection import Projection
 from studio.pages.map.controller import MapController
 from studio.pages.map.maps import Maps
 from studio.pages.map.view import MapView
+from studio.printing.callouts import free_places
 from studio.printing.captions import counted, in_words, shortened, shortened_apart, training_note
 from studio.printing.figure import FAINT, GREY, SMALL, PrintFigure, inches, new_figure
 from studio.progress import Progress, silent
@@ -75,7 +77,8 @@ def _caption(maps: Maps, projections: list[Projection]) -> str:
         ),
         *dict.fromkeys(each.note for each in projections),
         f"{len(view.selection):,} are selected, and the rest are grey." * bool(view.selection),
-        "Photos in red frames were placed in the finished map." * bool(view.placed_photos),
+        "Photos in red frames were placed in the finished map, at the red crosses."
+        * bool(view.placed_photos),
     ]
     return " ".join(filter(None, sentences))
 
@@ -117,21 +120,27 @@ def _draw_panel(
     if view.thumbnails == "always" or (
         view.thumbnails == "zoomed" and window and len(order) <= _MOST_AS_THUMBNAILS
     ):
-        inside = (
+        fits = (
             (points[order] > low + _THUMBNAIL * unit / 2) & (points[order] < high - _THUMBNAIL * unit / 2)
         ).all(axis=1)
-        rows = _spaced(points, order[inside][::-1], 1.06 * _THUMBNAIL * unit)
+        rows = _spaced(points, order[fits][::-1], 1.06 * _THUMBNAIL * unit)
         for row, picture in zip(rows, encoded.thumbnails(rows), strict=True):
-            _thumbnail(axes, picture, points[row], _THUMBNAIL * unit, colours[row], 1 if chosen[row] else 0.3)
-    for photo, point in zip(view.placed_photos, placed, strict=True):
-        _thumbnail(
-            axes,
-            maps.workspace.thumbnail(photo, view.sides[side].model),
-            point,
-            _NEW_PHOTO * unit,
-            _NEW_PHOTO_FRAME,
-            1,
+            # A picture that is paled, and not made clear, still hides its own point.
+            shown = picture if chosen[row] else (255 - 0.3 * (255 - picture)).astype(np.uint8)
+            _thumbnail(axes, shown, points[row], _THUMBNAIL * unit, colours[row])
+    inside = ((placed > low) & (placed < high)).all(axis=1)
+    beside = free_places(placed[inside], points[order], low, high, _NEW_PHOTO * unit)
+    for photo, point, at in zip(compress(view.placed_photos, inside), placed[inside], beside, strict=True):
+        pointer: dict[str, Any] = {
+            "color": _NEW_PHOTO_FRAME,
+            "linewidth": 0.6,
+            "zorder": 2.9 + len(axes.images),
+        }
+        axes.plot(
+            *np.transpose([point, at]), marker="X", markevery=[0], ms=5, mec="white", mew=0.4, **pointer
         )
+        picture = maps.workspace.thumbnail(photo, view.sides[side].model)
+        _thumbnail(axes, picture, at, _NEW_PHOTO * unit, _NEW_PHOTO_FRAME)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xticks=[], yticks=[], aspect="equal")
     axes.spines[:].set(visible=True, color=FAINT)
 
@@ -145,12 +154,10 @@ def _spaced(points: np.ndarray, rows: np.ndarray, gap: float) -> list[int]:
     return kept
 
 
-def _thumbnail(
-    axes: Axes, picture: np.ndarray, at: np.ndarray, side: float, frame: Any, alpha: float
-) -> None:
+def _thumbnail(axes: Axes, picture: np.ndarray, at: np.ndarray, side: float, frame: Any) -> None:
     high, wide = np.array(picture.shape[:2]) * side / max(picture.shape[:2])
     x, y, layer = at[0] - wide / 2, at[1] - high / 2, 3 + len(axes.images)
-    axes.imshow(picture, extent=(x, x + wide, y, y + high), alpha=alpha, zorder=layer)
+    axes.imshow(picture, extent=(x, x + wide, y, y + high), zorder=layer)
     axes.add_patch(
         Rectangle((x, y), wide, high, fill=False, edgecolor=frame, linewidth=0.9, zorder=layer + 0.5)
     )

@@ -54,19 +54,21 @@ function scatterIn(plot, Plotly, { cards, onhover, onselect, onwindow }) {
   function layout() {
     const [left, right, bottom, top] = view(), [width, height] = size(), unit = (right - left) / width;
     const chosen = new Set(look.selection), { palette, shades, values } = look.colouring, images = [], shapes = [];
-    const show = (source, x, y, side, colour, opacity) => {
-      const half = (side * unit) / 2, at = { xref: "x", yref: "y", layer: "above", opacity };
+    const show = (source, x, y, side, colour, faded) => {
+      const half = (side * unit) / 2, at = { xref: "x", yref: "y", layer: "above" };
+      // A veil fades a picture. Its own point would show through one that was made clear.
+      const veil = faded ? { fillcolor: "#cbd5e1", opacity: 0.75, line: { width: 0 } } : {};
       images.push({ ...at, source, x, y, sizex: 2 * half, sizey: 2 * half, xanchor: "center", yanchor: "middle", sizing: "fill" });
-      shapes.push({ ...at, type: "rect", x0: x - half, x1: x + half, y0: y - half, y1: y + half, line: { color: colour, width: 2 } });
+      shapes.push({ ...at, type: "rect", x0: x - half, x1: x + half, y0: y - half, y1: y + half, line: { color: colour, width: 2 }, ...veil });
     };
     for (const [row, { image, side }] of thumbnails) {
       // Plotly draws every frame above every picture, so this one's would cross the placed photo.
       const reach = ((side + PLACED_SIDE) * unit) / 2;
       if (points.placed.some(([x, y]) => Math.max(Math.abs(x - points.x[row]), Math.abs(y - points.y[row])) < reach)) continue;
       const index = points.indices[row], faded = chosen.size && !chosen.has(index);
-      show(image, points.x[row], points.y[row], side, palette[shades[values[index]]], faded ? 0.25 : 1);
+      show(image, points.x[row], points.y[row], side, palette[shades[values[index]]], faded);
     }
-    points.placed.forEach(([x, y], at) => look.photos[at] && show(look.photos[at].image, x, y, PLACED_SIDE, "#e11d48", 1));
+    points.placed.forEach(([x, y], at) => look.photos[at] && show(look.photos[at].image, x, y, PLACED_SIDE, "#e11d48", false));
     for (const row of rowsOf([look.probe])) {
       const [x, y, radius] = [points.x[row], points.y[row], 11 * unit];
       shapes.push({ type: "circle", xref: "x", yref: "y", x0: x - radius, x1: x + radius, y0: y - radius, y1: y + radius, line: { color: "#e11d48", width: 2.5 } });

@@ -1,0 +1,25 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist, pdist
+
+from studio.printing.callouts import free_places
+
+LOW, HIGH, SIDE = np.zeros(2), np.array([10.0, 8.0]), 1.0
+
+
+@given(seed=st.integers(0, 1000), count=st.integers(2, 9))
+def test_pictures_stay_in_the_plot_and_hide_neither_points_nor_each_other(seed, count):
+    rng = np.random.default_rng(seed)
+    points = rng.uniform((3, 3), (7, 5), (300, 2))
+    places = free_places(points[:count], points, LOW, HIGH, SIDE)
+    assert (places - SIDE / 2 > LOW).all() and (places + SIDE / 2 < HIGH).all()
+    assert pdist(places, "chebyshev").min() > SIDE
+    assert cdist(places, points, "chebyshev").min() > SIDE / 2
+    assert np.linalg.norm(places - points[:count], axis=1).max() < 5
+
+
+def test_a_plot_may_have_no_points_or_no_pictures():
+    none, middle = np.empty((0, 2)), np.array([[5.0, 4.0]])
+    assert free_places(none, middle, LOW, HIGH, SIDE).shape == (0, 2)
+    assert SIDE / 2 < np.abs(free_places(middle, none, LOW, HIGH, SIDE) - middle).max() < 1.2 * SIDE
