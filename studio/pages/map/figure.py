@@ -9,6 +9,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
+from scipy.spatial.distance import cdist
 
 from studio.explore.colouring import CATEGORICAL, RAMP, Colouring
 from studio.explore.layouts import METHOD_NAMES
@@ -24,6 +25,7 @@ from studio.progress import Progress, silent
 _ASPECT = 0.8  # of a panel, height to width
 _THUMBNAIL, _NEW_PHOTO = 0.25, 0.4  # inches
 _MOST_AS_THUMBNAILS, _MOST_AS_VECTORS = 600, 5000
+_CROSS = 5  # points
 _NEW_PHOTO_FRAME = "#e11d48"
 
 
@@ -117,19 +119,23 @@ def _draw_panel(
         linewidths=0,
         rasterized=len(order) > _MOST_AS_VECTORS,
     )
+    inside = ((placed > low) & (placed < high)).all(axis=1)
+    beside = free_places(placed[inside], points[order], low, high, _NEW_PHOTO * unit)
     if view.thumbnails == "always" or (
         view.thumbnails == "zoomed" and window and len(order) <= _MOST_AS_THUMBNAILS
     ):
         fits = (
             (points[order] > low + _THUMBNAIL * unit / 2) & (points[order] < high - _THUMBNAIL * unit / 2)
         ).all(axis=1)
+        # No face lies under a placed photo, or under its cross.
+        for marks, side_of_mark in ((beside, _NEW_PHOTO), (placed, _CROSS / 72)):
+            away = cdist(points[order], marks, "chebyshev") > (_THUMBNAIL + side_of_mark) * unit / 2
+            fits &= away.all(axis=1)
         rows = _spaced(points, order[fits][::-1], 1.06 * _THUMBNAIL * unit)
         for row, picture in zip(rows, encoded.thumbnails(rows), strict=True):
             # A picture that is paled, and not made clear, still hides its own point.
             shown = picture if chosen[row] else (255 - 0.3 * (255 - picture)).astype(np.uint8)
             _thumbnail(axes, shown, points[row], _THUMBNAIL * unit, colours[row])
-    inside = ((placed > low) & (placed < high)).all(axis=1)
-    beside = free_places(placed[inside], points[order], low, high, _NEW_PHOTO * unit)
     for photo, point, at in zip(compress(view.placed_photos, inside), placed[inside], beside, strict=True):
         pointer: dict[str, Any] = {
             "color": _NEW_PHOTO_FRAME,
@@ -137,7 +143,7 @@ def _draw_panel(
             "zorder": 2.9 + len(axes.images),
         }
         axes.plot(
-            *np.transpose([point, at]), marker="X", markevery=[0], ms=5, mec="white", mew=0.4, **pointer
+            *np.transpose([point, at]), marker="X", markevery=[0], ms=_CROSS, mec="white", mew=0.4, **pointer
         )
         picture = maps.workspace.thumbnail(photo, view.sides[side].model)
         _thumbnail(axes, picture, at, _NEW_PHOTO * unit, _NEW_PHOTO_FRAME)
