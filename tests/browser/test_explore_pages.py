@@ -3,6 +3,7 @@ import shutil
 import zipfile
 from contextlib import ExitStack
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
@@ -12,6 +13,9 @@ import studio
 from studio.data.gallery import GALLERY_DIR
 
 LIT = "plot => plot.data[0].selectedpoints ?? []"
+MIDDLES = (
+    "all => all.map(each => each.getBoundingClientRect()).map(b => [b.x + b.width / 2, b.y + b.height / 2])"
+)
 
 
 @pytest.fixture(scope="module")
@@ -198,6 +202,10 @@ def test_hover_shows_the_face_and_zooming_shows_thumbnails(page, tmp_path):
     expect(page.locator(".st-plot image")).to_have_count(0)
     upload(page, "Place my photo…", shutil.copy(GALLERY_DIR / "33-smiling.jpg", tmp_path / "private.jpg"))
     expect(page.locator(".st-plot image")).to_have_count(2)
+    photo = page.locator(".st-plot image").first.bounding_box()
+    dots = page.locator(".st-plot").first.locator(".point").evaluate_all(MIDDLES)
+    across, down = (np.array(dots) - (photo["x"], photo["y"])).T
+    assert not ((across > 0) & (across < photo["width"]) & (down > 0) & (down < photo["height"])).any()
     for answer, included in (("Leave them out", False), ("Include them", True)):
         button(page, "Export HTML").click()
         expect(page.get_by_role("dialog")).to_contain_text("private.jpg")

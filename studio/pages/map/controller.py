@@ -42,7 +42,7 @@ _NUMBER_LABELS = {
 
 
 class MapController(CollectionController[MapView]):
-    name, view_type, scripts = "map", MapView, ("scatter.js", "legend.js", "script.js")
+    name, view_type, scripts = "map", MapView, ("callouts.js", "scatter.js", "legend.js", "script.js")
     summary = "Every image as a point, placed by one code on the left and by another on the right."
 
     def settled(self, view: MapView) -> MapView:

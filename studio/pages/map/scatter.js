@@ -2,7 +2,7 @@
 
 const MOST_IN_SVG = 2000; // more points are drawn with WebGL
 const MOST_AS_THUMBNAILS = 600; // in view, before zooming in shows them
-const PLACED_SIDE = 52;
+const PLACED_SIDE = 52, CROSS = 5, RED = "#e11d48";
 
 function scatterIn(plot, Plotly, { cards, onhover, onselect, onwindow }) {
   let points = null, look = null, whole = null, zoom = null, thumbnails = new Map(), version = 0, listening = false;
@@ -25,6 +25,15 @@ function scatterIn(plot, Plotly, { cards, onhover, onselect, onwindow }) {
   const view = () => withOneScale(zoom ?? whole);
   const rowsOf = (indices) => indices.map((index) => points.rowAt[index] - 1).filter((row) => row >= 0);
   const thumbnailSide = (count) => Math.max(30, Math.min(72, Math.sqrt((size()[0] * size()[1]) / count) * 0.62));
+
+  // Each placed photo that is in view, with its point and the place of its picture, in pixels from the bottom left.
+  function callouts(pixel) {
+    const [width, height] = size(), inView = ([x, y]) => x >= 0 && x < width && y >= 0 && y < height;
+    const shown = points.placed.map((point, at) => ({ photo: look.photos[at], anchor: pixel(...point) })).filter(({ photo, anchor }) => photo && inView(anchor));
+    if (!shown.length) return [];
+    const dots = Array.from(points.x, (x, row) => pixel(x, points.y[row])).filter(inView);
+    return freePlaces(shown.map(({ anchor }) => anchor), dots, size(), PLACED_SIDE).map((middle, at) => ({ ...shown[at], middle }));
+  }
 
   function traces() {
     const { palette, shades, values } = look.colouring, count = points.x.length;
@@ -61,17 +70,26 @@ function scatterIn(plot, Plotly, { cards, onhover, onselect, onwindow }) {
       images.push({ ...at, source, x, y, sizex: 2 * half, sizey: 2 * half, xanchor: "center", yanchor: "middle", sizing: "fill" });
       shapes.push({ ...at, type: "rect", x0: x - half, x1: x + half, y0: y - half, y1: y + half, line: { color: colour, width: 2 }, ...veil });
     };
+    const pixel = (x, y) => [(x - left) / unit, (y - bottom) / unit], placed = callouts(pixel);
+    const line = ([x0, y0], [x1, y1], width) =>
+      shapes.push({ type: "line", xref: "x", yref: "y", x0: left + x0 * unit, x1: left + x1 * unit, y0: bottom + y0 * unit, y1: bottom + y1 * unit, line: { color: RED, width } });
     for (const [row, { image, side }] of thumbnails) {
-      // Plotly draws every frame above every picture, so this one's would cross the placed photo.
-      const reach = ((side + PLACED_SIDE) * unit) / 2;
-      if (points.placed.some(([x, y]) => Math.max(Math.abs(x - points.x[row]), Math.abs(y - points.y[row])) < reach)) continue;
+      // No face lies under a placed photo, or under its cross.
+      const at = pixel(points.x[row], points.y[row]);
+      if (placed.some(({ anchor, middle }) => within(at, middle, (side + PLACED_SIDE) / 2) || within(at, anchor, side / 2 + CROSS))) continue;
       const index = points.indices[row], faded = chosen.size && !chosen.has(index);
       show(image, points.x[row], points.y[row], side, palette[shades[values[index]]], faded);
     }
-    points.placed.forEach(([x, y], at) => look.photos[at] && show(look.photos[at].image, x, y, PLACED_SIDE, "#e11d48", false));
+    for (const { photo, anchor: [x, y], middle: [across, up] } of placed) {
+      // Plotly draws lines above pictures, so the pointer ends at the frame.
+      const reach = 1 - PLACED_SIDE / 2 / Math.max(Math.abs(across - x), Math.abs(up - y), PLACED_SIDE / 2);
+      line([x, y], [x + (across - x) * reach, y + (up - y) * reach], 1.2);
+      for (const slope of [CROSS, -CROSS]) line([x - CROSS, y - slope], [x + CROSS, y + slope], 3);
+      show(photo.image, left + across * unit, bottom + up * unit, PLACED_SIDE, RED, false);
+    }
     for (const row of rowsOf([look.probe])) {
       const [x, y, radius] = [points.x[row], points.y[row], 11 * unit];
-      shapes.push({ type: "circle", xref: "x", yref: "y", x0: x - radius, x1: x + radius, y0: y - radius, y1: y + radius, line: { color: "#e11d48", width: 2.5 } });
+      shapes.push({ type: "circle", xref: "x", yref: "y", x0: x - radius, x1: x + radius, y0: y - radius, y1: y + radius, line: { color: RED, width: 2.5 } });
     }
     const axis = { visible: false, autorange: false };
     return {
@@ -100,7 +118,7 @@ function scatterIn(plot, Plotly, { cards, onhover, onselect, onwindow }) {
     plot.dataset.thumbnails = thumbnails.size;
   });
 
-  // Chooses the points in view that get a thumbnail, so that none hides the middle of another.
+  // Chooses the points in view that get a thumbnail, so that none overlaps another.
   async function placeThumbnails() {
     const started = ++version, [left, right, bottom, top] = view(), unit = (right - left) / size()[0], { x, y } = points;
     let rows = [];
@@ -110,7 +128,7 @@ function scatterIn(plot, Plotly, { cards, onhover, onselect, onwindow }) {
       }
     }
     if (look.thumbnails === "zoomed" && rows.length > MOST_AS_THUMBNAILS) rows = [];
-    const side = thumbnailSide(rows.length), gap = side * unit * (rows.length > 150 ? 1.08 : 0.7), kept = [];
+    const side = thumbnailSide(rows.length), gap = side * unit * 1.08, kept = [];
     const chosen = new Set(look.selection), first = (row) => chosen.has(points.indices[row]);
     for (const row of [...rows.filter(first), ...rows.filter((each) => !first(each))]) {
       if (kept.length < 300 && kept.every((other) => Math.abs(x[other] - x[row]) > gap || Math.abs(y[other] - y[row]) > gap)) kept.push(row);
