@@ -67,11 +67,11 @@ WIDGETS = {
 }
 FIGURES = {
     "pairs": "images count",
-    "sweep": "code split pairs flip",
+    "sweep": "code split pairs flip target",
     "neighbours": "images count k codes other_people",
-    "roc": "log split pairs flip",
-    "verification": "split pairs flip",
-    "per-code": "split pairs flip",
+    "roc": "log split pairs flip target",
+    "verification": "split pairs flip target",
+    "per-code": "split pairs flip target",
     "attributes": "split tuned epochs",
     "swap-grid": "images count on_photo",
     "controls": "split by",

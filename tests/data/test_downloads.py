@@ -89,8 +89,9 @@ def test_kaggles_lfw_has_its_pairs(tmp_path, said, opened):
     lfw = studio.open_collection(tmp_path / opened)
     assert lfw.name == "LFW" and lfw.table["person"].tolist() == ["A_B", "A_B", "C_D", "C_D"]
     assert models_taking(lfw, APP_MODELS)[0] == "dag-portraits"  # Its photos show whole heads.
-    assert read_pairs(lfw.origin.pairs, lfw).same.tolist() == [True, True, False, False]
     assert "the pairs in pairs.csv" in said() and "not used" not in said()
+    assert read_pairs(lfw.origin.pairs, lfw).same.tolist() == [True, True, False, False]
+    assert "2 matching and 2 other pairs" in said()
     if opened in ("", "set"):  # It was a plain folder, whose ids count from what was opened.
         assert (tmp_path / opened / lfw.table["id"][0]).is_file()
 
