@@ -57,6 +57,7 @@ def prepare(
         fingerprint = hashlib.sha256(json.dumps(contents).encode()).hexdigest()
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
+        _check_free(folder)  # Before the lock, whose file would stay among the user's own.
         with FileLock(folder / ".lock"):
             _open(folder, collection, preprocessing, fingerprint, model)
             _store_labels(folder, collection)
@@ -80,6 +81,12 @@ def _fingerprint_by_dates(collection: Collection, recipe: str) -> str:
     return digest.hexdigest()
 
 
+def _check_free(folder: Path) -> None:
+    names = [path.name for path in folder.iterdir() if not path.name.startswith(".")]
+    if names and prepared.MANIFEST not in names:
+        raise StudioError(f"{folder} holds other files: prepare into a new or empty folder.")
+
+
 def _open(
     folder: Path, collection: Collection, preprocessing: Preprocessing, fingerprint: str, model: str
 ) -> None:
@@ -88,8 +95,8 @@ def _open(
             raise StudioError(
                 f"{folder} was prepared from other files or settings: delete it, or choose another."
             )
-    elif any(not path.name.startswith(".") for path in folder.iterdir()):
-        raise StudioError(f"{folder} holds other files: prepare into a new or empty folder.")
+    else:
+        _check_free(folder)
     manifest = {
         "name": collection.name,
         **asdict(preprocessing),

@@ -77,8 +77,10 @@ def test_a_benchmark_gives_a_missed_face_a_fixed_box_and_never_drops_one(tmp_pat
 
 def test_a_folder_with_other_content_is_left_alone(album, tmp_path):
     collection = studio.open_collection(album)
+    before = set(album.iterdir())
     with pytest.raises(studio.StudioError, match="holds other files"):
         prepare(collection, FACES, album)
+    assert set(album.iterdir()) == before
     prepare(collection, FACES, tmp_path / "out")
     with pytest.raises(studio.StudioError, match="other files or settings"):
         prepare(collection, Preprocessing("face", 32), tmp_path / "out")
