@@ -22,6 +22,7 @@ PhotoSource = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | np.ndar
 
 MAX_PIXELS = 150_000_000
 MAX_SIDE = 32_000  # OpenCV's remap addresses pixels with 16 bits.
+_NEARLY_WHITE = 230
 FORMAT_NAMES = "JPEG, PNG, WebP, AVIF, GIF, TIFF, BMP, PGM or HEIC"
 # Pillow's formats, without those that it only identifies, or hands to an outside program as it does EPS.
 _SUFFIXES_OF = {
@@ -149,9 +150,17 @@ def _from_pil(image: Image.Image, name: str) -> np.ndarray:
         image = image.convert("RGBA")
         alpha = image.getchannel("A")
     image = _in_srgb(image, profile)
-    if alpha is not None:
-        image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
-    return np.array(image)
+    return np.array(image) if alpha is None else _on_a_ground(image, alpha)
+
+
+def _on_a_ground(image: Image.Image, alpha: Image.Image) -> np.ndarray:
+    """White, or black for a picture that white would hide, such as a digit drawn in white."""
+
+    def on(colour: str) -> np.ndarray:
+        return np.array(Image.composite(image, Image.new("RGB", image.size, colour), alpha))
+
+    on_white = on("white")
+    return on("black") if on_white.min() >= _NEARLY_WHITE and alpha.getbbox() else on_white
 
 
 def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:

@@ -88,6 +88,11 @@ def test_transparent_parts_are_white():
     assert load_photo(encoded(Image.fromarray(pixels), "PNG")).tolist() == [[[255] * 3, [10, 20, 30]]]
 
 
+def test_a_white_drawing_on_a_transparent_ground_does_not_vanish():
+    pixels = np.array([[[255, 255, 255, 0], [255, 255, 255, 51], [250, 250, 250, 255]]], np.uint8)
+    assert load_photo(encoded(Image.fromarray(pixels), "PNG")).tolist() == [[[0] * 3, [51] * 3, [250] * 3]]
+
+
 @pytest.mark.parametrize("form", ["JPEG", "WebP", "TIFF", "BMP", "HEIC", "alpha PNG", "grey PGM"])
 def test_a_file_cut_short_is_refused_by_name(form, face, tmp_path):
     whole = FORMS[form](Image.fromarray(face.image))
