@@ -1,5 +1,6 @@
 """Pictures in rows and columns, with text at its true size."""
 
+import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -53,6 +54,7 @@ def picture_grid(
         + (_WIDE_GAP if number in row_gaps else _GAP) * (number < len(rows) - 1)
         for number, lines in enumerate(captioned)
     ]
+    spans = [(a, b, _wrapped_to(text, lefts[b] + side - lefts[a] + _GAP)) for a, b, text in spans]
     above = _LINE * min(_MOST_LINES, max((text.count("\n") + 1 for *_, text in spans), default=0))
     tops = _EDGE + above + np.cumsum([0, *heights])
     figure = PrintFigure(figsize=(width, tops[-1] + _EDGE))
@@ -117,6 +119,22 @@ def _width_of(text: str, size: float) -> float:
         max(TextToPath().get_text_width_height_descent(line, font, False)[0] for line in text.split("\n"))
         / 72
     )
+
+
+def _wrapped_to(text: str, room: float) -> str:
+    """Broken at spaces, if that lets all of it fit. If not, it stays as it is, to be shortened."""
+
+    def broken(line: str) -> str:
+        options = (
+            textwrap.fill(line, most, break_long_words=False, break_on_hyphens=False)
+            for most in range(min(len(line), 120), 0, -1)
+        )
+        return next((option for option in options if _width_of(option, TEXT) <= room), line)
+
+    if _width_of(text, TEXT) <= room:
+        return text
+    wrapped = "\n".join(map(broken, text.split("\n")))
+    return wrapped if wrapped.count("\n") < _MOST_LINES else text
 
 
 def _shortened_to(text: str, beside: Sequence[str], room: float, size: float) -> str:
