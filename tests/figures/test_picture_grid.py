@@ -1,11 +1,13 @@
 import numpy as np
 
+from studio.printing.figure import print_style
 from studio.printing.picture_grid import Cell, picture_grid
 
 
 def test_a_heading_is_broken_at_its_spaces_before_it_is_cut():
     headings = ["Input", "Smiling +\nOpen mouth", "Unbreakable" * 3, "Older", "Makeup"]
-    figure = picture_grid(3.25, [[Cell(np.zeros((4, 4, 3), np.uint8))] * 5], headings)
+    with print_style():
+        figure = picture_grid(3.25, [[Cell(np.zeros((4, 4, 3), np.uint8))] * 5], headings)
     texts = figure.axes[0].texts
     assert texts[1].get_text().split() == ["Smiling", "+", "Open", "mouth"]
     assert "\u2026" in texts[2].get_text()
