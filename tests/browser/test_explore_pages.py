@@ -198,6 +198,8 @@ def test_hover_shows_the_face_and_zooming_shows_thumbnails(page, tmp_path):
     expect(page.locator(".st-plot image")).to_have_count(0)
     page.mouse.wheel(0, -300)
     expect(page.locator(".st-plot image").first).to_be_visible()
+    zoom, plot = (page.locator(each).first.bounding_box() for each in (".st-side .st-zooms", ".st-plot"))
+    assert zoom["y"] + zoom["height"] <= plot["y"], "The buttons would hide faces."
     button(page, "Show all").first.click()
     expect(page.locator(".st-plot image")).to_have_count(0)
     upload(page, "Place my photo…", shutil.copy(GALLERY_DIR / "33-smiling.jpg", tmp_path / "private.jpg"))

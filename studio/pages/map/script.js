@@ -91,8 +91,8 @@ function mount(root, host) {
     const choices = el("fieldset.st-line", { disabled: !live }, ["model", "code"].map((name) => control(`${name} ${at}`, { labelled: false })));
     const zoom = (text, factor, title) => button(text, () => side.scatter?.zoomBy(factor), { title, ariaLabel: title });
     const zooms = el(".st-zooms", {}, zoom("+", 2, "Zoom in"), zoom("−", 0.5, "Zoom out"), zoom("⌂", 0, "Show all"));
-    const frame = el(".st-frame", { onpointerleave: () => hover(null) }, side.plot, side.ring, side.note, zooms);
-    side.element = el(".st-side", {}, el(".st-line", {}, choices, side.status), frame);
+    const frame = el(".st-frame", { onpointerleave: () => hover(null) }, side.plot, side.ring, side.note);
+    side.element = el(".st-side", {}, el(".st-line", {}, choices, el(".st-actions", {}, side.status, zooms)), frame);
     return side;
   }
 
