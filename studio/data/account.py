@@ -53,6 +53,11 @@ def unused_files(tree: Tree, collection: Collection | None = None) -> Iterator[t
             yield name, "its name has no photo's ending"
 
 
+def unused_label_files(collection: Collection) -> list[Path]:
+    root = Path(collection.origin.source)
+    return [root / name for name, reason in collection.origin.left_out if reason == _UNUSED_LABELS]
+
+
 def _holds_labels(name: str) -> bool:
     if (suffix := suffix_of(name)) == ".txt" or "ubyte" in name:
         return bool(_LABEL_WORDS.search(name.rpartition("/")[2].lower()))
@@ -70,7 +75,9 @@ def announce(collection: Collection) -> None:
 def account_of(collection: Collection) -> str:
     origin, table, target = collection.origin, collection.table, default_target(collection)
     columns = [
-        f"{name} ({table[name].nunique():,} different)" if name == target else name
+        f"{name} ({table[name].nunique():,} different)"
+        if name == target
+        else name + " (empty)" * (not table[name].count())
         for name in table.columns.drop(["id", "path"])
     ]
     labels = f"the columns {_some(columns, _NAMED_COLUMNS)}" if columns else "no labels"

@@ -43,7 +43,7 @@ def read_rows(path: Path) -> list[Row]:
         text = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
         if "\0" in text:
             raise UnicodeError
-        return list(_rows(text, _separator(text)))
+        return list(_rows(text, _separator(text), path))
     except OSError as error:
         raise StudioError(f"Cannot read {path} ({error.strerror or error}): check the path.") from error
     except UnicodeError as error:
@@ -133,11 +133,25 @@ def _trimmed(cells: Iterable[str]) -> list[str]:
     return trimmed
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def _rows(text: str, separator: str, path: Path) -> Iterator[Row]:
+    lines, done = io.StringIO(text).readlines(), 0
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for cells in map(_trimmed, reader):
+        if reader.line_num > done + 1 and not _is_well_quoted(lines[done : reader.line_num], separator):
+            logging.getLogger("studio").warning(
+                "Lines %d to %d of %s are read as one row: close or delete the quotation mark in the first.",
+                *(done + 1, reader.line_num, path),
+            )
+        done = reader.line_num
         if cells and not (cells[0].startswith("#") and cells[0][1:2] in ("", " ") and len(cells) == 1):
             yield Row(reader.line_num, cells)
+
+
+def _is_well_quoted(lines: list[str], separator: str) -> bool:
+    try:
+        return bool(list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)))
+    except csv.Error:
+        return False
 
 
 def _separator(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from studio.data.collection import Collection
 from studio.data.disk_cache import DiskCache, key_of
 from studio.data.prepared import read_manifest
+from studio.errors import StudioError
 from studio.faces.face import landmarks_beside
 from studio.progress import Progress, silent
 
@@ -24,7 +26,7 @@ def digests_of(collection: Collection, progress: Progress = silent) -> list[str]
     if collection.origin.fingerprint:
         return [f"{collection.origin.fingerprint}/{index}" for index in table.index]
     if (pixels := collection.origin.pixels) is not None:
-        return [array_digest(pixels[index]) for index in table.index]
+        return [_stored_digest(pixels, index) for index in table.index]
     files = [files_of(path, collection.origin.framing is None) for path in table["path"].tolist()]
     stamps, cache = list(map(_stamp_of, files)), DiskCache()
     digests = [(known or b"").decode() for known in cache.get("digest", stamps)]
@@ -36,6 +38,13 @@ def digests_of(collection: Collection, progress: Progress = silent) -> list[str]
         cache.put("digest", {stamps[row]: digests[row].encode() for row in rows if digests[row]})
         progress(f"Reading {collection.name}", start + len(rows), len(unread))
     return digests
+
+
+def _stored_digest(pixels: Sequence[np.ndarray] | np.ndarray, index: int) -> str:
+    try:
+        return array_digest(pixels[index])
+    except StudioError:
+        return ""
 
 
 def array_digest(array: np.ndarray) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from studio.data.collection import TARGET_NAMES
 from studio.data.folders import photo_table
+from studio.data.splits import of_the_same_split, split_named_in
 from studio.data.tree import Tree, id_of
 from studio.errors import StudioError
 
@@ -23,13 +24,12 @@ def joined_to_photos(
 
     found = {column: matches(column) for column in cells}
     column = max(found, key=lambda each: found[each].nunique(), default="")
-    # A few ages or scores may match the files' numbers by chance.
-    if not column or not 0 < 2 * found[column].nunique() >= min(len(cells), len(names)):
+    if not column or not _is_no_chance(cells[column], found[column]):
         raise StudioError(
             f"{path} names no photo: add a 'path' column with file names such as anna/1.jpg, or a column of "
             "ids with which the names of the photos in its folder start."
         )
-    cells = cells.drop_duplicates()
+    cells, found[column] = cells.drop_duplicates(), _without_namesakes(found[column], tree.photos, path)
     keys, named = cells[column].fillna("").map(_key), found[column].notna()
     if len(twice := cells[column][keys.duplicated() & keys.isin(found[column].dropna())]):
         raise StudioError(f"{path} has two rows whose {column} is {twice.iloc[0]}: keep one, or add paths.")
@@ -46,7 +46,36 @@ def joined_to_photos(
     folders = pd.Series([name.rpartition("/")[0] for name in photos["id"]], dtype="string")
     if "folder" not in rows and (folders.groupby(rows[column]).nunique() > 1).any():
         rows["folder"] = folders
+    if "split" not in rows and (splits := _splits_of(photos["id"].tolist())).nunique() > 1:
+        rows["split"] = splits
     return rows.rename(columns={"id": "given_id"}).assign(path=photos["path"])
+
+
+def _is_no_chance(ids: pd.Series, found: pd.Series) -> bool:
+    """A few ages or scores may match the files' numbers. Ids name half of the rows, or of the photos."""
+    photos = found.count() if ids.dropna().is_unique else found.nunique()
+    return photos > 0 and (2 * found.nunique() >= len(ids) or 2 * photos >= len(found))
+
+
+def _splits_of(photos: list[str]) -> pd.Series:
+    """All missing, unless each photo lies in the folder of a split."""
+    splits = pd.Series([split_named_in(name.rpartition("/")[0]) for name in photos], dtype="string")
+    return splits if splits.notna().all() else splits[:0]
+
+
+def _without_namesakes(found: pd.Series, photos: list[str], path: Path) -> pd.Series:
+    """Splits are often numbered apart, so `train/1.jpg` and `test/1.jpg` have nothing in common."""
+    whole_names = found[[key == _names_of(name)[0] for key, name in zip(found, photos, strict=True)]]
+    found = found.copy()
+    for key, rows in whole_names[whole_names.duplicated(keep=False)].groupby(whole_names).groups.items():
+        if _splits_of(names := [photos[row] for row in rows]).nunique() > 1:
+            if _splits_of(kept := of_the_same_split(names, path.stem)).nunique() > 1:
+                raise StudioError(
+                    f"The id {key} in {path} fits both {id_of(kept[0])} and {id_of(kept[-1])}: "
+                    "add a 'path' column, or move the table into the folder that it is about."
+                )
+            found[[row for row in rows if photos[row] not in kept]] = None
+    return found
 
 
 def _names_of(photo: str) -> list[str]:

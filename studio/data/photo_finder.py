@@ -1,12 +1,15 @@
 """Finding the photos that a table names."""
 
+import os
 import re
 import unicodedata
 from functools import cache
 from pathlib import Path, PureWindowsPath
 
-from studio.data.tree import id_of, read_tree
+from studio.data.splits import of_the_same_split
+from studio.data.tree import id_of, read_tree, suffix_of
 from studio.errors import StudioError
+from studio.faces.photo import SUFFIXES
 
 
 class PhotoFinder:
@@ -52,6 +55,7 @@ def found_in_subfolders(texts: list[str], files: list[Path], path: Path) -> list
         parts = _folded(name)
         for end in fitting.keys() & (parts[start:] for start in range(len(parts))):
             fitting[end].append(name)
+    fitting = {parts: of_the_same_split(names, path.stem) for parts, names in fitting.items()}
     if several := next((names for names in fitting.values() if len(names) > 1), None):
         raise StudioError(
             f"A name in {path} fits both {id_of(several[0])} and {id_of(several[1])}: "
@@ -59,6 +63,20 @@ def found_in_subfolders(texts: list[str], files: list[Path], path: Path) -> list
         )
     found = (fitting[parts] for parts in typed)
     return [tree.root / names[0] if names else file for names, file in zip(found, files, strict=True)]
+
+
+def unlisted_beside(files: list[str]) -> list[Path]:
+    """The other photos in these files' folders."""
+    listed, found = set(files), []
+    for folder in sorted({file.rpartition(os.sep)[0] for file in listed}):
+        for name in sorted(next(os.walk(folder + os.sep), ("", [], []))[2]):
+            if (
+                suffix_of(name) in SUFFIXES
+                and name[0] != "."
+                and (path := folder + os.sep + name) not in listed
+            ):
+                found.append(Path(path))
+    return found
 
 
 def _folded(name: str) -> tuple[str, ...]:

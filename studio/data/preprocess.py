@@ -94,22 +94,35 @@ class Aligner:
             workers or (-1 if len(rows) >= _WORTH_WORKERS else 1), return_as="generator", batch_size=1
         )
         for outcomes in pool(
-            delayed(self._chunk)(some, sources(collection, some), setting) for some in chunks
+            delayed(self._chunk)(some, _sources_or_errors(collection, some), setting) for some in chunks
         ):
             yield outcomes
             progress(job, done := done + len(outcomes), len(rows))
 
     def _chunk(
-        self, rows: np.ndarray, images: list[Path | np.ndarray], setting: str
+        self, rows: np.ndarray, images: list[Path | np.ndarray | StudioError], setting: str
     ) -> dict[int, Stored | StudioError]:
         os.environ[landmark_model.SETTING] = setting  # a worker may have been started with another setting
         outcomes: dict[int, Stored | StudioError] = {}
         for row, image in zip(rows.tolist(), images, strict=True):
             try:
-                outcomes[row] = self(image)
+                outcomes[row] = image if isinstance(image, StudioError) else self(image)
             except StudioError as error:
                 outcomes[row] = type(error)(str(error))  # without its traceback, which holds the photo
         return outcomes
+
+
+def _sources_or_errors(collection: Collection, rows: np.ndarray) -> list[Path | np.ndarray | StudioError]:
+    """An image inside a table is decoded as it is fetched, and may prove damaged then."""
+    if collection.origin.pixels is None:
+        return [*sources(collection, rows)]
+    found: list[Path | np.ndarray | StudioError] = []
+    for row in rows:
+        try:
+            found += sources(collection, [row])
+        except StudioError as error:
+            found.append(StudioError(str(error)))
+    return found
 
 
 def preprocess(

@@ -1,7 +1,7 @@
 """Hugging Face's Parquet files, whose rows hold the images themselves."""
 
-import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from studio.data.collection import Collection, Origin, column_name
 from studio.data.delimited import cell_text
-from studio.data.splits import SPLIT_NAMES
+from studio.data.splits import split_named_in
 from studio.data.tables import typed_labels
 from studio.data.tree import Tree, id_of, suffix_of
 from studio.errors import StudioError, check_size
@@ -31,6 +31,13 @@ class _StoredImages(Sequence):
 
     def __getitem__(self, index: Any) -> np.ndarray:  # type: ignore[override]
         return load_photo(self.files[index], self.names[index])
+
+    def shorter_side(self) -> int:
+        """Of the first image that is not damaged."""
+        for index in range(len(self) - 1):
+            with suppress(StudioError):
+                return min(self[index].shape[:2])
+        return min(self[-1].shape[:2])
 
 
 def read_shards(tree: Tree) -> Collection | None:
@@ -53,8 +60,7 @@ def shards_of(root: Path, names: list[str], title: str) -> Collection | None:
         labels = {column_name(key): list(map(cell_text, cells)) for key, cells in rows.items()}
         part = pd.DataFrame(labels, range(count), dtype="string")
         part = part.rename(columns={"id": "given_id", "path": "given_path", "split": "given_split"})
-        words = re.findall("[a-z]+", name.lower())
-        part["split"] = next((SPLIT_NAMES[word] for word in reversed(words) if word in SPLIT_NAMES), None)
+        part["split"] = split_named_in(name)
         part.insert(0, "id", [f"{id_of(name)}/{row}" for row in range(count)])
         part.insert(1, "path", "")
         parts.append(part)
@@ -65,7 +71,7 @@ def shards_of(root: Path, names: list[str], title: str) -> Collection | None:
         table[name] = typed_labels(table[name].astype("string"), name, left_out)
     images = _StoredImages(files, table["id"].tolist())
     origin = Origin(
-        "face" if min(images[0].shape[:2]) >= _LEAST_FACE else "resize",
+        "face" if images.shorter_side() >= _LEAST_FACE else "resize",
         pixels=images,
         layout="images in Parquet",
         label_files=tuple(root / name for name in columns),

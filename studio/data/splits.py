@@ -1,5 +1,7 @@
 """Which images are for training, validation and testing."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -22,6 +24,18 @@ def standard_splits(values: pd.Series, name: str) -> pd.Series:
     if unknown := sorted(set(typed.dropna()) - set(spelling)):
         raise StudioError(f"The split column of {name} holds {unknown[0]!r}: use train, validation or test.")
     return typed.map(spelling)
+
+
+def split_named_in(name: str) -> str | None:
+    """By the last such word in a name like `seg_train` or `data/test-00000.parquet`."""
+    words = re.findall("[a-z]+", name.lower())
+    return next((SPLIT_NAMES[word] for word in reversed(words) if word in SPLIT_NAMES), None)
+
+
+def of_the_same_split(photos: list[str], table: str) -> list[str]:
+    """Of namesakes, those in the folder that the table is named for: `train.csv` is about `train/`."""
+    split = split_named_in(table)
+    return [name for name in photos if split and split_named_in(name.rpartition("/")[0]) == split] or photos
 
 
 def split_by_person(people: np.ndarray, seed: int) -> np.ndarray:

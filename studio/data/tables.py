@@ -8,7 +8,7 @@ import pandas as pd
 from studio.data.collection import Collection, Origin, column_name
 from studio.data.delimited import NO, YES, Row, plain_number, read_rows
 from studio.data.joining import joined_to_photos
-from studio.data.photo_finder import PhotoFinder, found_in_subfolders
+from studio.data.photo_finder import PhotoFinder, found_in_subfolders, unlisted_beside
 from studio.data.splits import standard_splits
 from studio.data.tree import item_id, read_tree, suffix_of
 from studio.errors import StudioError, warn
@@ -29,6 +29,8 @@ def read_table(path: Path, as_released: bool = False) -> Collection:
     rows, root, layout = read_rows(path), path.absolute().parent, "a table of photos"
     if as_released or any(names_photo(cell) for row in rows for cell in row.cells):
         cells = _listed_photos(rows, path, left_out, as_released, in_subfolders=not as_released)
+        others = () if as_released else unlisted_beside(cells["path"].tolist())
+        left_out += [(item_id(file, root), "a photo that no row names") for file in others]
     else:
         cells = joined_to_photos(_cells_without_paths(rows, path, left_out), read_tree(root), path, left_out)
         layout = "a table of ids that name photos"
