@@ -54,6 +54,11 @@ def check_no_input(outputs: Iterable[Path], inputs: Iterable[str | os.PathLike[s
                 )
 
 
+def replacement_note(path: Path) -> str:
+    """Ask before writing `path`, and add it to what is said afterwards."""
+    return " It replaced an earlier file." * path.expanduser().is_file()
+
+
 def _identity(path: str | os.PathLike[str]) -> tuple[int, int] | Path | None:
     try:
         stat = (file := Path(path).expanduser()).stat()

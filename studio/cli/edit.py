@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from studio.cli.options import Device, Format, Overwrite
+from studio.cli.options import Device, Format
 from studio.cli.terminal import progress_bar, say
 
 
@@ -28,7 +28,12 @@ def edit(
     ] = None,
     model: Annotated[str, typer.Option(help="An FLF model of faces, by name or folder.")] = "flf-portraits",
     file_format: Format = "png",
-    overwrite: Overwrite = False,
+    overwrite: Annotated[
+        bool,
+        typer.Option(
+            "--overwrite", help="Replace files in the folder. A picture that -o names is always replaced."
+        ),
+    ] = False,
     device: Device = None,
 ) -> None:
     """Change a face's attributes, or who it is, on the photo itself and at its full size."""

@@ -24,7 +24,7 @@ def encode(
     """Write the codes of every image: an array per code, with `id` and `path`."""
     if out.suffix.lower() != ".npz":
         raise StudioError(f"Cannot save {out}: end its name in .npz.")
-    from studio.atomic import check_no_input
+    from studio.atomic import check_no_input, replacement_note
     from studio.data.collection import input_files
     from studio.data.opening import open_collection
     from studio.data.preprocess import preprocess
@@ -34,6 +34,7 @@ def encode(
 
     collection, encoder = open_collection(data), load_model(model, device).encoder
     check_no_input([out], input_files(collection))
+    replaced = replacement_note(out)
     with progress_bar() as progress:
         aligned = preprocess(
             collection, encoder.preprocessing_for(collection), progress, remedy=encoder.for_other_images
@@ -45,4 +46,4 @@ def encode(
             else encoder.encode(aligned, progress=progress)
         )
         write_codes(out, codes, aligned.collection)
-    say(f"Wrote {out}: {', '.join(codes)}.")
+    say(f"Wrote {out}: {', '.join(codes)}.{replaced}")

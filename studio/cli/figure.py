@@ -40,6 +40,7 @@ def figure(
     """Make a figure or table for a paper, with the .view file that rebuilds it."""
     if name and out is None:
         raise StudioError("Say where to write it: add -o FILE, such as -o figure.pdf.")
+    from studio.atomic import replacement_note
     from studio.figures import public
     from studio.figures.build import Builder, save_every_figure
     from studio.printing.figure import PrintFigure
@@ -64,8 +65,9 @@ def figure(
     view = out.with_suffix(".view")
     # A figure that is rebuilt beside its view leaves that view as it is, as the record of the first one.
     kept = Path(name).expanduser().resolve() == view.resolve()
+    replaced = replacement_note(out)
     save(result, out, dpi, with_view=not kept)
     print(inert(result.caption))
     for sentence in result.advice if isinstance(result, PrintFigure) else ():
         say(sentence)
-    say(f"Wrote {out}." if kept else f"Wrote {out} and {view}.")
+    say((f"Wrote {out}." if kept else f"Wrote {out} and {view}.") + replaced)

@@ -27,7 +27,7 @@ def swap(
     geometry_landmarks: _Points = None,
 ) -> None:
     """Give the face in one photo the shape of the face in another."""
-    from studio.atomic import check_no_input
+    from studio.atomic import check_no_input, replacement_note
     from studio.faces.face import SUPPLIED, landmarks_beside, load_face
     from studio.faces.measures import KEEP_HINT, before_and_after, poses_differ
     from studio.faces.photo import check_savable
@@ -49,9 +49,10 @@ def swap(
         for warning in loaded.warnings:
             say(warning)
     result = swap_geometry(face, donor, amount, regions, keep=keep)
+    replaced = replacement_note(out)
     result.save(out)
     before, after = shape_distance(face, donor), shape_distance(result, donor)
-    say(f"Wrote {out}. Shape distance to {geometry}: {before:.3f} before, {after:.3f} after.")
+    say(f"Wrote {out}.{replaced} Shape distance to {geometry}: {before:.3f} before, {after:.3f} after.")
     if len(face.landmarks) == LANDMARK_COUNT:
         ((old, new),) = before_and_after([(face, result, donor)])
         say(

@@ -25,9 +25,13 @@ def readable(attribute: str) -> str:
 
 def typed_changes(texts: Iterable[str]) -> dict[str, str]:
     """From `smiling=1`, `hair_colour=blond` or `hair_colour=blond=0.5`, perhaps several with commas."""
-    changes = {}
+    changes: dict[str, str] = {}
     for text in (part.strip() for each in texts for part in each.split(",") if part.strip()):
         name, equals, value = text.rpartition("=")
+        if text.isdecimal() and changes:
+            raise StudioError(
+                f"A comma parts two changes, so ',{text}' has no name: write a fraction as 0.5."
+            )
         if not equals:
             raise StudioError(f"{text!r} has no value: write it as {text}=1.")
         if name in changes:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from studio.atomic import replacement_note
 from studio.data.spreadsheet import write_csv
 from studio.errors import StudioError
 from studio.faces.face import Face, remarks_on
@@ -32,8 +33,9 @@ def write_edits(
     if is_photo(source) and not Path(source).expanduser().is_dir():
         check_savable(out)
         check_free([out], inputs, donors, overwrite=True)  # The user named this very file.
+        replaced = replacement_note(out)
         (edited := edit(face := inputs[0].read_face())).save(out)
-        return "\n".join([*_warnings(face, edited), *unused_format(out, suffix), f"Wrote {out}."])
+        return "\n".join([*_warnings(face, edited), *unused_format(out, suffix), f"Wrote {out}.{replaced}"])
     if is_photo(out.name):
         raise StudioError(f"{source} holds {len(inputs):,} photos: give -o a folder, not {out.name}.")
     check_count(len(inputs))

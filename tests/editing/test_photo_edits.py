@@ -386,7 +386,9 @@ def test_the_command_edits_one_photo_or_a_folder_and_spares_its_inputs(portraits
 
     monkeypatch.chdir(album)
     Image.new("RGB", (80, 80)).save("ben/wall.png")
-    run("ben/1.jpg", "-o", "../one.png")
+    assert ["replaced" in run("ben/1.jpg", "-o", "../one.png").stderr for _ in range(2)] == [False, True]
+    with pytest.raises(studio.StudioError, match=r"write a fraction as 0\.5"):
+        run("ben/1.jpg", "-o", "../one.png", "--set", "older=0,5")
     assert np.array_equal(Image.open("../one.png"), portraits.edit("ben/1.jpg", {"smiling": 1}).image)
     assert "Wrote 2 pictures, and skipped 1" in run("ben", "-o", "../many").stderr
     table = pd.read_csv("../many/edits.csv").set_index("photo")

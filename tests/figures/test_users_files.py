@@ -35,6 +35,14 @@ def test_a_table_replaces_neither_its_labels_nor_its_pairs(album, dag):
         refused(path, "one of the inputs", lambda path=path: studio.figures.save(table, path))
 
 
+def test_a_table_spares_unused_labels_among_its_photos_and_may_be_made_again_there(album, dag):
+    (labels := album / "labels.csv").write_text("path,age\nanna/1.jpg,30\n")
+    for _ in range(2):
+        table = studio.figures.table("per-code", dag, album)
+        refused(labels, "one of the inputs", lambda table=table: studio.figures.save(table, labels))
+        studio.figures.save(table, album / "scores.csv")
+
+
 def test_a_figure_replaces_no_photo_of_its_own_and_no_strange_view(pngs, dag):
     mine, theirs = pngs / "anna/1.png", pngs / "ben/1.png"
     figure = studio.figures.draw("swap-matrix", dag, pngs / "anna", images=["2.png", theirs])
