@@ -74,6 +74,7 @@ def _helper_rows() -> Iterator[Row]:
         ("hair-finish", "makes lightened hair look like real fair hair, for edits", _CELEBA_TERMS),
         ("head-probes", "finds the nape's hair, hands and microphones, for edits", _CELEBA_TERMS),
         ("teeth-light", "lights the teeth that an edit draws", _LANDMARK_TERMS),
+        ("bare-eyes", "takes makeup off the eyes, for edits", _CELEBA_TERMS),
         ("mouth-points", "checks the lips' landmarks for edits", _LANDMARK_TERMS),
     ):
         yield name, _size(shipped_models_dir() / name / "model.safetensors"), job, terms

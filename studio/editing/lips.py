@@ -5,18 +5,16 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from studio.editing import zones
-from studio.editing.colours import LUMINANCE, WARM_SHADE, hue_of, log_gain, with_gain
+from studio.editing.colours import log_gain, with_gain
 from studio.editing.focus import blur_of
-from studio.editing.unmixing import nearby
-from studio.faces.masks import blurred, fading_out, polygon, smoothstep, spread_out
+from studio.faces.masks import blurred, polygon, smoothstep, spread_out
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
 
 _OUTLINES = ([48, 49, 50, 51, 52, 53, 54], [54, 55, 56, 57, 58, 59, 48])
 _REDDER = (0.015, 0.05)  # gains in log red over green, across which a change comes to be lipstick
 _REDDEST, _LIPSTICK = 0.2, np.array([0.05, -1.4, -0.9], np.float32)  # a limit, and a gain per channel
-_RED = np.array([0.78, -0.59, -0.19], np.float32)  # the hue of lips beside skin, at unit length
-_BARE = np.array([0.92, 0.75, 0.78], np.float32)  # lips without lipstick, over the skin beside them
+RED = np.array([0.78, -0.59, -0.19], np.float32)  # the hue of lips beside skin, at unit length
 _LEEWAY = 0.016  # in eye spans: how far a lip's edge usually lies from its landmarks
 
 
@@ -29,7 +27,7 @@ def parted_off(before: np.ndarray, after: np.ndarray, other: float) -> tuple[np.
     # A mean over many lipsticks is far paler than any one of them.
     lipstick = colour + _REDDEST * np.tanh(redder / _REDDEST) * _LIPSTICK
     # Another person's lips may be darker or redder. Any other change is a lamp's, and would leave them grey.
-    theirs = np.clip(colour.mean(), -0.15, 0.04) + np.clip(1.5 * colour @ _RED, -0.02, 0.2) * _RED
+    theirs = np.clip(colour.mean(), -0.15, 0.04) + np.clip(1.5 * colour @ RED, -0.02, 0.2) * RED
     colour = share * (lipstick + other * (theirs - lipstick))
     return (after + 25) * np.exp(share * around * (of_skin - gain)) - 25, colour.astype(np.float32)
 
@@ -46,30 +44,6 @@ def _of_skin_and_lips(gain: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     flesh, around = zones.lips(side) * (1 - zones.between_lips(side)) ** 2, zones.around_lips(side)
     of_skin = spread_out(gain, zones.inner_face(side) * (1 - around[..., 0]) ** 4)
     return of_skin, np.average(gain - of_skin, axis=(0, 1), weights=flesh[..., 0])
-
-
-def wiped(pixels: np.ndarray, landmarks: np.ndarray, share: float, allowed: np.ndarray) -> np.ndarray:
-    """The lips lose what is redder than bare ones. Less the average lipstick, many would be grey."""
-    span, mouth = eye_span(landmarks), landmarks[48:]
-    window = Window.around(mouth.min(axis=0) - 0.15 * span, mouth.max(axis=0) + 0.15 * span, pixels)
-    if not share or not (photo := pixels[window.slices]).size:
-        return pixels
-    inside = polygon(landmarks[48:60] - window[:2], photo.shape)
-    near = fading_out(inside, 0.1 * span)
-    skin = nearby(photo, (1 - near) * allowed[window.slices] + 1e-6, 0.1 * span)
-    beyond = log_gain(blurred(photo, 0.004 * span), skin * _BARE)
-    # The landmarks may put some of a lip inside the mouth. Only the gums and the tongue lie deep in it.
-    near *= smoothstep(
-        blurred(polygon(landmarks[60:] - window[:2], photo.shape) * np.float32(1), 0.02 * span), 0.95, 0.75
-    )
-    darker = (beyond @ LUMINANCE).clip(0)
-    # Teeth and the dark between the lips are less red than lips, and stay.
-    painted = smoothstep(-beyond @ _RED, -0.01, 0.06) * near * allowed[window.slices]
-    lighter = darker.clip(max=min(0.6, np.average(darker, weights=painted**2 + 1e-9)))
-    gain = hue_of(beyond) + lighter[..., None] + (darker - lighter)[..., None] * WARM_SHADE
-    result = pixels.copy()
-    result[window.slices] = with_gain(photo, (0.9 * share * painted)[..., None] * gain)
-    return result
 
 
 def coloured(pixels: np.ndarray, landmarks: np.ndarray, gain: np.ndarray, allowed: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 from studio.data.gallery import GALLERY_DIR
 from studio.editing import feature_shifts, lips, mouth, smile_lines, texture_change, zones
 from studio.editing.background import free_to_move
+from studio.editing.bare_lips import wiped
 from studio.editing.closing import close_lips
 from studio.editing.colours import in_own_tones
 from studio.editing.creases import Creases
@@ -61,6 +62,8 @@ class Reshaper:
             and np.abs(after.texture - before.texture).max() < 0.5
         ):
             return own
+        for eye in subject.eye_makeup if undone.eye_makeup else ():
+            eye.take_off(image, undone.eye_makeup * subject.on_face[eye.window.slices])
         lips_wanted = LipChange.of(own, before, undone, after)
         if closing := lips_wanted.closing * (not subject.hides_mouth):
             own = close_lips(image, own, closing, lips_wanted.unsmiled)
@@ -98,7 +101,7 @@ class Reshaper:
             around = texture_change.carried(zones.around_lips(side)[..., 0], places, side).clip(0, 1)
             skin = allowed * (1 - lips_wanted.resting * around)
             pixels = self._retextured(pixels, before, start, landmarks, window, places, skin, 0, undone)
-            pixels = lips.wiped(pixels, landmarks, undone.makeup, with_lips)
+            pixels = wiped(pixels, landmarks, undone.makeup, with_lips)
             pixels = smile_lines.smoothed(pixels, landmarks, undone.smile, with_lips)
         if start is not after:
             pixels = self._retextured(pixels, start, after, landmarks, window, places, allowed, other)

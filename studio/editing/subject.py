@@ -9,6 +9,7 @@ from studio.devices import exclusive
 from studio.editing import mouth
 from studio.editing.background import face_alone, off_straight_edges
 from studio.editing.cover import Cover
+from studio.editing.eye_makeup import EyeMakeup, eye_makeup
 from studio.editing.eyewear import wears_glasses
 from studio.editing.hair import Hair
 from studio.editing.hair_curves import HairCurves
@@ -58,6 +59,10 @@ class Subject:
     def teeth_colour(self) -> np.ndarray:
         with exclusive(self.device):
             return teeth_light(self.face.image, self.face.landmarks, self.device)
+
+    @cached_property
+    def eye_makeup(self) -> list[EyeMakeup]:
+        return eye_makeup(self.face, self.device)
 
     @cached_property
     def shows_teeth(self) -> float:

@@ -18,6 +18,7 @@ from studio.faces.shape_model import shape_model
 from studio.models.network import Layers
 
 _SMILE_LOST, _TRAIT_LOST = (0.22, 0.75), (0.05, 0.95)  # in the shape model's measure, and in s
+_LINED = (0.06, 0.15)  # gains in log brightness around the eyes, as a whole trait goes
 _WHOLE_SMILE = 0.95  # Taking off more than this pinches the nose.
 _AT_REST = (0.56, 0.61)  # the usual widths of a mouth, in eye spans
 _WHISKERS = (0.04, 0.075)  # the finest detail of the skin, in log units
@@ -31,6 +32,7 @@ class Undone:
     layers: Layers
     lost_smile: float = 0.0  # in the shape model's measure
     makeup: float = 0.0  # from 0 to 1, of any trait that colours the lips
+    eye_makeup: float = 0.0  # no more than that, and none of a trait that leaves the decoded eyes alone
 
     @classmethod
     def between(cls, before: Layers, lowered: Layers) -> "Undone":
@@ -39,7 +41,9 @@ class Undone:
         old, new = shape_model().split(typical).expression[:, 0]
         lost = [was.amount - now.amount for was, now in zip(before.traits, lowered.traits, strict=True)]
         makeup = float(np.interp(max(lost, default=0), _TRAIT_LOST, (0, 1)))
-        undone = cls(lowered, float(old - new), makeup and makeup * paler(before.texture, lowered.texture))
+        makeup = makeup and makeup * paler(before.texture, lowered.texture)
+        eyes = makeup and makeup * np.interp(_lids_lightened(before, lowered) / max(lost), _LINED, (0, 1))
+        undone = cls(lowered, float(old - new), makeup, float(eyes))
         closes = mouth_gap(typical[0]) - mouth_gap(typical[1]) > UNMEANT_CLOSING
         return undone if undone.smile or undone.makeup or closes else cls(before)
 
@@ -101,9 +105,9 @@ class Undone:
         if self.makeup:
             # The lids lose the photo's own paint, whatever its colour. The lashes stay.
             shade = np.minimum(blurred(shade, 0.25 * zoom), blurred(shade, 0.7 * zoom) + 0.1).clip(0, 1.2)
-            held += self.makeup * lids * ((0.64 - 0.3 * zone(zones.lashes(side))) * shade - held)
+            held += self.eye_makeup * lids * ((0.52 - 0.35 * zone(zones.lashes(side))) * shade - held)
             paint = hue_of(log_gain(blurred(photo, 0.5 * zoom), around)) + 0.5 * shade[..., None] * WARM_SHADE
-            hue += (0.7 * self.makeup * lids)[..., None] * paint
+            hue += (0.7 * self.eye_makeup * lids)[..., None] * paint
             # So do the cheeks their blush. A shadow is red too, and stays so.
             blush = log_gain(around, np.average(photo[::4, ::4], axis=(0, 1), weights=skin[::4, ::4] + 1e-9))
             lit = (
@@ -112,8 +116,18 @@ class Undone:
                 * smoothstep(blush[..., 1] - blush[..., 0], 0, 0.04)
             )
             hue += (0.5 * self.makeup * lit)[..., None] * hue_of(blush)
+            # A foundation evens the skin, so the freckles and pores that still show grow stronger.
+            marks = log_gain(blurred(old, 1.2 * zoom), old)
+            held += self.makeup * skin * 0.4 * marks * smoothstep(np.abs(marks), 0.14, 0.05)
         eyes = zone(1 - zones.eyes(side))[..., None]
         return changed + share * (with_gain(photo, (held[..., None] + hue) * eyes) - changed)
+
+
+def _lids_lightened(before: Layers, after: Layers) -> float:
+    """Beyond the rest of the skin, in log units. A liner covers about a tenth of what is near the eyes."""
+    gain, side = log_gain(before.texture, after.texture) @ LUMINANCE, len(before.texture)
+    lids, skin = (gain[zone(side) > 0.9] for zone in (zones.near_eyes, zones.bare_face))
+    return float(np.quantile(lids, 0.9) - np.median(skin))
 
 
 def _furrows(grey: np.ndarray, left: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
