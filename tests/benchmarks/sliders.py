@@ -19,11 +19,19 @@ SLIDE = """async ([slider, pictures, value]) => {
 }"""
 SWAP, CODES = ("#amount input[type=range]", ".results img"), (".sliders input[type=range]", ".mixes img")
 APPEARANCE = ("#appearance_amount input[type=range]", ".results img")
+MAKEUP = (".sliders input[aria-label='range slider for Makeup']", ".mixes img")
 
 
 def slide(page, parts, moves=40):
     page.wait_for_timeout(2000)
     return np.median([page.evaluate(SLIDE, [*parts, move % 40 / 20 - 0.5]) for move in range(moves)]) / 1000
+
+
+def add_photo(page, path, letter):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Add my own images").click()
+    chooser.value.set_files(path)
+    expect(page.locator(".on-photo h2:visible")).to_contain_text(f"Photo {letter}")
 
 
 def measure():
@@ -53,15 +61,13 @@ def measure():
             )
         with launched("codes") as (address, _), new_page() as page:
             page.goto(address)
-            with page.expect_file_chooser() as chooser:
-                page.get_by_role("button", name="Add my own images").click()
-            chooser.value.set_files(twelve_megapixels("45-neutral.jpg", folder))
-            expect(page.locator(".on-photo h2:visible")).to_contain_text("Photo E")
+            add_photo(page, twelve_megapixels("45-neutral.jpg", folder), "E")
             yield within("The codes page's slider, with a 12-megapixel photo", slide(page, CODES), 0.15)
-            with page.expect_file_chooser() as chooser:
-                page.get_by_role("button", name="Add my own images").click()
-            chooser.value.set_files(twelve_megapixels("21-smiling.jpg", folder))
-            expect(page.locator(".on-photo h2:visible")).to_contain_text("Photo F")
+            add_photo(page, twelve_megapixels("21-smiling.jpg", folder), "F")
             page.get_by_label("range slider for Open mouth", exact=True).locator("visible=true").fill("0")
             expect(page.locator(".on-photo h2:visible")).to_contain_text("Open mouth = 0")
             yield within("The same, as it takes a broad smile away", slide(page, CODES, 20), 0.15)
+        with launched("codes") as (address, _), new_page() as page:
+            page.goto(address)
+            add_photo(page, twelve_megapixels("01-neutral.jpg", folder), "E")
+            yield within("The same, as it takes makeup off", slide(page, MAKEUP, 20), 0.15)
