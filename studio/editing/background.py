@@ -7,7 +7,7 @@ from studio.editing.head_map import HeadMap
 from studio.editing.mattes import Regions
 from studio.faces.masks import blurred, fading_out, hull, smoothstep, upwards, with_forehead
 from studio.faces.resample import Window
-from studio.faces.shape import spread
+from studio.faces.shape import eye_span, spread
 
 _LONG, _GIVE = 34, 12  # pixels of the head's square: an edge that counts, and the band that yields beside it
 
@@ -17,6 +17,20 @@ def face_alone(mattes: Regions, own: np.ndarray) -> np.ndarray:
     features = hull(own[17:] - mattes.window[:2], mattes.skin.shape)
     head = np.maximum(mattes.skin + mattes.hair, fading_out(features, 0.08 * spread(own)))
     return ((head - mattes.hair).clip(0, 1) * _in_sight(mattes, own)).astype(np.float32)
+
+
+def with_paint(on_face: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Puts back a broad liner or a dark lipstick that was taken for a shadow. Sunglasses stay out."""
+    result, span = on_face.copy(), eye_span(own)
+    for points, width, reach in ((own[36:48], 0.25, 0.35), (own[48:], 0.35, 0.15)):
+        window = Window.around(points.min(axis=0) - 0.5 * span, points.max(axis=0) + 0.5 * span, on_face)
+        if (part := result[window.slices]).size:
+            square = np.ones((round(width * span) | 1,) * 2, np.uint8)
+            # By default, all beyond the window would count as face.
+            closed = cv2.morphologyEx(part, cv2.MORPH_CLOSE, square, borderValue=(0,))
+            near = fading_out(hull(points - window[:2], part.shape), reach * span)
+            part += smoothstep(near, 0, 0.3) * (closed - part).clip(0)
+    return result
 
 
 def _in_sight(mattes: Regions, own: np.ndarray) -> np.ndarray:

@@ -26,16 +26,19 @@ def wiped(pixels: np.ndarray, landmarks: np.ndarray, share: float, allowed: np.n
     photo = photo + share * (_matt(photo, flesh, span) - photo)
     beyond = log_gain(blurred(photo, 0.004 * span), skin * _BARE)
     # The landmarks may put some of a lip inside the mouth. Only the gums and the tongue lie deep in it.
-    near *= smoothstep(
+    shallow = smoothstep(
         blurred(polygon(landmarks[60:] - window[:2], photo.shape) * np.float32(1), 0.02 * span), 0.95, 0.75
     )
     darker = (beyond @ LUMINANCE).clip(0)
     # Teeth and the dark between the lips are less red than lips, and stay.
-    painted = smoothstep(-beyond @ RED, -0.01, 0.06) * near * allowed[window.slices]
+    painted = smoothstep(-beyond @ RED, -0.01, 0.06) * near * shallow * allowed[window.slices]
     # A grey photo shows lipstick only as a dark.
     colourless = smoothstep(np.ptp(photo, axis=2).mean(), 6, 2)
     painted = np.maximum(painted, colourless * flesh * smoothstep(darker, 0, 0.15))
-    lighter = darker.clip(max=min(0.6, np.average(darker, weights=painted**2 + 1e-9)))
+    # Nor has a nearly black lipstick any red. A shadow would spare the lower lip.
+    black = smoothstep(np.quantile(darker[flesh >= flesh.max() / 2], 0.35), 0.35, 0.55)
+    painted = np.maximum(painted, black * near * allowed[window.slices] * smoothstep(darker, 0.1, 0.5))
+    lighter = darker.clip(max=min(0.6 + 0.5 * black, np.average(darker, weights=painted**2 + 1e-9)))
     # Lightened pixel by pixel, the lips would lose their lines and their roundness.
     lighter += 0.75 * (nearby(lighter[..., None], painted + 1e-6, 0.03 * span)[..., 0] - lighter) * flesh
     hue = hue_of(beyond) + (darker - lighter)[..., None] * WARM_SHADE

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from studio.devices import exclusive
-from studio.editing.colours import LUMINANCE, log_gain, with_gain
+from studio.editing.colours import LUMINANCE, WARM_SHADE, hue_of, log_gain, with_gain
 from studio.editing.focus import grain_like
 from studio.faces.face import Face
 from studio.faces.masks import blurred, fading_in, polygon, smoothstep
@@ -50,7 +50,30 @@ def _change(crop: np.ndarray, outline: np.ndarray, device: torch.device) -> np.n
         network = shipped_helper("bare-eyes", BareEyes, device)
         change = network(torch.from_numpy(seen(crop, outline))[None].to(device))[0].cpu().numpy()
     inside = fading_in(np.pad(np.ones((HEIGHT - 2, WIDTH - 2), np.uint8), 1), 8)
-    return change.transpose(1, 2, 0) * usual_colour(crop) * (inside * (1 - _kept(outline)))[..., None]
+    bare = _without_crumbs(crop, crop + change.transpose(1, 2, 0) * usual_colour(crop), outline)
+    return (_like_lids(crop, bare, outline) - crop) * (inside * (1 - _kept(outline)))[..., None]
+
+
+def _without_crumbs(crop: np.ndarray, bare: np.ndarray, outline: np.ndarray) -> np.ndarray:
+    """Where thick paint went, its edge and its glitter are left, as thin lines and specks."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+    thick = smoothstep(blurred(cv2.dilate(log_gain(crop, bare) @ LUMINANCE, disc), 1), 0.35, 0.7)
+    lids = fading_in(1 - polygon(outline, crop.shape), 4)
+    smooth = blurred(cv2.morphologyEx(cv2.medianBlur(bare, 3), cv2.MORPH_CLOSE, disc), 0.7)
+    return bare + (thick * lids)[..., None] * (smooth - bare)
+
+
+def _like_lids(crop: np.ndarray, bare: np.ndarray, outline: np.ndarray) -> np.ndarray:
+    """When unsure, the network gives a pale grey. Real lids are ruddy, and darker by the lashes."""
+    away = cv2.distanceTransform(1 - polygon(outline, crop.shape), cv2.DIST_L2, 5)
+    above = smoothstep(np.arange(HEIGHT)[:, None] - outline[[0, 3], 1].mean(), 2, -1)
+    level = log_gain(usual_colour(crop) - 25, bare)
+    lightened = log_gain(crop, bare) @ LUMINANCE
+    excess = (level @ LUMINANCE + (0.3 + 0.55 * above) * np.exp(-away / 3)).clip(0, lightened.clip(0))
+    shade = (excess - level @ LUMINANCE).clip(0, 0.8)[..., None]
+    hue = shade * WARM_SHADE - hue_of(level)
+    weight = smoothstep(blurred(lightened, 1), 0.08, 0.4) * smoothstep(away, 0, 2)
+    return with_gain(bare, 0.4 * weight[..., None] * hue - excess[..., None])
 
 
 def _kept(outline: np.ndarray) -> np.ndarray:

@@ -63,7 +63,7 @@ class Reshaper:
         ):
             return own
         for eye in subject.eye_makeup if undone.eye_makeup else ():
-            eye.take_off(image, undone.eye_makeup * subject.on_face[eye.window.slices])
+            eye.take_off(image, undone.eye_makeup * subject.on_painted_face[eye.window.slices])
         lips_wanted = LipChange.of(own, before, undone, after)
         if closing := lips_wanted.closing * (not subject.hides_mouth):
             own = close_lips(image, own, closing, lips_wanted.unsmiled)
@@ -79,7 +79,8 @@ class Reshaper:
         in_texture = with_border(reference_shape(side), side)
         changed = ThinPlateSpline(in_texture, knots)(texture_change.outline(before.texture, after.texture))
         window = Window.around(changed.min(axis=0), changed.max(axis=0), image)
-        on_face, bent = subject.on_face.copy(), warp.window(image)
+        on_face = (subject.on_painted_face if undone.makeup else subject.on_face).copy()
+        bent = warp.window(image)
         offsets = warp.offsets(bent) * free_to_move(subject.mattes, own, bent, image.shape)
         offsets *= from_square(subject.off_straight_edges, subject.face, bent)[..., None]
         if cover:

@@ -7,7 +7,7 @@ import torch
 
 from studio.devices import exclusive
 from studio.editing import mouth
-from studio.editing.background import face_alone, off_straight_edges
+from studio.editing.background import face_alone, off_straight_edges, with_paint
 from studio.editing.cover import Cover
 from studio.editing.eye_makeup import EyeMakeup, eye_makeup
 from studio.editing.eyewear import wears_glasses
@@ -63,6 +63,10 @@ class Subject:
     @cached_property
     def eye_makeup(self) -> list[EyeMakeup]:
         return eye_makeup(self.face, self.device)
+
+    @cached_property
+    def on_painted_face(self) -> np.ndarray:
+        return with_paint(self.on_face, self.face.landmarks)
 
     @cached_property
     def shows_teeth(self) -> float:

@@ -107,7 +107,8 @@ class Undone:
             shade = np.minimum(blurred(shade, 0.25 * zoom), blurred(shade, 0.7 * zoom) + 0.1).clip(0, 1.2)
             held += self.eye_makeup * lids * ((0.52 - 0.35 * zone(zones.lashes(side))) * shade - held)
             paint = hue_of(log_gain(blurred(photo, 0.5 * zoom), around)) + 0.5 * shade[..., None] * WARM_SHADE
-            hue += (0.7 * self.eye_makeup * lids)[..., None] * paint
+            # What is very dark has the tint of the print's blacks, and would turn olive.
+            hue += (0.75 * self.eye_makeup * lids * smoothstep(shade, 1, 0.35))[..., None] * paint
             # So do the cheeks their blush. A shadow is red too, and stays so.
             blush = log_gain(around, np.average(photo[::4, ::4], axis=(0, 1), weights=skin[::4, ::4] + 1e-9))
             lit = (

@@ -10,6 +10,7 @@ from skimage.color import rgb2lab
 
 import studio
 from studio.data.gallery import GALLERY_DIR
+from studio.editing.background import with_paint
 from studio.editing.bare_lips import wiped
 from studio.editing.eye_makeup import eye_makeup
 from studio.editing.undoing import Undone
@@ -136,3 +137,25 @@ def test_dark_lipstick_fades_in_a_grey_photo_which_stays_grey(bare):
     after, lip = wiped_lips(painted, bare), polygon(bare.landmarks[LOWER_LIP], grey.shape) > 0
     assert grey[lip].mean() > after[lip].mean() > 1.15 * painted[lip].mean()
     assert np.ptp(after, axis=2).max() <= 1
+
+
+def test_an_edit_takes_a_black_lipstick_off_to_its_middle(portraits):
+    plain = studio.load_face(GALLERY_DIR / "01-neutral.jpg")
+    lips = polygon(plain.landmarks[48:60], plain.image.shape)[..., None]
+    face = replace(plain, image=np.where(lips, plain.image * (0.2, 0.25, 0.28), plain.image).astype(np.uint8))
+    x, y = (0.5 * plain.landmarks[57] + 0.5 * plain.landmarks[66]).round().astype(int)
+    own, painted, after = (
+        rgb2lab(each.image)[y - 1 : y + 2, x - 4 : x + 4, 0].mean()
+        for each in (plain, face, portraits.edit(face, {"makeup": 0}))
+    )
+    assert painted < 0.3 * own and after > 0.7 * own
+
+
+def test_paint_counts_as_face_but_sunglasses_and_the_wall_do_not(bare):
+    head = polygon(bare.landmarks[[*range(17), *range(26, 16, -1)]], bare.image.shape).astype(np.float32)
+    liner = with_liner(bare)[1]
+    mended = with_paint(head * ~liner, bare.landmarks)
+    assert mended[liner].mean() > 0.9 and mended[head == 0].mean() < 0.002
+    lenses = polygon(bare.landmarks[[0, 17, 19, 24, 26, 16, 15, 1]], head.shape)
+    eyes = bare.landmarks[36:48].round().astype(int)
+    assert with_paint(head * (1 - lenses), bare.landmarks)[eyes[:, 1], eyes[:, 0]].max() == 0
