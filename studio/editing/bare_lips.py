@@ -5,6 +5,7 @@ import numpy as np
 
 from studio.editing.colours import LUMINANCE, WARM_SHADE, hue_of, log_gain, with_gain
 from studio.editing.lips import RED
+from studio.editing.mouth import mouth_gap
 from studio.editing.unmixing import nearby
 from studio.faces.masks import blurred, fading_out, polygon, smoothstep
 from studio.faces.resample import Window
@@ -14,7 +15,7 @@ _BARE = np.array([0.95, 0.81, 0.85], np.float32)  # lips without lipstick, over 
 
 
 def wiped(pixels: np.ndarray, landmarks: np.ndarray, share: float, allowed: np.ndarray) -> np.ndarray:
-    """The lips lose what is redder than bare ones."""
+    """The lips lose what is redder, or far darker, than bare ones."""
     span, mouth = eye_span(landmarks), landmarks[48:]
     window = Window.around(mouth.min(axis=0) - 0.15 * span, mouth.max(axis=0) + 0.15 * span, pixels)
     if not share or not (photo := pixels[window.slices]).size:
@@ -37,7 +38,9 @@ def wiped(pixels: np.ndarray, landmarks: np.ndarray, share: float, allowed: np.n
     painted = np.maximum(painted, colourless * flesh * smoothstep(darker, 0, 0.15))
     # Nor has a nearly black lipstick any red. A shadow would spare the lower lip.
     black = smoothstep(np.quantile(darker[flesh >= flesh.max() / 2], 0.35), 0.35, 0.55)
-    painted = np.maximum(painted, black * near * allowed[window.slices] * smoothstep(darker, 0.1, 0.5))
+    # The landmarks may see a narrow gap in such lips. A wide one is real, and stays dark.
+    lips = near * np.maximum(shallow, np.interp(mouth_gap(landmarks), (0.1, 0.14), (1, 0)).astype(np.float32))
+    painted = np.maximum(painted, black * lips * allowed[window.slices] * smoothstep(darker, 0.1, 0.5))
     lighter = darker.clip(max=min(0.6 + 0.5 * black, np.average(darker, weights=painted**2 + 1e-9)))
     # Lightened pixel by pixel, the lips would lose their lines and their roundness.
     lighter += 0.75 * (nearby(lighter[..., None], painted + 1e-6, 0.03 * span)[..., 0] - lighter) * flesh

@@ -159,3 +159,13 @@ def test_paint_counts_as_face_but_sunglasses_and_the_wall_do_not(bare):
     lenses = polygon(bare.landmarks[[0, 17, 19, 24, 26, 16, 15, 1]], head.shape)
     eyes = bare.landmarks[36:48].round().astype(int)
     assert with_paint(head * (1 - lenses), bare.landmarks)[eyes[:, 1], eyes[:, 0]].max() == 0
+
+
+def test_an_open_mouth_stays_dark_inside_a_black_lipstick(bare):
+    landmarks = bare.landmarks.copy()
+    landmarks[[55, 56, 57, 58, 59, 65, 66, 67], 1] += 0.25 * eye_span(landmarks)
+    image = bare.image.copy()
+    image[polygon(landmarks[48:60], image.shape) > 0] = 30
+    after = wiped_lips(image, replace(bare, landmarks=landmarks))
+    (x, y), (lip_x, lip_y) = landmarks[[[62, 66], [66, 57]]].mean(axis=1).round().astype(int)
+    assert after[y, x].max() < 35 and after[lip_y, lip_x].mean() > 70
