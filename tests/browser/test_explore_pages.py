@@ -169,6 +169,20 @@ def test_pca_shows_until_the_slower_map_is_ready_and_a_zoom_on_it_is_not_kept(pa
     assert fits_the_screen(page)
 
 
+def test_a_click_is_not_lost_to_a_reply_that_comes_while_the_button_is_down(page):
+    card = row(page, "geometry").nth(1)
+    name = card.get_attribute("data-name")
+    page.get_by_label("Neighbours", exact=True).and_(page.locator("input")).fill("3")
+    card.locator("img").hover()
+    # The press leaves the box, which sends its number.
+    with page.expect_request_finished(lambda request: '"act"' in (request.post_data or "")):
+        page.mouse.down()
+    page.wait_for_timeout(300)
+    page.mouse.up()
+    probe_is(page, name)
+    expect(row(page, "geometry")).to_have_count(3)
+
+
 def test_a_lasso_lights_the_same_faces_in_the_other_map_and_lists_them(page, lasso, explorer, tmp_path):
     open_maps(page)
     lasso(page, 0, 0.01, 0.01, 0.5, 0.99)

@@ -118,13 +118,17 @@ def test_a_point_that_is_dragged_in_the_widget_moves_in_python(lab):
     swap = widget(lab, 0)
     run(lab, "before = swap.geometry.landmarks; print('noted')", "noted")
     swap.get_by_role("button", name="Edit landmarks").last.click()
+    result = swap.locator(".results img").first
+    unticked = result.get_attribute("src")
     swap.get_by_label("Expression").check()
+    # Otherwise the tick's picture could pass for the drag's.
+    expect(result).not_to_have_attribute("src", unticked)
     swap.locator(".st-canvas circle").nth(8).hover(force=True)
-    first = swap.locator(".results img").first.get_attribute("src")
+    first = result.get_attribute("src")
     lab.mouse.down()
     swap.locator(".st-canvas circle").nth(57).hover(force=True)
     lab.mouse.up()
-    expect(swap.locator(".results img").first).not_to_have_attribute("src", first)
+    expect(result).not_to_have_attribute("src", first)
     for key in ("p", "ArrowLeft", "n", "n", "ArrowLeft", "Control+z"):
         lab.keyboard.press(key)
     swap.get_by_role("button", name="Done").click()

@@ -139,6 +139,20 @@ def test_a_doubtful_fit_offers_the_editor_whose_points_drag_undo_and_download(pa
     assert np.flatnonzero(np.abs(moves()).max(axis=1) > 0.01).tolist() == [8, 9]
 
 
+def test_a_reply_leaves_the_editors_points_in_the_page(page):
+    page.locator("#picker-B").get_by_role("button", name="Edit landmarks").click()
+    chin, result = page.locator(".st-canvas circle").nth(8), page.locator(".results img").first
+    before, first = chin.element_handle(), result.get_attribute("src")
+    drag(page, chin, (0, -30))
+    expect(result).not_to_have_attribute("src", first)
+    assert chin.evaluate("(chin, before) => chin === before", before)
+    expect(chin).to_have_class("st-chosen")
+    page.get_by_role("button", name="Place anew").click()
+    expect(page.locator(".st-canvas circle, .st-canvas polyline")).to_have_count(0)
+    page.get_by_role("button", name="Place anew").click()
+    expect(page.locator(".st-canvas circle")).to_have_count(68)
+
+
 def test_a_heic_photo_uploads(page, tmp_path):
     pillow_heif.from_pillow(Image.open(GALLERY_DIR / "30-neutral.jpg")).save(tmp_path / "IMG_1.HEIC")
     upload(page, "B", tmp_path / "IMG_1.HEIC")

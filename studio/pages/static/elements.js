@@ -64,6 +64,20 @@ function saveFile(name, content) {
   setTimeout(() => URL.revokeObjectURL(address), 60_000);
 }
 
+// Gives a function that promises that no button is held down. It listens until `signal` is aborted.
+function watchPresses(signal) {
+  let press = null, release = () => {};
+  const listen = (type, hear) => addEventListener(type, hear, { capture: true, signal });
+  listen("pointerdown", ({ target }) => {
+    if (target.closest?.("button")) press ??= new Promise((resolve) => (release = resolve));
+  });
+  // A context menu can swallow the release, so a move with nothing pressed counts too. The click comes before the timer.
+  for (const type of ["pointerup", "pointercancel", "pointermove"]) {
+    listen(type, ({ buttons }) => press && !buttons && (setTimeout(release), (press = null)));
+  }
+  return () => press;
+}
+
 // Runs `work` once at a time. A call during a run causes one more run, so the last call is never lost.
 function oneAtATime(work) {
   let running = false, again = false;

@@ -22,7 +22,8 @@ function openSession(host, draw) {
   // A checksum for each panel and control on the screen. It is null for a control that the user has changed.
   const shown = {};
   const noAnswer = host.noAnswer ?? NO_ANSWER;
-  let running = null, patches = {}, isOpen = true, lastReply = null;
+  const closing = new AbortController(), buttonsUp = watchPresses(closing.signal);
+  let running = null, patches = {}, lastReply = null;
 
   // Gives the reply. It gives null for a refusal, and for slow work that is no longer `wanted`.
   // Such work goes on until it is in another's way, unless the user has `cancelled` it.
@@ -31,8 +32,9 @@ function openSession(host, draw) {
     const asker = uniqueName();
     let waited = false;
     try {
-      while (isOpen) {
+      while (!closing.signal.aborted) {
         const reply = await host.call({ ask: name, with: details, asker });
+        await buttonsUp(); // Drawing the reply may replace the button, and its click would be lost.
         if (reply.error) return refused(reply.error), null;
         if (!reply.pending) return reply;
         if (!wanted() || cancelled()) break;
@@ -120,7 +122,7 @@ function openSession(host, draw) {
     messages,
     ask,
     receive,
-    close: () => (isOpen = false),
+    close: () => closing.abort(),
     // A promise that the actions so far have taken effect.
     settled: async () => await running,
 

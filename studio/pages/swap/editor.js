@@ -11,13 +11,19 @@ function svg(tag, attributes = {}, element = document.createElementNS("http://ww
   return element;
 }
 
+// Gives a group one `tag` for each set of attributes. Those that it has are moved, not made again.
+function showMarks(group, tag, marks) {
+  while (group.children.length > marks.length) group.lastChild.remove();
+  marks.forEach((attributes, at) => svg(tag, attributes, group.children[at] ?? group.appendChild(svg(tag))));
+}
+
 function landmarkEditor(session) {
   // `face` is what editor.py describes. `points` run ahead of it during a drag.
   let face = null, points = [], undone = [], done = [], chosen = null, drag = null, clicks = null;
   let camera = { x: 0, y: 0, side: 1 }; // the middle of what is shown, and its shorter side
 
-  const pictures = svg("g"), marks = svg("g");
-  const canvas = fill(svg("svg", { tabindex: 0, role: "application", "aria-label": EDITOR_KEYS }), pictures, marks);
+  const pictures = svg("g"), outlines = svg("g"), dots = svg("g");
+  const canvas = fill(svg("svg", { tabindex: 0, role: "application", "aria-label": EDITOR_KEYS }), pictures, outlines, dots);
   const title = el("h2"), status = el("p.st-quiet", { role: "status" });
   const undo = button("Undo", () => travel(done, undone)), redo = button("Redo", () => travel(undone, done));
   const place = button("Place anew", () => ((clicks = clicks ? null : []), draw()), { title: "Start again from the mean face, with three clicks" });
@@ -49,10 +55,12 @@ function landmarkEditor(session) {
 
   function draw() {
     if (!face) return;
-    const { x, y, side } = camera, dot = ([cx, cy], big) => svg("circle", { cx, cy, r: DOT * unit() * (big ? 1.6 : 1), class: big ? "st-chosen" : "" });
+    const { x, y, side } = camera, radius = DOT * unit();
+    const dot = ([cx, cy], big) => ({ cx, cy, r: radius * (big ? 1.6 : 1), class: big ? "st-chosen" : "" });
     canvas.setAttribute("viewBox", [x - side / 2, y - side / 2, side, side].join(" "));
-    const lines = face.features.flatMap(({ lines }) => lines.map((line) => svg("polyline", { points: line.map((number) => points[number]).join(" ") })));
-    fill(marks, clicks ? clicks.map((click) => dot(click, true)) : [lines, points.map((point, number) => dot(point, number === chosen))]);
+    const lines = face.features.flatMap(({ lines }) => lines.map((line) => ({ points: line.map((number) => points[number]).join(" ") })));
+    showMarks(outlines, "polyline", clicks ? [] : lines);
+    showMarks(dots, "circle", clicks ? clicks.map((click) => dot(click, true)) : points.map((point, number) => dot(point, number === chosen)));
     const named = chosen !== null && [`Point ${chosen + 1} of ${points.length}`, featureOf(chosen)?.name].filter(Boolean).join(", ");
     fill(status, clicks ? el("b", {}, `Click the middle of ${THREE_CLICKS[clicks.length]}.`) : named ? `${named}. Arrow keys move it; N and P go on.` : EDITOR_HELP);
     (undo.disabled = !done.length), (redo.disabled = !undone.length), (place.ariaPressed = Boolean(clicks));
