@@ -24,6 +24,7 @@ from studio.workspace.samples import Samples
 
 from .server import MAX_UPLOAD
 
+# Events keep off Gradio's queue: one that joins it as another's stream closes never gets its answer.
 QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private", "queue": False}
 _RESTARTED = (
     "The studio has restarted since this page was loaded: reload the page, and add your photos again."
@@ -168,7 +169,7 @@ class Binding:
         if layout and prepared:
             self.lay_out(layout, host)
         elif layout:  # Each browser's tab gets components of its own.
-            gr.render(triggers=[host.select], show_progress="hidden")(
+            gr.render(triggers=[host.select], show_progress="hidden", queue=False)(
                 lambda: copy(self).lay_out(layout, host)
             )
         return host

@@ -52,7 +52,8 @@ class Shell:
                 for name in self.pages:
                     with gr.Tab(name.capitalize(), id=name):
                         self._lay_out(name, {tabs: name})
-        self._connect(opener.upload, self._open_view, opener)
+        # Gradio shows the text of an error only for an event that went through its queue. No other may.
+        self._connect(opener.upload, self._open_view, opener, queue=True)
         self._connect(partial(gr.on, [host.click for host in self.hosts]), self._send_image)
         if config.saved:
             self._restored(config.saved)  # A view that does not fit is refused before the page is served.
@@ -81,12 +82,16 @@ class Shell:
                     self.hosts.append(page.mount(LAYOUTS.get(name)))
 
     def _connect(
-        self, event: Callable[..., Any], handler: Callable[..., Updates], inputs: Any = None
+        self,
+        event: Callable[..., Any],
+        handler: Callable[..., Updates],
+        inputs: Any = None,
+        *,
+        queue: bool = False,
     ) -> None:
         tabs = dict.fromkeys(each for selecting in self.selecting.values() for each in selecting)
         keys = [page.key for page in self.selecting]
-        # Gradio shows the text of an error only for an event that went through its queue.
-        handled = event(handler, inputs, [self.message, *tabs], **QUIET | {"queue": True})
+        handled = event(handler, inputs, [self.message, *tabs], **QUIET | {"queue": queue})
         handled.success(None, self.message, js=f"(message) => message && deliver(message, {keys})", **QUIET)
 
     def _to_page(self, page: Binding, message: Json) -> Updates:

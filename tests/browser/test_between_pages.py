@@ -57,6 +57,10 @@ def hold_actions(page):
         held.append(route) if is_action and state["holding"] else route.continue_()
 
     def release():
+        for _ in range(800):  # The page sends its request some time after the click.
+            if held:
+                break
+            page.wait_for_timeout(50)
         assert held
         state["holding"] = False
         for route in held:

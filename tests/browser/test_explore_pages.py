@@ -125,6 +125,16 @@ def test_a_neighbour_goes_to_the_swap_and_codes_pages(page):
     expect(page.locator(f'.tray img[alt="{name}"]')).to_be_visible()
 
 
+def test_loading_sending_and_laying_out_open_no_stream_whose_end_could_lose_a_view(page):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.reload()
+    name = row(page, "geometry").first.get_attribute("data-name")
+    send(page, row(page, "geometry").first, "as face B")
+    expect(page.locator("#picker-B .caption")).to_contain_text(name)
+    assert [url for url in requests if "/queue/" in url] == []
+
+
 def test_an_upload_is_searched_saved_and_opened_again(page, launch, visit, explorer, tmp_path):
     (tmp_path / "notes.jpg").write_text("no photo")
     upload(page, "My photo…", tmp_path / "notes.jpg")
