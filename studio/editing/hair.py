@@ -5,7 +5,7 @@ import numpy as np
 from studio.editing.colours import LUMINANCE, lab, log_gain, rgb, with_gain
 from studio.editing.hair_curves import HairCurves, kind_shares
 from studio.editing.hair_shades import Shades
-from studio.editing.lamp import lamp_colour, light_on_face, print_veil
+from studio.editing.lamp import lamp_colour, light_on_face, print_veil, rosy_light
 from studio.editing.mattes import Mattes
 from studio.editing.own_light import with_own_light
 from studio.faces.masks import smoothstep
@@ -61,6 +61,7 @@ class Hair:
             [skin[1] / _SKIN_RED, np.sqrt(np.hypot(*skin[1:]) / _SKIN_CHROMA)], (0.6, 0.76), 1
         )
         self.face_light = light_on_face(rgb(skin), self.lamp) ** self.colourful
+        self.rosy_light = rosy_light(rgb(skin), self.lamp) ** self.colourful
         red, green, blue = rgb(skin) / self.lamp
         self.yellowest = float(np.clip(0.15 + (green - blue) / max(red - blue, 1), 0.56, 0.7))
         self.shades = Shades.of(mattes, own, self.where)
@@ -183,6 +184,7 @@ class Hair:
         lit += yellow[:, None] * np.array([0.3, -0.4, 0.6], np.float32)
         # The gloss of black hair has the colour of the light on the face. A grey one looks pasted on.
         lit *= (self.face_light / self.lamp) ** (kinds[0] + 0.5 * kinds[1])
+        lit *= self.rosy_light ** (kinds[2] + 0.7 * kinds[3])
         lit *= 1 + kinds @ _GLOSSES * self.shades.gloss[:, None]
         # No hair is blacker than the pupils in a faded photo.
         lit *= np.hypot(1, self.black / (lit @ LUMINANCE).clip(2))[:, None]

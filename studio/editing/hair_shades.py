@@ -124,7 +124,9 @@ class Shades:
             own_near(90) / (usual + 1), 0.9, 0.35
         )
         roots = np.maximum(roots, 0.55 * gap * (1 - thin * smoothstep(near(hair, 30), 0.55, 0.35)))
-        on_scalp = near(scalp_in(mattes) * hair, 45) / (near(hair, 45) + 1e-6)
+        # It fades into the hair, but no dye may spread back onto it.
+        scalp = scalp_in(mattes) * hair
+        on_scalp = np.maximum.reduce([near(scalp, each) / (near(hair, each) + 1e-6) for each in (45, 140)])
         kept = np.maximum.reduce([unlit, on_scalp, fading])
         # Between fair hair and skin no edge can be found. A dark one must fade in, strand by strand.
         hairline, bare = smoothstep(near(mattes.skin, 42), 0, 0.55), mattes.bare[..., None] ** 2 + 1e-6

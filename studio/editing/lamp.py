@@ -9,6 +9,9 @@ from studio.faces.masks import smoothstep
 _SOFTENING = 8.0  # levels; keeps ratios tame near black
 _LEEWAY = 0.07  # in log units: how far the skin alone may tint the light
 _WARMEST_SKIN = 0.25  # its log of red over blue, beyond that of usual skin
+# From pale skin to dark, the log of green over blue rises with that of red over green, give or take a little.
+_SKIN_SLOPE, _ROSIEST_SKIN = 0.62, 0.04
+_ROSE, _MOST_ROSE = np.array([0.7, 0, 0.6]), 0.11  # With more, or with more blue, grey hair looks lilac.
 _AMBER = np.array([0.42, -0.05, -0.58])
 
 
@@ -43,6 +46,17 @@ def light_on_face(skin: np.ndarray, lamp: np.ndarray) -> np.ndarray:
     # Rosy skin is no violet light, so a slight tint counts for nothing.
     tint *= smoothstep(np.ptp(tint), 0.04, 0.2)
     factor = lamp * np.exp(tint)
+    return (factor / (factor @ LUMINANCE)).astype(np.float32)
+
+
+def rosy_light(skin: np.ndarray, lamp: np.ndarray) -> np.ndarray:
+    """A factor beyond the `lamp`'s, if this mean colour of the skin is more violet than real skin is.
+
+    What is white in the photo may lie in another light. Beside such a face, plain blond looks olive.
+    """
+    red, green, blue = _tint(skin) - np.log(lamp)
+    beyond = max(0, _SKIN_SLOPE * (red - green) - (green - blue) - _ROSIEST_SKIN)
+    factor = np.exp(_MOST_ROSE * np.tanh(beyond / _MOST_ROSE) * _ROSE)
     return (factor / (factor @ LUMINANCE)).astype(np.float32)
 
 

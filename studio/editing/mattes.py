@@ -41,6 +41,7 @@ class Mattes(Regions):
     hair_pixels: np.ndarray  # the colour of the hair alone, also where a pixel is only partly hair
     grain: np.ndarray  # its L*, with the strands that show only against what lies behind them
     contrast: np.ndarray  # in levels, between the hair and what lies behind it
+    logits: np.ndarray  # of hair, from the closer look
     blur: float = 0.1  # of the photo, in pixels
 
     @classmethod
@@ -100,6 +101,7 @@ class Mattes(Regions):
             hair_pixels,
             grain,
             np.sqrt(np.einsum("ijc,ijc->ij", apart, apart) / 3),
+            logits,
             blur_of(pixels, face.landmarks - window[:2]),
         )
 

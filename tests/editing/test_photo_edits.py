@@ -289,6 +289,14 @@ def test_grey_hair_and_teeth_take_the_colour_of_a_warm_lamp(portraits, me):
     assert (warmth(lamplit) > warmth(me) + 12).all()
 
 
+def test_fair_hair_takes_a_violet_light_on_the_head_though_the_wall_is_white(portraits, me):
+    def redness(photo):
+        return colour(portraits.edit(photo, {"hair_colour": "gray"}).image, me, 0, -0.95)[1]
+
+    lit = np.where(me.image.min(axis=2, keepdims=True) > 200, 255, me.image * (0.9, 0.76, 0.9))
+    assert 2 < redness(studio.Face(lit.astype(np.uint8), me.landmarks)) - redness(me) < 10
+
+
 def test_glasses_have_no_negative(portraits, me):
     assert np.abs(portraits.edit(me, {"eyeglasses": -1}).image / 1 - me.image).max() <= 3
 
