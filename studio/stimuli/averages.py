@@ -15,7 +15,7 @@ from studio.faces.average import Member, average_members
 from studio.faces.face import Face, check_same_points
 from studio.faces.photo import check_savable
 from studio.progress import Progress, silent
-from studio.stimuli.earlier_output import left_over, without_earlier_output
+from studio.stimuli.earlier_output import among_the_photos, left_over, without_earlier_output
 from studio.stimuli.inputs import Input, inputs_of, is_photo, read_pairs
 from studio.stimuli.output import (
     Report,
@@ -72,6 +72,7 @@ def write_averages(
     check_free([*pictures, *points, *tables], inputs + unlabelled, [source], overwrite)
 
     report, averages, photos = Report(tables), [], []
+    report.note(among_the_photos(out, source))
     report.note([*left_over(tables[0], pictures), *unused_format(pictures[0], suffix)])
     for photo in unlabelled:
         reason = StudioError(f"{photo.name} has no value for {' or '.join(by)}.")

@@ -43,6 +43,16 @@ def without_earlier_output(collection: Collection, source: str) -> Collection:
     return collection.select(kept)
 
 
+def among_the_photos(out: Path, source: str) -> list[str]:
+    """A note, if the output goes into the very folder that was read. Only a subfolder's is left out later."""
+    if not (out.is_dir() and (root := Path(source).expanduser()).is_dir() and out.samefile(root)):
+        return []
+    return [
+        f"The new pictures lie among the photos in {out}, and later commands may read them as photos too. "
+        "To keep them apart, give -o another folder."
+    ]
+
+
 def left_over(table: Path, paths: Iterable[Path]) -> list[str]:
     """A note, if writing these `paths` and a new `table` leaves pictures that only the old table names."""
     if not (old := sorted(path for path in listed_in(table) - set(paths) if path.is_file())):

@@ -12,7 +12,7 @@ from studio.errors import StudioError
 from studio.faces.face import Face, remarks_on
 from studio.faces.photo import check_savable
 from studio.progress import Progress, silent
-from studio.stimuli.earlier_output import left_over
+from studio.stimuli.earlier_output import among_the_photos, left_over
 from studio.stimuli.inputs import is_photo, open_inputs
 from studio.stimuli.output import Report, check_count, check_free, name_part, numbered, unused_format
 
@@ -46,7 +46,7 @@ def write_edits(
     check_savable(paths[0])
     report, rows = Report([table := out / "edits.csv"]), []
     check_free([table, *paths], inputs, [source, *donors], overwrite)
-    report.note(left_over(table, paths))
+    report.note([*among_the_photos(out, source), *left_over(table, paths)])
     for done, (photo, path) in enumerate(zip(inputs, paths, strict=True), start=1):
         try:
             edited = edit(face := replace(photo.read_face(), name=photo.name))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
@@ -42,6 +43,19 @@ def test_the_table_of_a_folder_names_photos_without_their_path(me, tmp_path):
     )
     table = (tmp_path / "out" / "edits.csv").read_text()
     assert "old.png lacks colour" in table and str(tmp_path) not in table
+
+
+@pytest.mark.parametrize("command", [["edit", "--set", "eyeglasses=1"], ["average"]])
+def test_pictures_that_are_written_among_the_photos_are_pointed_out(me, tmp_path, command):
+    for name in ("a.png", "b.png"):
+        Image.fromarray(me.image).save(tmp_path / name)
+
+    def warns(out):
+        result = CliRunner().invoke(app, [*command, str(tmp_path), "-o", str(out)])
+        assert result.exit_code == 0, result.output
+        return "among the photos" in " ".join(result.output.split())
+
+    assert not warns(tmp_path / "made") and warns(tmp_path / "made" / "..")
 
 
 def test_an_edit_that_asks_for_what_is_there_says_so(portraits, me):
