@@ -87,7 +87,8 @@ class SavedView:
             OverflowError,
             RuntimeError,
         ) as error:
-            raise StudioError(f"{name} is damaged, or is not a saved view: save the view again.") from error
+            remedy = "save the view again" if name.lower().endswith(".view") else "choose a .view file"
+            raise StudioError(f"{name} is damaged, or is not a saved view: {remedy}.") from error
 
     @contextmanager
     def reading_settings(self) -> Iterator[dict[str, Any]]:

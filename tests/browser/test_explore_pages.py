@@ -257,7 +257,9 @@ def test_swap_and_codes_views_open_in_their_pages(page, tmp_path, face):
     upload(page, "Open view", tmp_path / "codes.view")
     expect(page.locator(".mix h2:visible")).to_contain_text("E, 30% to C")
     upload(page, "Open view", GALLERY_DIR / "gallery.csv")
-    expect(page.get_by_text("is not a saved view")).to_be_visible()
+    expect(page.get_by_text("is not a saved view: choose a .view file")).to_be_visible()
+    toast, opener = (page.locator(each).bounding_box() for each in (".toast-wrap", "#open-view"))
+    assert toast["y"] >= opener["y"] + opener["height"]
 
 
 def test_the_exported_file_works_offline_and_labels_stay_text(launch, visit, lasso, awkward, tmp_path):

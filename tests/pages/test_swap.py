@@ -118,6 +118,9 @@ def test_three_clicks_place_the_landmarks_of_a_face_that_was_not_found(swap, fac
     clicks = [face.landmarks[part].mean(axis=0) for part in (range(42, 48), range(36, 42), range(48, 68))]
     placed = swap.place_landmarks(view, clicks).photo("geometry").face.landmarks
     assert np.linalg.norm(placed - face.landmarks, axis=1).mean() < 8
+    for stray in ([(200, 200)] * 3, [(100, 200), (300, 200), (200, 201)]):
+        with pytest.raises(studio.StudioError, match="one spot or line"):
+            swap.place_landmarks(view, stray)
 
 
 def test_faces_with_other_points_are_swapped_and_the_page_says_what_needs_68(swap, face, donor, tmp_path):

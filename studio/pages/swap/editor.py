@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from studio.data.aligning import square_around
+from studio.errors import StudioError
 from studio.faces.alignment import template
 from studio.faces.face import Face
 from studio.faces.resample import rescale
@@ -16,6 +17,7 @@ from studio.workspace.photo import Photo
 
 _LONG_SIDE = 1100  # of each picture, in pixels
 _HEAD = 2.4  # in spreads: half the side of the sharper picture
+_LEAST_BREADTH = 3  # pixels, of the three clicks that place a face
 _LEFT_EYE, _RIGHT_EYE = range(36, 42), range(42, 48)
 # The lines that join each feature's landmarks.
 _FEATURES: dict[str, list[Sequence[int]]] = {
@@ -76,6 +78,8 @@ def with_mean_face(photo: Photo) -> Photo:
 
 def mean_face_at(clicks: np.ndarray) -> np.ndarray:
     """The mean face, with its eyes and mouth on three `(x, y)` points. Either eye may come first."""
+    if np.linalg.svd(clicks - clicks.mean(axis=0), compute_uv=False)[1] < _LEAST_BREADTH:
+        raise StudioError("Those clicks lie on one spot or line: place anew, on each eye and then the mouth.")
     mean = template(100)
     anchors = np.array([[*mean[part].mean(axis=0), 1] for part in (_LEFT_EYE, _RIGHT_EYE, REGIONS["mouth"])])
     fits = (transform(mean, np.linalg.solve(anchors, clicks[order]).T) for order in ([0, 1, 2], [1, 0, 2]))
