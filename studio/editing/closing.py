@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from studio.editing.colours import LUMINANCE, redness
 from studio.editing.focus import blur_of
 from studio.editing.lip_edges import COLUMNS, inner_edges, mouth_frame
 from studio.editing.mouth import mouth_gap
+from studio.editing.shutting import Shutting
 from studio.faces.masks import blurred, smoothstep
 from studio.faces.resample import Window
 from studio.faces.spline import sample
@@ -18,9 +20,10 @@ UNMEANT_CLOSING, _WHOLE_CLOSING = 0.015, (0.04, 0.085)  # moves of the decoded l
 _DECODED_SHUT = 0.1  # the gap that the typical landmarks give to a code s with closed lips
 _OPEN = (0.02, 0.04)  # The landmarks of closed lips leave a gap too.
 _AJAR = 0.048  # the gap of an open mouth that does not smile
-_OF_UPPER_LIP = 0.4  # its share of the way
 _TO_NOSE, _TO_CHIN = 0.27, 0.46
-_BOW = 0.003
+_BOW = 0.0035
+# No real lips meet along a ruler.
+_RIPPLE = 0.0027 * gaussian_filter1d(np.random.default_rng(0).normal(size=len(COLUMNS)), 2.5)
 _SEAM = 0.17  # how far the shading of the lips reaches from where they meet
 _UNDER_LIP = 0.04  # Its shadow goes with it, and would be a stain if it were stretched.
 _FULL = (0.075, 0.125)  # the upper lip and the lower one, at rest
@@ -64,7 +67,8 @@ def close_lips(image: np.ndarray, landmarks: np.ndarray, share: float, unsmiled:
     origin, unit = mouth_frame(landmarks)
     local = (landmarks @ (1, 1j) - origin) / unit
     along = ((COLUMNS - local[48].real) / (local[54].real - local[48].real)).clip(0, 1)
-    lips = _lips(local, along, inner_edges(image, landmarks), share, unsmiled)
+    of_upper = min(0.5, Shutting.of(landmarks, 1, unsmiled).drop / max(mouth_gap(landmarks), 0.01))
+    lips = _lips(local, along, inner_edges(image, landmarks), share, unsmiled, of_upper)
 
     reach = np.array([-0.7 - 0.5j, 0.7 - 0.5j, -0.7 + 0.7j, 0.7 + 0.7j]) * unit + origin
     corners = np.column_stack([reach.real, reach.imag])
@@ -104,21 +108,27 @@ def close_lips(image: np.ndarray, landmarks: np.ndarray, share: float, unsmiled:
 
 
 def _lips(
-    local: np.ndarray, along: np.ndarray, edges: list[np.ndarray], share: float, unsmiled: float
+    local: np.ndarray,
+    along: np.ndarray,
+    edges: list[np.ndarray],
+    share: float,
+    unsmiled: float,
+    of_upper: float,
 ) -> list[_Lip]:
     """They meet in an even curve. A smile has stretched them thin, so they fill out again."""
     arch, chord = 4 * along * (1 - along), local[48].imag + along * (local[54].imag - local[48].imag)
-    middle = edges[0] + _OF_UPPER_LIP * (edges[1] - edges[0])
+    middle = edges[0] + of_upper * (edges[1] - edges[0])
     seam = chord + arch * ((middle - chord) @ arch) / (arch @ arch)
     # The middle of the upper lip hangs a little, and the lower one rises on both sides of it.
     aside = np.interp(COLUMNS, np.sort(local[[48, 51, 54]].real), (-1, 0, 1))
     seam += _BOW * np.cos(2.5 * np.pi * aside) * (1 - aside**2)
+    seam += _RIPPLE * arch**0.5
     lips = []
     for side, edge, outer, full, reach in zip(
         (-1, 1), edges, (local[50:53], local[56:59]), _FULL, (_TO_NOSE, _TO_CHIN), strict=True
     ):
         own = float(np.clip(side * (outer.imag - np.interp(outer.real, COLUMNS, edge)).mean(), 0.025, 0.16))
-        fuller = 1 + (0.6 + 0.4 * unsmiled) * (np.clip(full / own, 1, 1.7) - 1)
+        fuller = 1 + (0.6 + 0.4 * unsmiled) * (np.clip(full / own, 1.1, 1.7) - 1)
         # Stretched lips are bands of one width. At rest, they taper to the corners.
         taper = np.interp(arch, (0, 0.1, 0.45, 0.9), (1 / fuller, *_TAPERS[side], 1))
         fuller = 1 + share * (fuller * taper - 1)
@@ -165,5 +175,5 @@ def _with_a_seam(
     beside = blurred(pixels, 0.018 * span)
     line = strength * np.exp(-np.square(above / (1.6 * width))) * (0.35 + 0.5 * met)
     pixels += line[..., None] * (np.minimum(beside, 0.5 * (beside + colour)) - pixels)
-    line = np.exp(-np.square(above / width)) * (0.25 + 0.17 * met)
+    line = np.exp(-np.square(above / width)) * (0.22 + 0.13 * met)
     return _dimmed(pixels, (1 - strength * line) * (1 - strength * roll), colourful)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from studio.editing.mouth import mouth_gap
+from studio.editing.shutting import JAW_SWING
 from studio.editing.teeth import LOWER_LIP, UPPER_LIP
 from studio.faces.masks import smoothstep
 from studio.faces.shape import eye_span
@@ -17,11 +18,12 @@ _SKULL = np.r_[0, 1, 15, 16, 27:31, 33, 36, 39, 42, 45]  # landmarks that no exp
 _EXPRESSED = (0.5, 0.04)  # a plain change of the smile, and of the opening
 _THIN = (0.1, 0.18)  # the heights of both lips together
 _NARROWEST = 0.55  # of mouths at rest
-_MOST_SAG = 0.08  # What a smile's line sags beyond this comes from a lowered head.
+_SAG, _SAG_PER_DEGREE = 0.004, 0.003  # of the line between lips at rest, as the head is lowered
+_HOOK = 0.011  # in eye spans
 _CLOSED = 0.015  # the gap that landmarks give to closed lips
 _MOUTH_AND_JAW = np.r_[48:68, :17]
-# The corners of the mouth drop half as far. The jaw swings as one bone, or the chin would come to a point.
-_DROPS = np.r_[[0.5, 0.8, 1, 1, 1, 0.8] * 2, [0.5, 1, 1, 1] * 2, np.sin(np.linspace(0, np.pi, 17)) ** 2]
+# The corners of the mouth drop half as far.
+_DROPS = np.r_[[0.5, 0.8, 1, 1, 1, 0.8] * 2, [0.5, 1, 1, 1] * 2, JAW_SWING]
 
 
 def without_a_nod(move: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -69,7 +71,7 @@ def parted_naturally(own: np.ndarray, target: np.ndarray, bared: float = 0) -> n
     kept = max(kept, ajar * (_PLAINLY_OPEN - gap))
     back, target = (parted - kept) * np.array([across[1], -across[0]]), target.copy()
     target[[55, 56, 57, 58, 59, 65, 66, 67]] += back * np.array([0.6, 1, 1, 1, 0.6, 1, 1, 1])[:, None]
-    target[:17] += 0.4 * np.outer(_DROPS[-17:], back) * (parted > kept)
+    target[:17] += 0.4 * np.outer(JAW_SWING, back) * (parted > kept)
     return target
 
 
@@ -104,20 +106,24 @@ def opening(own: np.ndarray, landmarks: np.ndarray, own_teeth: float) -> np.ndar
 
 
 def with_lips_of(closed: np.ndarray, target: np.ndarray, unsmiled: float) -> np.ndarray:
-    """`target`, whose lips are only as far apart as those that have been `closed`. The jaw follows them."""
+    """`target`, whose lips are only as far apart as those that have been `closed`."""
     points, own = target @ (1, 1j), closed @ (1, 1j)
-    across, excess = points[45] - points[36], mouth_gap(target) - mouth_gap(closed)
+    across = points[45] - points[36]
     new, old = (points[48:] - points[48]) / across, (own[48:] - own[48]) / (own[45] - own[36])
     # The corners lead. Between them, the lips keep the shape that closing gave them, and only bend.
     along = old.real / old[6].real
     arch, heights = 4 * along * (1 - along), old.imag - along * old[6].imag
     sag = (0.6 * heights[14] + 0.4 * heights[18]) / max(arch[14], 0.5)
-    least = np.interp(shape_model().split(target[None]).expression[0, 0], (0, 0.8), (0, 0.045))
-    wanted = np.interp(unsmiled, (0, 1), (np.clip(sag, least, 0.07), max(-0.008, sag - _MOST_SAG)))
+    _, pose, expression = shape_model().split(target[None])
+    least = np.interp(expression[0, 0], (0, 0.8), (0, 0.045))
+    # Over teeth that still show, lips that turn down are a snarl.
+    ajar = smoothstep(np.array(mouth_gap(closed)), 0.015, 0.04)
+    at_rest = _SAG + _SAG_PER_DEGREE * np.clip(pose[0, 1], -6, 10) + 0.008 * ajar
+    wanted = np.interp(unsmiled, (0, 1), (np.clip(sag, least, 0.07), at_rest))
     heights += along * new[6].imag + (wanted - sag) * arch
-    lower = 0.4 * (new[14].imag + 0.2 * excess - heights[14])
+    # A smile hooks the very corners up, and that alone would leave a smirk.
+    heights += unsmiled * (1 - 0.7 * ajar) * _HOOK * (1 - arch.clip(0)) ** 2
     # Another d may narrow the mouth too, and both together would purse it.
     wider = max(0, min(_NARROWEST, 0.8 * old[6].real) - new[6].real)
-    points[48:] = points[48] + across * (along * new[6].real + (along - 0.5) * wider + 1j * (heights + lower))
-    points[:17] -= 0.35j * max(0, excess) * _DROPS[-17:] * across
+    points[48:] = points[48] + across * (new.real + (along - 0.5) * wider + 1j * heights)
     return np.column_stack([points.real, points.imag])

@@ -21,6 +21,7 @@ from studio.editing.lip_shapes import (
     without_a_nod,
 )
 from studio.editing.other_face import fitted_move
+from studio.editing.resting_mouth import with_hollows
 from studio.editing.subject import Subject
 from studio.editing.teeth import traced
 from studio.editing.undoing import Undone
@@ -56,7 +57,8 @@ class Reshaper:
         """
         subject, before, to_photo = self.subject, self.before, invert(self.to_decoded)
         own, cover = subject.face.landmarks, subject.cover
-        target = target_shape(own, own + self._move(after, other, undone), 1, real_goal=False)
+        still_open = own + self._move(undone.layers, after, other)
+        target = target_shape(own, still_open + self._undoing(undone), 1, real_goal=False)
         if (
             np.abs(target - own).max() < 0.02 * self.zoom
             and np.abs(after.texture - before.texture).max() < 0.5
@@ -67,7 +69,7 @@ class Reshaper:
         lips_wanted = LipChange.of(own, before, undone, after)
         if closing := lips_wanted.closing * (not subject.hides_mouth):
             own = close_lips(image, own, closing, lips_wanted.unsmiled)
-        target, bared = lips_wanted.fitted(own, target, after)
+        target, bared = lips_wanted.fitted(own, target, still_open, after)
         if cover:
             target[:17] = own[:17] + cover.free_jaw * (target - own)[:17]
         if subject.hides_mouth:
@@ -89,9 +91,11 @@ class Reshaper:
         # Linear sampling would leave the face softer than the rest of the photo.
         for each, interpolation in ((image, cv2.INTER_CUBIC), (on_face, cv2.INTER_LINEAR)):
             each[bent.slices] = sample(each, offsets, bent.left, bent.top, interpolation)
-        allowed = on_face[window.slices]
         # On the near cheek of a head that is turned far aside, a small crease would be drawn out into a scar.
-        allowed *= cheeks_shown(reference_shape(side), target - window[:2], allowed.shape, _STRETCHED)
+        on_face = on_face[window.slices]
+        allowed = on_face * cheeks_shown(
+            reference_shape(side), target - window[:2], on_face.shape, _STRETCHED
+        )
         places = self._in_texture(target, window)
         allowed *= texture_change.off_a_turned_nose(places, side, subject.yaw)
         parted = mouth.mouth_mask(opened := opening(own, target, subject.shows_teeth), window)
@@ -103,7 +107,8 @@ class Reshaper:
             skin = allowed * (1 - lips_wanted.resting * around)
             pixels = self._retextured(pixels, before, start, landmarks, window, places, skin, 0, undone)
             pixels = wiped(pixels, landmarks, undone.makeup, with_lips)
-            pixels = smile_lines.smoothed(pixels, landmarks, undone.smile, with_lips)
+            pixels = smile_lines.smoothed(pixels, landmarks, undone.smile, on_face)
+            pixels = with_hollows(pixels, landmarks, lips_wanted.unsmiled, on_face)
         if start is not after:
             pixels = self._retextured(pixels, start, after, landmarks, window, places, allowed, other)
         inside = parted * np.float32(mouth.drawn_share(own, target, subject.shows_teeth, lips_wanted.parting))
@@ -119,12 +124,17 @@ class Reshaper:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(places, local, window[2:], flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
-    def _move(self, after: Layers, other: float, undone: Undone) -> np.ndarray:
+    def _undoing(self, undone: Undone) -> np.ndarray:
+        """The move of the photo's landmarks, for what is taken off."""
+        own = self.subject.face.landmarks
+        if undone.layers is self.before:
+            return np.zeros_like(own)
+        return undone.move(own, self._on_the_photo(self.before, undone.layers, 0))
+
+    def _move(self, start: Layers, after: Layers, other: float) -> np.ndarray:
         """Of the photo's landmarks. The decoder moves them alike in every pose, and lets d tilt the head."""
         own, of_d = self.subject.face.landmarks, after.own_shape - self.before.own_shape
-        move = self._on_the_photo(undone.layers, after, of_d)
-        if undone.layers is not self.before:
-            move += undone.move(own, self._on_the_photo(self.before, undone.layers, 0))
+        move = self._on_the_photo(start, after, of_d)
         if not other:
             return move
         of_d = shape_model().own_move(own[None], reference_shape(len(after.texture)), of_d)[0]

@@ -1,48 +1,76 @@
-"""The thin creases that a smile cuts beside the mouth. With its cheeks gone, they would look like scars."""
+"""The creases and dimples that a smile cuts around the mouth. With its cheeks gone, they look like scars."""
 
-import cv2
 import numpy as np
 
-from studio.editing.colours import LUMINANCE, log_gain, with_gain
+from studio.editing.colours import LUMINANCE, with_gain
+from studio.editing.unmixing import nearby
 from studio.faces.masks import blurred, fading_out, hull, smoothstep
 from studio.faces.resample import Window
 from studio.faces.shape import eye_span
 
 # Lengths are in eye spans.
-_WIDEST, _ALONG, _ACROSS = 0.06, 0.008, 0.002
-_WHISKERS = (0.035, 0.065)  # the finest detail of the skin, in log units
+_REACH = 0.75
+_BANDS = ((0.007, 0.95), (0.02, 0.95), (0.055, 0.75))  # the blur at which each ends, and the share that goes
+_WHISKERS = (0.035, 0.06)  # the finest detail of the skin, in log units
+_DEEPEST, _SOFTENING = 0.6, 25  # in log units, and in levels
 
 
 def smoothed(pixels: np.ndarray, landmarks: np.ndarray, share: float, allowed: np.ndarray) -> np.ndarray:
-    """Only what runs down the face is filled, so the line between the lips stays."""
-    span, lower = eye_span(landmarks), landmarks[[*range(31, 36), *range(48, 60)]]
-    window = Window.around(lower.min(axis=0) - 0.25 * span, lower.max(axis=0) + 0.25 * span, pixels)
+    """Only what runs around the mouth goes. Without its pores and blotches, skin would look airbrushed."""
+    span, middle = eye_span(landmarks), landmarks[[48, 54, 62, 66]].mean(axis=0)
+    window = Window.around(middle - _REACH * span, middle + _REACH * span, pixels)
     if not share or not (photo := pixels[window.slices]).size:
         return pixels
-    across = (landmarks[45] - landmarks[36]) @ (1, 1j)
-    steps = np.arange(-(reach := int(_WIDEST / 2 * span) + 1), reach + 1)
-    places = (steps + 1j * steps[:, None]) / across
-    streak = np.exp(-0.5 * ((places.imag / _ALONG) ** 2 + (places.real / (_ACROSS + 0.3 / span)) ** 2))
-    bar = (np.abs(places.real) <= _WIDEST / 2) & (np.abs(places.imag) <= 0.6 / span)
-    # Blurred along a crease, its core still counts, and the pores do not.
-    along = cv2.filter2D(photo, -1, streak / streak.sum())
-    gain = log_gain(along, cv2.morphologyEx(along, cv2.MORPH_CLOSE, bar.astype(np.uint8)))
-    rough = blurred(np.abs(log_gain(photo @ LUMINANCE, along @ LUMINANCE)), 0.04 * span)
-    where = _zone(landmarks - window[:2], across, photo.shape) * allowed[window.slices]
-    where *= share * (1 - smoothstep(rough, *_WHISKERS)) * smoothstep(gain @ LUMINANCE, 0.01, 0.04)
+    outwards = np.angle(window.xs + 1j * window.ys[:, None] - middle @ (1, 1j)).astype(np.float32)
+    turn = np.cos(2 * outwards), np.sin(2 * outwards)
+    landmarks = landmarks - window[:2]
+    skin = _skin(landmarks, photo.shape) * allowed[window.slices] + 1e-5
+    finer = level = np.log(photo.clip(0) + _SOFTENING)
+    gain, details = np.zeros_like(photo), []
+    for blur, filled in _BANDS:
+        coarser = nearby(level, skin, blur * span)
+        band = (finer - coarser) @ LUMINANCE
+        rings = _rings(band, skin, turn, (1.5 * blur + 0.008) * span)
+        gain += (filled * rings)[..., None] * (coarser - finer)
+        details.append((band, rings))
+        finer = coarser
+    # The edge of a beard runs around the mouth too. It is told by its hairs, which run every way.
+    band, rings = details[0]
+    rough = nearby(np.abs(band)[..., None], (1.05 - rings) * skin, 0.05 * span)[..., 0]
+    where = share * _zone(landmarks, photo.shape) * skin * (1 - smoothstep(rough, *_WHISKERS))
     result = pixels.copy()
-    result[window.slices] = with_gain(photo, 0.85 * where[..., None] * gain)
+    result[window.slices] = with_gain(
+        photo, where[..., None] * _DEEPEST * np.tanh(gain / _DEEPEST), _SOFTENING
+    )
     return result
 
 
-def _zone(landmarks: np.ndarray, across: complex, shape: tuple[int, ...]) -> np.ndarray:
-    """From beside each wing of the nose to below the corner of the mouth, and clear of the cheek's edge."""
-    points, span, zone = landmarks @ (1, 1j), abs(across), np.zeros(shape[:2], np.uint8)
+def _rings(
+    band: np.ndarray, skin: np.ndarray, turn: tuple[np.ndarray, np.ndarray], reach: float
+) -> np.ndarray:
+    """From 0 to 1: how far the detail runs one way, and that way around the mouth."""
+    down, across = (each * skin for each in np.gradient(band))
+    xx, yy, xy = (blurred(each, reach) for each in (across**2, down**2, across * down))
+    one_way, around = np.hypot(xx - yy, 2 * xy), (xx - yy) * turn[0] + 2 * xy * turn[1]
+    return smoothstep((0.6 * one_way + 0.4 * around) / (xx + yy + 1e-12), 0.15, 0.55)
+
+
+def _skin(landmarks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Clear of the nose, the lips and the face's edge."""
+    points = landmarks @ (1, 1j)
+    across = points[45] - points[36]
+    wings = points[[31, 31, 35, 35]] + across * np.array([-0.055, -0.045 - 0.1j, 0.055, 0.045 - 0.1j])
+    nose = np.vstack([landmarks[27:36], np.column_stack([wings.real, wings.imag])])
+    face = smoothstep(blurred(hull(landmarks, shape).astype(np.float32), 0.03 * abs(across)), 0.65, 0.95)
+    return face * (1 - fading_out(hull(nose, shape) | hull(landmarks[48:], shape), 0.04 * abs(across)))
+
+
+def _zone(landmarks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """From beside each wing of the nose, over the cheek, to below the corner of the mouth."""
+    points, zone = landmarks @ (1, 1j), np.zeros(shape[:2], np.uint8)
+    across = points[45] - points[36]
     for wing, corner, out in ((31, 48, -1), (35, 54, 1)):
-        offsets = np.array(
-            [0.11 + 0.01j, 0.17 - 0.05j, 0.16 - 0.08j, 0.13 + 0.1j, -0.01 + 0.1j, -0.02 - 0.05j]
-        )
+        offsets = np.array([0.08 - 0.04j, 0.16 - 0.08j, 0.3 - 0.13j, 0.3 + 0.1j, 0.03 + 0.22j, -0.02 - 0.05j])
         outline = points[[wing] * 2 + [corner] * 4] + across * (out * offsets.real + 1j * offsets.imag)
         zone |= hull(np.column_stack([outline.real, outline.imag]), shape)
-    face = smoothstep(blurred(hull(landmarks, shape).astype(np.float32), 0.04 * span), 0.8, 0.98)
-    return fading_out(zone, 0.04 * span) * face
+    return fading_out(zone, 0.08 * abs(across))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from studio.editing import zones
@@ -21,7 +20,9 @@ _SMILE_LOST, _TRAIT_LOST = (0.22, 0.75), (0.05, 0.95)  # in the shape model's me
 _LINED = (0.06, 0.15)  # gains in log brightness around the eyes, as a whole trait goes
 _WHOLE_SMILE = 0.95  # Taking off more than this pinches the nose.
 _AT_REST = (0.56, 0.61)  # the usual widths of a mouth, in eye spans
-_WHISKERS = (0.04, 0.075)  # the finest detail of the skin, in log units
+# In eye spans, beyond the decoded move: how far the jaw's landmarks fall, and the lower nose's rise.
+_JOWLS = 0.014 * np.exp(-np.square((np.abs(np.arange(17) - 8) - 2.7) / 1.7))
+_NOSE_LIFT = (0.005, 0.012, 0.005, 0.008, 0.01, 0.008, 0.005)
 _HELD_BACK = np.r_[[0.55] * 36, [0.8] * 12, [0.55] * 20][:, None]  # of each landmark's move, as makeup goes
 
 
@@ -64,10 +65,14 @@ class Undone:
         across = own[54] - own[48]
         width = float(np.linalg.norm(across))
         narrowed = 1 + (move[54] - move[48]) @ across / width**2
-        at_rest = np.clip(np.multiply(_AT_REST, eye_span(own) / width), 0.8, (0.93, 1))
+        at_rest = np.clip(np.multiply(_AT_REST, eye_span(own) / width), 0.76, (0.93, 1))
         lacking = np.clip(narrowed, *at_rest) - narrowed
         outwards = (own[48:] - own[[62, 66]].mean(axis=0)) @ across / width**2
         move[48:] += self.smile * lacking * np.outer(outwards, across)
+        # The cheeks fall, and the nose's tip rises. Otherwise, the chin is pointed and the nose pinched.
+        down = self.smile * np.array([-across[1], across[0]]) * eye_span(own) / width
+        move[:17] += np.outer(_JOWLS, down)
+        move[29:36] -= np.outer(_NOSE_LIFT, down)
         return move
 
     def pixels(
@@ -95,13 +100,6 @@ class Undone:
         # An eyeliner that is thinner than the average one would leave a pale rim, and a fold a pale streak.
         held = blurred(np.clip(gain, broad - 0.04, broad + 0.45 * shade.clip(0)), 0.7 * zoom)
         hue = 0.3 * (log_gain(photo, changed) - gain[..., None])
-        if self.smile:
-            folds = self.smile * skin * zone(zones.smile_folds(side))
-            x, y, width, height = cv2.boundingRect((folds > 0.005).astype(np.uint8))
-            if width:
-                box = np.s_[y : y + height, x : x + width]
-                filled, clear = _furrows(old[box], places[box][..., 0] < side / 2, zoom)
-                held[box] += folds[box] * clear * (broad[box] + 0.78 * filled - held[box])
         if self.makeup:
             # The lids lose the photo's own paint, whatever its colour. The lashes stay.
             shade = np.minimum(blurred(shade, 0.25 * zoom), blurred(shade, 0.7 * zoom) + 0.1).clip(0, 1.2)
@@ -129,19 +127,3 @@ def _lids_lightened(before: Layers, after: Layers) -> float:
     gain, side = log_gain(before.texture, after.texture) @ LUMINANCE, len(before.texture)
     lids, skin = (gain[zone(side) > 0.9] for zone in (zones.near_eyes, zones.bare_face))
     return float(np.quantile(lids, 0.9) - np.median(skin))
-
-
-def _furrows(grey: np.ndarray, left: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
-    """How much darker a fold is than the skin on both sides, in log units; and where no beard hides it."""
-    level = np.log(grey.clip(0) + 25)
-    smooth = blurred(level, 0.6 * zoom)
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(8 * zoom) | 1,) * 2)
-    filled = blurred(cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, disc), zoom)
-    # Blurred along the fold, its thin core still counts, and the pores do not.
-    down, across = np.mgrid[-(reach := int(3 * zoom) + 1) : reach + 1, -reach : reach + 1] / zoom
-    kernel = np.exp(-0.5 * (((down - 0.45 * across) / 1.5) ** 2 + ((across + 0.45 * down) / 0.35) ** 2))
-    along = np.where(
-        left, *(cv2.filter2D(level, -1, each / kernel.sum()) for each in (kernel, kernel[:, ::-1]))
-    )
-    whiskers = smoothstep(blurred(np.abs(level - along), 2.5 * zoom), *_WHISKERS)
-    return filled - along, 1 - 0.75 * whiskers

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -14,6 +15,7 @@ from studio.editing.mouth import mouth_gap
 from studio.editing.smile_lines import smoothed
 from studio.faces.masks import polygon
 from studio.faces.shape import eye_span
+from studio.faces.warp import FaceWarp
 
 
 @pytest.fixture(scope="module")
@@ -126,13 +128,55 @@ def test_half_of_a_trait_is_about_half_of_its_edit(portraits, name):
     assert 0.4 < half / whole < 0.6
 
 
-def test_a_smile_takes_its_creases_along_and_leaves_the_line_of_the_lips(grin):
-    (x, y), span = grin.landmarks[54].round().astype(int), int(eye_span(grin.landmarks))
-    skin, aside = np.full(grin.image.shape, (200, 150, 130), np.float32), x + span // 15
-    skin[y - span // 8 : y + span // 8, aside : aside + 2] = skin[y : y + 2, x - span // 2 : x] = (
-        130,
-        80,
-        70,
+def chin(face):
+    """How far the chin is from the nose, and from the lower lip."""
+    return np.linalg.norm(face.landmarks[[33, 57]] - face.landmarks[8], axis=1) / eye_span(face.landmarks)
+
+
+def test_a_laugh_shuts_by_its_jaw_however_wide_it_is(portraits, grin):
+    wider = grin.landmarks.copy()
+    drop = np.zeros(68)
+    drop[:17], drop[[55, 56, 57, 58, 59, 65, 66, 67]], drop[[48, 54, 60, 64]] = np.hanning(17), 1, 0.4
+    wider[:, 1] += 0.13 * eye_span(wider) * drop
+    laugh = studio.Face(FaceWarp(grin.landmarks, wider).apply(grin.image), wider)
+    slight, wide = (chin(portraits.edit(each, {"smiling": 0, "open_mouth": 0})) for each in (grin, laugh))
+    assert chin(laugh)[0] > chin(grin)[0] + 0.12
+    assert wide == pytest.approx(slight, abs=0.03)
+    assert wide == pytest.approx(chin(studio.load_face(GALLERY_DIR / "04-neutral.jpg")), abs=0.04)
+
+
+@pytest.fixture
+def cheek(grin):
+    """Plain skin, the place of a corner of the mouth on it, and the eye span."""
+    x, y = grin.landmarks[54].round().astype(int)
+    return np.full(grin.image.shape, (200, 150, 130), np.float32), x, y, int(eye_span(grin.landmarks))
+
+
+def without_creases(skin, grin):
+    return smoothed(skin, grin.landmarks, 1, np.ones(skin.shape[:2], np.float32))
+
+
+@pytest.mark.parametrize("far", [0.07, 0.17])
+def test_a_smile_takes_its_creases_and_dimples_along_and_leaves_the_line_of_the_lips(cheek, grin, far):
+    skin, x, y, span = cheek
+    aside = x + int(far * span)
+    skin[y - span // 8 : y + span // 8, aside : aside + 2] = (130, 80, 70)
+    skin[y : y + 2, x - span // 2 : x] = (130, 80, 70)
+    smooth = without_creases(skin, grin)
+    assert smooth[y - 4, aside, 0] > 165 and np.abs(smooth - skin)[y, x - span // 2 : x - 5].max() < 2
+
+
+def test_a_mole_and_pores_outlast_a_smile(cheek, grin):
+    skin, x, y, span = cheek
+    skin += np.random.default_rng(0).normal(0, 4, (*skin.shape[:2], 1))
+    cv2.circle(skin, (x + span // 8, y), 2, (120, 80, 70), -1)
+    smooth, above = without_creases(skin, grin), np.s_[y - span // 5 : y - 10, x + 5 : x + span // 6, 0]
+    assert smooth[y, x + span // 8, 0] < 135 and smooth[above].std() > 0.8 * skin[above].std()
+
+
+def test_the_edge_of_a_beard_is_no_crease(cheek, grin):
+    skin, x, y, span = cheek
+    skin[:, x + span // 10 :] *= np.random.default_rng(0).uniform(
+        0.2, 0.6, skin[:, x + span // 10 :, :1].shape
     )
-    smooth = smoothed(skin, grin.landmarks, 1, np.ones(skin.shape[:2], np.float32))
-    assert smooth[y, aside, 0] > 165 and np.abs(smooth - skin)[y, x - span // 2 : x - 5].max() < 2
+    assert np.abs(without_creases(skin, grin) - skin)[y - 5 : y + 5, x + span // 10 :].mean() < 2
