@@ -42,7 +42,8 @@ def figure(
         raise StudioError("Say where to write it: add -o FILE, such as -o figure.pdf.")
     from studio.atomic import replacement_note
     from studio.figures import public
-    from studio.figures.build import Builder, save_every_figure
+    from studio.figures.build import Builder
+    from studio.figures.folder import save_every_figure
     from studio.printing.figure import PrintFigure
     from studio.printing.saving import check_suffix, save
 

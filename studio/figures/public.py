@@ -13,8 +13,9 @@ from matplotlib.figure import Figure
 
 from studio.data.opening import CollectionSource
 from studio.errors import StudioError
-from studio.figures.build import Builder, save_every_figure
+from studio.figures.build import Builder
 from studio.figures.catalogue import FIGURES
+from studio.figures.folder import save_every_figure
 from studio.printing import saving
 from studio.printing.figure import PrintFigure
 from studio.printing.table import PrintTable, Table

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -50,10 +51,25 @@ def save(result: Printable, path: Path, dpi: float | None = None, with_view: boo
         )
     if with_view:
         _check_view_is_free(path, result, view)
+        view = _with_checksum(view, path, content)
     with replacing(path) as draft:
         draft.write_bytes(content)
         if with_view:  # The view is finished first, so that no figure is ever without it.
             view.write(path.with_suffix(".view"))
+
+
+def is_as_saved(file: Path, view: SavedView) -> bool:
+    """Whether nobody has changed a figure's `file`. A view without checksums is taken at its word."""
+    if not isinstance(checksums := view.figure.get("files"), dict):
+        return True
+    return file.is_file() and checksums.get(file.suffix.lower()) == sha256(file.read_bytes()).hexdigest()
+
+
+def _with_checksum(view: SavedView, path: Path, content: bytes) -> SavedView:
+    """The files of one name share a view, so it keeps the others' checksums."""
+    others = (view_beside(path) or view).figure.get("files")
+    files = (others if isinstance(others, dict) else {}) | {path.suffix.lower(): sha256(content).hexdigest()}
+    return replace(view, figure=view.figure | {"files": files})
 
 
 def _check_view_is_free(path: Path, result: Printable, new: SavedView) -> None:

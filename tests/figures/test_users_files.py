@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import studio
-from studio.figures import build
+from studio.figures import folder
 from studio.workspace.saved_view import SavedView
 
 
@@ -53,13 +53,31 @@ def test_a_figure_replaces_no_photo_of_its_own_and_no_strange_view(pngs, dag):
 
 
 def test_all_figures_replace_only_their_earlier_selves(tmp_path, dag, monkeypatch):
-    monkeypatch.setattr(build, "FIGURES", {name: build.FIGURES[name] for name in ("pairs", "swap-matrix")})
+    monkeypatch.setattr(folder, "FIGURES", {name: folder.FIGURES[name] for name in ("pairs", "swap-matrix")})
     (index := tmp_path / "index.html").write_text("<h1>My site</h1>")
     refused(index, "not an index of figures", lambda: studio.figures.save_all(tmp_path, dag))
     index.unlink()
     (mine := tmp_path / "swap-matrix.pdf").write_text("my drawing")
     for _ in range(2):
         assert list(studio.figures.save_all(tmp_path, dag, dpi=30)) == ["swap-matrix"]
+    assert mine.read_text() == "my drawing"
+
+
+def test_all_figures_spare_a_file_that_was_retouched(tmp_path, dag, monkeypatch):
+    monkeypatch.setattr(folder, "FIGURES", {"pairs": folder.FIGURES["pairs"]})
+    studio.figures.save_all(tmp_path, dag, dpi=30)
+    studio.figures.save(studio.figures.draw("pairs", dag, seed=3), tmp_path / "pairs.png", 30)
+    assert not studio.figures.save_all(tmp_path, dag, dpi=30)
+    (svg := tmp_path / "pairs.svg").write_bytes(retouched := svg.read_bytes() + b"<!-- an arrow -->")
+    assert "pairs.svg has been changed" in studio.figures.save_all(tmp_path, dag, dpi=30)["pairs"]
+    assert svg.read_bytes() == retouched
+
+
+def test_all_figures_spare_a_file_that_only_shares_a_figures_name(tmp_path, dag, monkeypatch):
+    monkeypatch.setattr(folder, "FIGURES", {"pairs": folder.FIGURES["pairs"]})
+    studio.figures.save(studio.figures.draw("pairs", dag), tmp_path / "pairs.png", 30)
+    (mine := tmp_path / "pairs.pdf").write_text("my drawing")
+    assert list(studio.figures.save_all(tmp_path, dag, dpi=30)) == ["pairs"]
     assert mine.read_text() == "my drawing"
 
 
