@@ -70,7 +70,7 @@ def close_lips(image: np.ndarray, landmarks: np.ndarray, share: float, unsmiled:
     of_upper = min(0.5, Shutting.of(landmarks, 1, unsmiled).drop / max(mouth_gap(landmarks), 0.01))
     lips = _lips(local, along, inner_edges(image, landmarks), share, unsmiled, of_upper)
 
-    reach = np.array([-0.7 - 0.5j, 0.7 - 0.5j, -0.7 + 0.7j, 0.7 + 0.7j]) * unit + origin
+    reach = np.array([-0.7 - 0.5j, 0.7 - 0.5j, -0.7 + 0.85j, 0.7 + 0.85j]) * unit + origin
     corners = np.column_stack([reach.real, reach.imag])
     window = Window.around(corners.min(axis=0), corners.max(axis=0), image)
     places = (window.xs + 1j * window.ys[:, None] - origin) / unit
@@ -133,7 +133,11 @@ def _lips(
         taper = np.interp(arch, (0, 0.1, 0.45, 0.9), (1 / fuller, *_TAPERS[side], 1))
         fuller = 1 + share * (fuller * taper - 1)
         thickness = own * arch**0.4 * fuller
-        lips.append(_Lip(side, edge, share * (seam - edge), thickness, 1 - 1 / fuller, reach))
+        shift = share * (seam - edge)
+        # The further a lip slides, the more skin must give, or that would be drawn out into streaks.
+        lips.append(
+            _Lip(side, edge, shift, thickness, 1 - 1 / fuller, reach + 0.9 * (side > 0) * np.abs(shift).max())
+        )
     return lips
 
 

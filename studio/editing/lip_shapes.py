@@ -19,7 +19,8 @@ _EXPRESSED = (0.5, 0.04)  # a plain change of the smile, and of the opening
 _THIN = (0.1, 0.18)  # the heights of both lips together
 _NARROWEST = 0.55  # of mouths at rest
 _SAG, _SAG_PER_DEGREE = 0.004, 0.003  # of the line between lips at rest, as the head is lowered
-_HOOK = 0.011  # in eye spans
+_MOST_SAG = 0.085  # in eye spans. Corners that came down further would drag the cheeks along.
+_HOOK = 0.008  # in eye spans
 _CLOSED = 0.015  # the gap that landmarks give to closed lips
 _MOUTH_AND_JAW = np.r_[48:68, :17]
 # The corners of the mouth drop half as far.
@@ -119,7 +120,7 @@ def with_lips_of(closed: np.ndarray, target: np.ndarray, unsmiled: float) -> np.
     # Over teeth that still show, lips that turn down are a snarl.
     ajar = smoothstep(np.array(mouth_gap(closed)), 0.015, 0.04)
     at_rest = _SAG + _SAG_PER_DEGREE * np.clip(pose[0, 1], -6, 10) + 0.008 * ajar
-    wanted = np.interp(unsmiled, (0, 1), (np.clip(sag, least, 0.07), at_rest))
+    wanted = np.interp(unsmiled, (0, 1), (np.clip(sag, least, 0.07), max(at_rest, sag - _MOST_SAG)))
     heights += along * new[6].imag + (wanted - sag) * arch
     # A smile hooks the very corners up, and that alone would leave a smirk.
     heights += unsmiled * (1 - 0.7 * ajar) * _HOOK * (1 - arch.clip(0)) ** 2

@@ -13,7 +13,7 @@ from studio.faces.shape_model import shape_model
 
 # Lengths are in eye spans. Each pair is without a smile, and with one.
 _SMILING = (0.1, 0.6)  # in the shape model's measure
-_DROP, _LIFTED = (0.015, 0.043), 0.12  # of the upper lip, which is lifted no further in a wider gap
+_DROP, _LIFTED = (0.015, 0.035), 0.12  # of the upper lip, which is lifted no further in a wider gap
 _OF_LIPS, _TEETH_MEET = (0.15, 0.62), 0.165  # the lips' share of a gap, which beyond this is all the jaw's
 _DROP_OF_SMILE, _JAW_OF_SMILE = 0.02, 0.008
 JAW_SWING = np.sin(np.linspace(0, np.pi, 17)) ** 2  # It is one bone, or the chin would come to a point.

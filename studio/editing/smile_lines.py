@@ -1,5 +1,7 @@
 """The creases and dimples that a smile cuts around the mouth. With its cheeks gone, they look like scars."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from studio.editing.colours import LUMINANCE, with_gain
@@ -10,8 +12,9 @@ from studio.faces.shape import eye_span
 
 # Lengths are in eye spans.
 _REACH = 0.75
-_BANDS = ((0.007, 0.95), (0.02, 0.95), (0.055, 0.75))  # the blur at which each ends, and the share that goes
-_WHISKERS = (0.035, 0.06)  # the finest detail of the skin, in log units
+_BANDS = ((0.007, 1), (0.02, 0.95), (0.05, 0.7))  # the blur at which each ends, and the share that goes
+_KEPT = 1.2
+_WHISKERS, _HAIR = (0.022, 0.036), 0.06  # the finest detail of the skin, in log units
 _DEEPEST, _SOFTENING = 0.6, 25  # in log units, and in levels
 
 
@@ -25,19 +28,20 @@ def smoothed(pixels: np.ndarray, landmarks: np.ndarray, share: float, allowed: n
     turn = np.cos(2 * outwards), np.sin(2 * outwards)
     landmarks = landmarks - window[:2]
     skin = _skin(landmarks, photo.shape) * allowed[window.slices] + 1e-5
-    finer = level = np.log(photo.clip(0) + _SOFTENING)
-    gain, details = np.zeros_like(photo), []
-    for blur, filled in _BANDS:
-        coarser = nearby(level, skin, blur * span)
-        band = (finer - coarser) @ LUMINANCE
-        rings = _rings(band, skin, turn, (1.5 * blur + 0.008) * span)
-        gain += (filled * rings)[..., None] * (coarser - finer)
-        details.append((band, rings))
-        finer = coarser
-    # The edge of a beard runs around the mouth too. It is told by its hairs, which run every way.
-    band, rings = details[0]
-    rough = nearby(np.abs(band)[..., None], (1.05 - rings) * skin, 0.05 * span)[..., 0]
-    where = share * _zone(landmarks, photo.shape) * skin * (1 - smoothstep(rough, *_WHISKERS))
+    zone, level = _zone(landmarks, photo.shape), np.log(photo.clip(0) + _SOFTENING)
+    levels = [level] + [nearby(level, skin, blur * span) for blur, _ in _BANDS]
+    bands = [finer - coarser for finer, coarser in pairwise(levels)]
+    gain, elsewhere = np.zeros_like(photo), skin * (1 - zone) + 1e-9
+    for band, (blur, filled) in zip(bands, _BANDS, strict=True):
+        grey = band @ LUMINANCE
+        # As much stays as the rest of the skin has, so a lined face stays lined.
+        usual = _KEPT * np.average(np.abs(grey), weights=elsewhere) + 1e-4
+        depth = np.abs(grey) / np.float32(usual) + 1e-6
+        excess = filled * (1 - np.tanh(depth) / depth)
+        gain -= (excess * _rings(grey, skin, turn, (1.5 * blur + 0.008) * span))[..., None] * band
+    # The edge of a beard runs around the mouth too. Its hairs are many, and a crease is one.
+    rough = nearby(np.abs(bands[0] @ LUMINANCE)[..., None].clip(max=_HAIR), skin, 0.04 * span)[..., 0]
+    where = share * zone * skin * (1 - smoothstep(rough, *_WHISKERS))
     result = pixels.copy()
     result[window.slices] = with_gain(
         photo, where[..., None] * _DEEPEST * np.tanh(gain / _DEEPEST), _SOFTENING
@@ -59,7 +63,7 @@ def _skin(landmarks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Clear of the nose, the lips and the face's edge."""
     points = landmarks @ (1, 1j)
     across = points[45] - points[36]
-    wings = points[[31, 31, 35, 35]] + across * np.array([-0.055, -0.045 - 0.1j, 0.055, 0.045 - 0.1j])
+    wings = points[[31, 31, 35, 35]] + across * np.array([-0.08, -0.07 - 0.1j, 0.08, 0.07 - 0.1j])
     nose = np.vstack([landmarks[27:36], np.column_stack([wings.real, wings.imag])])
     face = smoothstep(blurred(hull(landmarks, shape).astype(np.float32), 0.03 * abs(across)), 0.65, 0.95)
     return face * (1 - fading_out(hull(nose, shape) | hull(landmarks[48:], shape), 0.04 * abs(across)))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from studio.editing import zones
@@ -20,9 +21,10 @@ _SMILE_LOST, _TRAIT_LOST = (0.22, 0.75), (0.05, 0.95)  # in the shape model's me
 _LINED = (0.06, 0.15)  # gains in log brightness around the eyes, as a whole trait goes
 _WHOLE_SMILE = 0.95  # Taking off more than this pinches the nose.
 _AT_REST = (0.56, 0.61)  # the usual widths of a mouth, in eye spans
+_WHISKERS = (0.04, 0.075)  # the finest detail of the skin, in log units
 # In eye spans, beyond the decoded move: how far the jaw's landmarks fall, and the lower nose's rise.
 _JOWLS = 0.014 * np.exp(-np.square((np.abs(np.arange(17) - 8) - 2.7) / 1.7))
-_NOSE_LIFT = (0.005, 0.012, 0.005, 0.008, 0.01, 0.008, 0.005)
+_NOSE_LIFT = (0.004, 0.009, 0.002, 0.004, 0.005, 0.004, 0.002)
 _HELD_BACK = np.r_[[0.55] * 36, [0.8] * 12, [0.55] * 20][:, None]  # of each landmark's move, as makeup goes
 
 
@@ -100,6 +102,13 @@ class Undone:
         # An eyeliner that is thinner than the average one would leave a pale rim, and a fold a pale streak.
         held = blurred(np.clip(gain, broad - 0.04, broad + 0.45 * shade.clip(0)), 0.7 * zoom)
         hue = 0.3 * (log_gain(photo, changed) - gain[..., None])
+        if self.smile:
+            folds = self.smile * skin * zone(zones.smile_folds(side))
+            x, y, width, height = cv2.boundingRect((folds > 0.005).astype(np.uint8))
+            if width:
+                box = np.s_[y : y + height, x : x + width]
+                filled, clear = _furrows(old[box], places[box][..., 0] < side / 2, zoom)
+                held[box] += folds[box] * clear * (broad[box] + 0.68 * filled - held[box])
         if self.makeup:
             # The lids lose the photo's own paint, whatever its colour. The lashes stay.
             shade = np.minimum(blurred(shade, 0.25 * zoom), blurred(shade, 0.7 * zoom) + 0.1).clip(0, 1.2)
@@ -127,3 +136,19 @@ def _lids_lightened(before: Layers, after: Layers) -> float:
     gain, side = log_gain(before.texture, after.texture) @ LUMINANCE, len(before.texture)
     lids, skin = (gain[zone(side) > 0.9] for zone in (zones.near_eyes, zones.bare_face))
     return float(np.quantile(lids, 0.9) - np.median(skin))
+
+
+def _furrows(grey: np.ndarray, left: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
+    """How much darker a fold is than the skin on both sides, in log units; and where no beard hides it."""
+    level = np.log(grey.clip(0) + 25)
+    smooth = blurred(level, 0.6 * zoom)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(8 * zoom) | 1,) * 2)
+    filled = blurred(cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, disc), zoom)
+    # Blurred along the fold, its thin core still counts, and the pores do not.
+    down, across = np.mgrid[-(reach := int(3 * zoom) + 1) : reach + 1, -reach : reach + 1] / zoom
+    kernel = np.exp(-0.5 * (((down - 0.45 * across) / 1.5) ** 2 + ((across + 0.45 * down) / 0.35) ** 2))
+    along = np.where(
+        left, *(cv2.filter2D(level, -1, each / kernel.sum()) for each in (kernel, kernel[:, ::-1]))
+    )
+    whiskers = smoothstep(blurred(np.abs(level - along), 2.5 * zoom), *_WHISKERS)
+    return filled - along, 1 - 0.75 * whiskers

@@ -154,3 +154,21 @@ def lashes(side: int) -> np.ndarray:
 def near_eyes(side: int) -> np.ndarray:
     """The eyes with their lids, where makeup lies."""
     return (1.6 * fading_out((eyes(side) > 0.9).astype(np.uint8), side / 17)).clip(max=1)
+
+
+@cache
+def smile_folds(side: int) -> np.ndarray:
+    """From beside the nose, around the corners of the mouth."""
+    shape, lines = reference_shape(side), np.zeros((side, side), np.uint8)
+    for wing, corner, out in ((31, 48, -1), (35, 54, 1)):
+        beside = np.array([(6 * out, -4), (9 * out, -3), (7 * out, 9)])
+        course = shape[[wing, corner, corner]] + side / 128 * beside
+        cv2.polylines(lines, [course.round().astype(np.int32)], False, 1, max(1, side // 16))
+    wings = fading_out(
+        hull(
+            np.vstack([shape[28:36], shape[[31, 35]] + side / 50 * np.array([(-1, -1), (1, -1)])]),
+            (side, side),
+        ),
+        side / 50,
+    )
+    return fading_out(lines, side / 26) * (1 - around_lips(side)[..., 0]) * (1 - wings)
