@@ -22,8 +22,8 @@ _OPEN = (0.02, 0.04)  # The landmarks of closed lips leave a gap too.
 _AJAR = 0.048  # the gap of an open mouth that does not smile
 _TO_NOSE, _TO_CHIN = 0.27, 0.46
 _BOW = 0.0035
-# No real lips meet along a ruler.
-_RIPPLE = 0.0027 * gaussian_filter1d(np.random.default_rng(0).normal(size=len(COLUMNS)), 2.5)
+# No real lips meet along a ruler, or are pressed together evenly.
+_RIPPLE, _PRESSED = gaussian_filter1d(np.random.default_rng(0).normal(size=(2, len(COLUMNS))), 2.5)
 _SEAM = 0.17  # how far the shading of the lips reaches from where they meet
 _UNDER_LIP = 0.04  # Its shadow goes with it, and would be a stain if it were stretched.
 _FULL = (0.075, 0.125)  # the upper lip and the lower one, at rest
@@ -95,7 +95,13 @@ def close_lips(image: np.ndarray, landmarks: np.ndarray, share: float, unsmiled:
     if width:
         box = np.s_[y : y + height, x : x + width]
         near = [depth[box] for depth in depths]
-        result[box] = _with_a_seam(result[box], near, upper[box], strength[box], span, soft, colourful)
+        pressed = strength[box] * _at(xs[box], 1 + 0.7 * _PRESSED)
+        result[box] = _with_a_seam(
+            result[box], near, upper[box], arch[box], strength[box], pressed, span, soft, colourful
+        )
+    # The dark of the mouth outlasts the slide at the corners, and would be a blot of ink.
+    corner = smoothstep(np.minimum(*(np.abs(places - local[at]) for at in (48, 54))), 0.08, 0.04)
+    result += (share * corner)[..., None] * 0.75 * (0.85 * blurred(result, 0.018 * span) - result).clip(0)
     image[window.slices] = result.round().clip(0, 255)
 
     for points, lip in zip((_UPPER, _LOWER), lips, strict=True):
@@ -122,13 +128,13 @@ def _lips(
     # The middle of the upper lip hangs a little, and the lower one rises on both sides of it.
     aside = np.interp(COLUMNS, np.sort(local[[48, 51, 54]].real), (-1, 0, 1))
     seam += _BOW * np.cos(2.5 * np.pi * aside) * (1 - aside**2)
-    seam += _RIPPLE * arch**0.5
+    seam += 0.0027 * _RIPPLE * arch**0.5
     lips = []
     for side, edge, outer, full, reach in zip(
         (-1, 1), edges, (local[50:53], local[56:59]), _FULL, (_TO_NOSE, _TO_CHIN), strict=True
     ):
         own = float(np.clip(side * (outer.imag - np.interp(outer.real, COLUMNS, edge)).mean(), 0.025, 0.16))
-        fuller = 1 + (0.6 + 0.4 * unsmiled) * (np.clip(full / own, 1.1, 1.7) - 1)
+        fuller = 1 + (0.6 + 0.4 * unsmiled) * (np.clip(full / own, 1.1 if side > 0 else 1, 1.7) - 1)
         # Stretched lips are bands of one width. At rest, they taper to the corners.
         taper = np.interp(arch, (0, 0.1, 0.45, 0.9), (1 / fuller, *_TAPERS[side], 1))
         fuller = 1 + share * (fuller * taper - 1)
@@ -153,7 +159,9 @@ def _with_a_seam(
     pixels: np.ndarray,
     depths: list[np.ndarray],
     upper: np.ndarray,
+    arch: np.ndarray,
     strength: np.ndarray,
+    pressed: np.ndarray,
     span: float,
     soft: float,
     colourful: float,
@@ -168,6 +176,8 @@ def _with_a_seam(
     )
     paler = np.maximum(paler, (1 - colourful) * smoothstep(level, 1.1, 1.4))
     sliver = (2 * blurred(paler, 0.004 * span)).clip(0, 1) * smoothstep(np.abs(depth - 0.012), 0.03, 0.018)
+    # Near the corners, what is paler than the lips is skin, and painting it would blunt them.
+    sliver *= smoothstep(depth - 0.05 * arch, 0.002, -0.008)
     pixels = pixels + (strength * sliver)[..., None] * (0.9 * colour - pixels)
     # The upper lip now faces down, and shows the red that the smile had rolled away.
     upper = upper * strength * smoothstep(above, -0.006, 0)
@@ -180,4 +190,4 @@ def _with_a_seam(
     line = strength * np.exp(-np.square(above / (1.6 * width))) * (0.35 + 0.5 * met)
     pixels += line[..., None] * (np.minimum(beside, 0.5 * (beside + colour)) - pixels)
     line = np.exp(-np.square(above / width)) * (0.22 + 0.13 * met)
-    return _dimmed(pixels, (1 - strength * line) * (1 - strength * roll), colourful)
+    return _dimmed(pixels, (1 - pressed * line) * (1 - strength * roll), colourful)

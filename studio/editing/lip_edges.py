@@ -12,7 +12,8 @@ from studio.editing.teeth import LOWER_LIP, UPPER_LIP
 COLUMNS = np.linspace(-0.7, 0.7, 141)
 _STEP = 0.002
 _OFFSETS = np.arange(-0.04, 0.07, _STEP)  # from a rough edge into its lip
-_LEEWAY, _MARGIN = 0.016, 0.004
+_LEEWAY = np.where(_OFFSETS < 0, 0.016, 0.026)  # A sliver of tooth shows more than a thinner lip.
+_MARGIN = 0.004
 
 
 def mouth_frame(landmarks: np.ndarray) -> tuple[complex, complex]:
@@ -47,7 +48,9 @@ def inner_edges(image: np.ndarray, landmarks: np.ndarray) -> list[np.ndarray]:
 
 def _offset(strip: np.ndarray, thickness: float, arch: np.ndarray) -> np.ndarray:
     """For each column, where the colour of teeth or of the dark gives way to the lip's."""
-    flesh = np.median(strip[np.abs(_OFFSETS - min(0.5 * thickness, 0.05)) < 0.01][:, arch > 0.6], axis=(0, 1))
+    flesh = np.median(
+        strip[np.abs(_OFFSETS - np.clip(0.6 * thickness, 0.035, 0.05)) < 0.01][:, arch > 0.6], axis=(0, 1)
+    )
     unlike = np.linalg.norm((strip - flesh) * (0.7, 1.5, 1), axis=2).clip(max=28)
     fall = -gaussian_filter(unlike, (0.005 / _STEP, 4), order=(1, 0))
     weights = (fall.clip(0) + 0.05) ** 4 * np.exp(-0.5 * np.square(_OFFSETS / _LEEWAY))[:, None]

@@ -10,6 +10,7 @@ from skimage.color import rgb2lab
 
 import studio
 from studio.data.gallery import GALLERY_DIR
+from studio.editing.closing import close_lips
 from studio.editing.lip_edges import COLUMNS, inner_edges, mouth_frame
 from studio.editing.mouth import mouth_gap
 from studio.editing.smile_lines import smoothed
@@ -126,6 +127,16 @@ def test_half_of_a_trait_is_about_half_of_its_edit(portraits, name):
         for value in ((own + 1) / 2, 1)
     )
     assert 0.4 < half / whole < 0.6
+
+
+def test_closed_lips_taper_to_their_corners_under_a_lipstick(grin):
+    image, points = np.full_like(grin.image, (230, 185, 160)), grin.landmarks
+    image[polygon(points[48:60], image.shape) > 0] = (170, 30, 70)
+    image[polygon(points[60:68], image.shape) > 0] = (240, 235, 220)
+    closed, span = close_lips(image, points, 1, 1), eye_span(points)
+    heights = (image[..., 1] < 110).sum(axis=0) / span
+    near_corners = [round(closed[48, 0] + 0.04 * span), round(closed[54, 0] - 0.04 * span)]
+    assert heights[near_corners].max() < heights.max() / 3
 
 
 def chin(face):
