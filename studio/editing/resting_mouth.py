@@ -7,7 +7,7 @@ from studio.faces.resample import Window
 from studio.faces.shape import eye_span
 
 # Each is a soft spot: its landmarks, how far out and down from them it lies and its width and height, in
-# eye spans, and its gain in log units. They are the difference between the London Set's mouths and ours.
+# eye spans, and its gain in log units. They follow what real mouths at rest have, and closed smiles lack.
 _SPOTS = (
     ([57], (0, 0.018), (0.1, 0.015), -0.11),  # under the lower lip
     ([57], (0, 0.05), (0.14, 0.03), -0.015),

@@ -29,7 +29,9 @@ def smoothed(pixels: np.ndarray, landmarks: np.ndarray, share: float, allowed: n
     landmarks = landmarks - window[:2]
     skin = _skin(landmarks, photo.shape) * allowed[window.slices] + 1e-5
     zone, level = _zone(landmarks, photo.shape), np.log(photo.clip(0) + _SOFTENING)
-    levels = [level] + [nearby(level, skin, blur * span) for blur, _ in _BANDS]
+    weighted = np.dstack([level * skin[..., None], skin])
+    sums = (blurred(weighted, blur * span) for blur, _ in _BANDS)
+    levels = [level] + [each[..., :3] / each[..., 3:] for each in sums]
     bands = [finer - coarser for finer, coarser in pairwise(levels)]
     gain, elsewhere = np.zeros_like(photo), skin * (1 - zone) + 1e-9
     for band, (blur, filled) in zip(bands, _BANDS, strict=True):
