@@ -13,7 +13,7 @@ from studio.faces.shape import eye_span
 # Lengths are in eye spans.
 _REACH = 0.75
 _BANDS = ((0.007, 1), (0.02, 0.95), (0.05, 0.7))  # the blur at which each ends, and the share that goes
-_KEPT = 1.2
+_KEPT = 1.2  # the depth that a crease keeps, over the mean of the detail elsewhere
 _WHISKERS, _HAIR = (0.022, 0.036), 0.06  # the finest detail of the skin, in log units
 _DEEPEST, _SOFTENING = 0.6, 25  # in log units, and in levels
 
@@ -22,7 +22,7 @@ def smoothed(pixels: np.ndarray, landmarks: np.ndarray, share: float, allowed: n
     """Only what runs around the mouth goes. Without its pores and blotches, skin would look airbrushed."""
     span, middle = eye_span(landmarks), landmarks[[48, 54, 62, 66]].mean(axis=0)
     window = Window.around(middle - _REACH * span, middle + _REACH * span, pixels)
-    if not share or not (photo := pixels[window.slices]).size:
+    if not share or min((photo := pixels[window.slices]).shape) < 2:
         return pixels
     outwards = np.angle(window.xs + 1j * window.ys[:, None] - middle @ (1, 1j)).astype(np.float32)
     turn = np.cos(2 * outwards), np.sin(2 * outwards)

@@ -191,3 +191,9 @@ def test_the_edge_of_a_beard_is_no_crease(cheek, grin):
         0.2, 0.6, skin[:, x + span // 10 :, :1].shape
     )
     assert np.abs(without_creases(skin, grin) - skin)[y - 5 : y + 5, x + span // 10 :].mean() < 2
+
+
+def test_a_photo_may_end_anywhere_above_the_creases(cheek, grin):
+    skin, _, y, span = cheek
+    for bottom in range(y - span, y - span // 2):
+        assert np.abs(without_creases(skin[:bottom], grin) - skin[:bottom]).max() < 0.5
