@@ -66,19 +66,22 @@ def test_all_figures_replace_only_their_earlier_selves(tmp_path, dag, monkeypatc
 def test_all_figures_spare_a_file_that_was_retouched(tmp_path, dag, monkeypatch):
     monkeypatch.setattr(folder, "FIGURES", {"pairs": folder.FIGURES["pairs"]})
     studio.figures.save_all(tmp_path, dag, dpi=30)
-    studio.figures.save(studio.figures.draw("pairs", dag, seed=3), tmp_path / "pairs.png", 30)
     assert not studio.figures.save_all(tmp_path, dag, dpi=30)
     (svg := tmp_path / "pairs.svg").write_bytes(retouched := svg.read_bytes() + b"<!-- an arrow -->")
     assert "pairs.svg has been changed" in studio.figures.save_all(tmp_path, dag, dpi=30)["pairs"]
-    assert svg.read_bytes() == retouched
+    index = tmp_path / "index.html"
+    assert svg.read_bytes() == retouched and 'href="pairs.svg"' in index.read_text()
+    index.write_text(index.read_text().replace("<h1>", "<h1>My "))
+    refused(index, "has been changed", lambda: studio.figures.save_all(tmp_path, dag))
 
 
-def test_all_figures_spare_a_file_that_only_shares_a_figures_name(tmp_path, dag, monkeypatch):
+def test_all_figures_spare_one_that_was_made_on_its_own(tmp_path, dag, monkeypatch):
     monkeypatch.setattr(folder, "FIGURES", {"pairs": folder.FIGURES["pairs"]})
-    studio.figures.save(studio.figures.draw("pairs", dag), tmp_path / "pairs.png", 30)
-    (mine := tmp_path / "pairs.pdf").write_text("my drawing")
-    assert list(studio.figures.save_all(tmp_path, dag, dpi=30)) == ["pairs"]
-    assert mine.read_text() == "my drawing"
+    studio.figures.save_all(tmp_path, dag, dpi=30)
+    studio.figures.save(studio.figures.draw("pairs", dag, seed=3), mine := tmp_path / "pairs.png", 30)
+    before = mine.read_bytes()
+    assert "made on its own" in studio.figures.save_all(tmp_path, dag, dpi=30)["pairs"]
+    assert mine.read_bytes() == before
 
 
 @pytest.mark.parametrize("key", ["images", "Images"])
