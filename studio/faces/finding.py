@@ -20,6 +20,7 @@ _DOUBT_PER_SCORE = 5  # An orientation's merit is its detector score, less its f
 _WORTH_TURNING = 0.25  # the least merit for which a photo is turned
 _SURELY_UPRIGHT = 2.0  # Of turned photos, 0.3% have less doubt than this in a fit to their middle.
 _CENTRED_MAX_SCALE = 2.0  # A face that fills the middle of a photo needs no more enlarging than this.
+_TILTS, _SURE_FIT = (-30, 30), -1.0  # degrees to try for a doubtful fit, and the most doubt in a better one
 _SMALL_PHOTO = 256  # A photo of up to this many pixels a side is probably cropped to one face.
 
 
@@ -67,9 +68,9 @@ def find_upright(grey: np.ndarray, model: LandmarkModel) -> tuple[int, Iterator[
         if (first_doubt := doubt(grey, first)) <= 0:
             taken = Box(first[:, 0].mean(), first[:, 1].mean(), 2.8 * spread(first))
             others = ([box for box in boxes if not taken.covers(box)] for boxes in search(grey))
-            return 0, chain([first], _located(grey, model, others))
+            return 0, chain([first], _mended(grey, model, _located(grey, model, others)))
         if first_doubt < _SURELY_UPRIGHT:  # Searches for turned or tiny faces would take most of the time.
-            return 0, _located(grey, model, searches(grey, _CENTRED_MAX_SCALE))
+            return 0, _mended(grey, model, _located(grey, model, searches(grey, _CENTRED_MAX_SCALE)))
 
     given = _Orientation(grey, 0, model)
     turns: list[_Orientation] = []
@@ -110,7 +111,27 @@ class _Orientation:
         return self.score - self.doubt / _DOUBT_PER_SCORE
 
     def shapes(self) -> Iterator[np.ndarray]:
-        return chain(self.largest, _located(self.grey, self.model, self.searches))
+        found = chain(self.largest, _located(self.grey, self.model, self.searches))
+        return _mended(self.grey, self.model, found)
+
+
+def _mended(grey: np.ndarray, model: LandmarkModel, shapes: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """The detector finds heads that lean further than a landmark model can follow."""
+    for landmarks in shapes:
+        tried = (
+            [_refitted(grey, model, landmarks, tilt) for tilt in _TILTS]
+            if is_doubtful(grey, landmarks)
+            else []
+        )
+        doubts = [doubt(grey, each) for each in tried]
+        yield tried[int(np.argmin(doubts))] if min(doubts, default=0) < _SURE_FIT else landmarks
+
+
+def _refitted(grey: np.ndarray, model: LandmarkModel, landmarks: np.ndarray, tilt: float) -> np.ndarray:
+    for _ in range(2):  # A fit that slipped frames the face badly.
+        x, y = landmarks.mean(axis=0)
+        landmarks = model.locate(grey, Box(x, y, 2.8 * spread(landmarks)), tilt)
+    return landmarks
 
 
 def _located(grey: np.ndarray, model: LandmarkModel, found: Iterable[Iterable[Box]]) -> Iterator[np.ndarray]:

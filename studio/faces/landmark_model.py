@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 from safetensors import SafetensorError
 
@@ -37,15 +38,17 @@ class LandmarkModel:
         """The fast model can also start from a rough guess of where the face is."""
         return not self.id.startswith(FAST)
 
-    def locate(self, grey: np.ndarray, box: Box) -> np.ndarray:
-        """The landmarks of the face in `box`, in photo pixels."""
-        patch, matrix = cut_patch(grey, box, self.patch_size)
+    def locate(self, grey: np.ndarray, box: Box, tilt: float = 0) -> np.ndarray:
+        """The landmarks of the face in `box`, in photo pixels. It leans by about `tilt` degrees clockwise."""
+        patch, matrix = cut_patch(grey, box, self.patch_size, tilt)
         return transform(self.predict(patch), invert(matrix))
 
 
-def cut_patch(grey: np.ndarray, box: Box, size: int) -> tuple[np.ndarray, np.ndarray]:
+def cut_patch(grey: np.ndarray, box: Box, size: int, tilt: float = 0) -> tuple[np.ndarray, np.ndarray]:
     """The square whose middle half is `box`, and the matrix from the photo to it."""
     matrix = square_matrix(np.array([box.x, box.y]), 2 * box.side, size)
+    if tilt:
+        matrix = cv2.getRotationMatrix2D(((size - 1) / 2,) * 2, tilt, 1) @ np.vstack([matrix, (0, 0, 1)])
     return cut(grey, matrix, size), matrix
 
 

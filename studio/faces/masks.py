@@ -59,7 +59,8 @@ def hull(points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def fading_in(mask: np.ndarray, width: float) -> np.ndarray:
     """A `uint8` mask, made to rise from 0 at its edge to 1 at `width` pixels inside it."""
-    return smoothstep(cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_5), 0, width)
+    # In a mask with no edge, every distance is the largest float.
+    return smoothstep(cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_5).clip(max=width), 0, width)
 
 
 def fading_out(mask: np.ndarray, width: float) -> np.ndarray:

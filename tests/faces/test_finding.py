@@ -9,6 +9,7 @@ from PIL import Image
 
 import studio
 from studio.data.gallery import gallery_photos
+from studio.faces.landmark_model import LandmarkModel
 from studio.faces.pts import read_landmarks
 from studio.faces.shape import eye_span
 
@@ -145,3 +146,18 @@ def test_the_fast_model_takes_the_larger_of_two_faces_in_a_small_photo(face, don
         np.hstack([large, np.pad(small, ((20, 20), (0, 0), (0, 0)), mode="edge")])
     )
     assert first.landmarks[:, 0].max() < 140 < second.landmarks[:, 0].min()
+
+
+@pytest.mark.parametrize("degrees", [-33, 33])
+def test_a_fit_that_slips_on_a_leaning_head_is_made_again(face, degrees, monkeypatch):
+    turn = cv2.getRotationMatrix2D(tuple(face.landmarks.mean(axis=0)), degrees, 1)
+    leaning = cv2.warpAffine(face.image, turn, face.image.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+    locate = LandmarkModel.locate
+
+    # Composites are too easy for a real slip, so the first fit stays upright.
+    def slipping(model, grey, box, tilt=0):
+        return locate(model, grey, box, tilt) if tilt else face.landmarks
+
+    monkeypatch.setattr(LandmarkModel, "locate", slipping)
+    found = studio.load_face(leaning)
+    assert not found.doubtful and error(found, cv2.transform(face.landmarks[None], turn)[0]) < 0.04

@@ -212,3 +212,11 @@ def test_the_figure_names_another_d_under_the_photo(codes, view):
 def test_the_leaks_tab_of_a_model_without_probes_still_gives_a_figure(codes, view, monkeypatch):
     monkeypatch.setattr(codes.model, "report", {})
     assert draw(codes, replace(view, showing="leaks"), None).caption.startswith("A mix decoded")
+
+
+@pytest.mark.parametrize("with_photo", [False, True])
+def test_a_mix_warns_of_a_doubtful_donor(view, flf, donor, with_photo):
+    doubted = Photo("b", replace(donor, name="<b>.jpg", _was_doubtful=True))
+    view = replace(view, images=(view.images[0], doubted), with_photo=with_photo)
+    unused, used = (mixed(Mix(flf.encoder, replace(view, donors=(d, 0, 0)))) for d in (0, 1))
+    assert "doubtful" not in unused and used.count("landmarks of &lt;b&gt;.jpg are doubtful") == 1

@@ -7,6 +7,7 @@ import numpy as np
 
 from studio.editing.attributes import readable, with_values
 from studio.errors import StudioError
+from studio.faces.face import Face
 from studio.models.encoder import Encoder
 from studio.pages.codes.encoded_image import EncodedImage, encoded_image
 from studio.pages.codes.framing import blank_between, explained, framed
@@ -42,6 +43,13 @@ class Mix:
             if not (self.model.s.rivals(column) and 0 <= s[column] < own[column]):
                 changes.append(f"{readable(self.model.attributes[column])} = {round(float(s[column]), 2):g}")
         return changes
+
+    def warnings(self) -> list[str]:
+        """About how the faces that give the codes were read."""
+        photos = (self.view.images[donor] for donor in dict.fromkeys(self.view.donors))
+        return [
+            said for photo in photos if isinstance(photo.content, Face) for said in photo.content.warnings
+        ]
 
     def taken_from_others(self) -> list[str]:
         """Where d and l come from, unless that is the photo being edited."""

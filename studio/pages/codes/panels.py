@@ -88,20 +88,24 @@ def mixed(mix: Mix) -> str:
         decoded = mix.decoded()
     recipe = " ".join(f"<span>{_badges(mix)[code]} {words}</span>" for code, words in mix.recipe().items())
     whole = escape("; ".join(f"{code}: {words}" for code, words in mix.recipe().items()))
+    about = _caption([] if with_photo else mix.warnings(), f"Decoded at {len(decoded)} pixels.")
     panels = f"""<figure class="mix"><h2 title="{whole}">Mix {recipe}</h2>{_image(decoded, "The mix")}
-<figcaption>Decoded at {len(decoded)} pixels.</figcaption></figure>"""
+{about}</figure>"""
     if not with_photo:
         return f'<div class="mixes">{panels}</div>'
     before = mix.donor("l").photo.derived(("before", mix.model), partial(_before, mix))
     photo, changes = mix.view.donors[2], escape(", ".join(mix.taken_from_others() + mix.changes()))
-    caption = (
-        f"<b>{escape(' '.join(remarks))}</b>" if remarks else "The decoded change, carried onto the photo."
-    )
+    caption = _caption(mix.warnings() + remarks, "The decoded change, carried onto the photo.")
     return f"""<div class="mixes with-photo"><figure class="on-photo">
 <h2>Photo {letter(photo)}, edited <span title="{changes}">{changes}</span></h2>
 {_image(edited, "The edited photo", lossless=False)}
-<figcaption>{caption}</figcaption></figure>
+{caption}</figure>
 <figure class="before"><h2>Before</h2>{before}</figure>{panels}</div>"""
+
+
+def _caption(warnings: list[str], usual: str) -> str:
+    words = f"<b>{escape(' '.join(warnings))}</b>" if warnings else usual
+    return f"<figcaption>{words}</figcaption>"
 
 
 def _before(mix: Mix) -> str:
