@@ -25,6 +25,7 @@ _BOW = 0.0035
 # No real lips meet along a ruler, or are pressed together evenly.
 _RIPPLE, _PRESSED = gaussian_filter1d(np.random.default_rng(0).normal(size=(2, len(COLUMNS))), 2.5)
 _SEAM = 0.17  # how far the shading of the lips reaches from where they meet
+_WIDEST_LINE = 0.022
 _UNDER_LIP = 0.04  # Its shadow goes with it, and would be a stain if it were stretched.
 _FULL = (0.075, 0.125)  # the upper lip and the lower one, at rest
 _TAPERS = {-1: (0.72, 0.87), 1: (0.6, 0.74)}  # by side: what is left near a corner, and further in
@@ -100,8 +101,10 @@ def close_lips(image: np.ndarray, landmarks: np.ndarray, share: float, unsmiled:
             result[box], near, upper[box], arch[box], strength[box], pressed, span, soft, colourful
         )
     # The dark of the mouth outlasts the slide at the corners, and would be a blot of ink.
-    corner = smoothstep(np.minimum(*(np.abs(places - local[at]) for at in (48, 54))), 0.08, 0.04)
-    result += (share * corner)[..., None] * 0.75 * (0.85 * blurred(result, 0.018 * span) - result).clip(0)
+    corner = smoothstep(np.minimum(*(np.abs(places - local[at]) for at in (48, 54))) - soft, 0.07, 0.03)
+    result += (
+        (share * corner)[..., None] * 0.75 * (0.85 * blurred(result, max(1, 0.018 * span)) - result).clip(0)
+    )
     image[window.slices] = result.round().clip(0, 255)
 
     for points, lip in zip((_UPPER, _LOWER), lips, strict=True):
@@ -185,9 +188,10 @@ def _with_a_seam(
     width, met = 0.002 + 1.3 * soft, smoothstep(above + below, -0.03, -0.01)
     roll = 0.17 * np.exp(-above.clip(0) / 0.03) * smoothstep(above, -width, 0)
     roll += 0.14 * np.exp(-below.clip(0) / 0.016) * smoothstep(below, -width, 0) * smoothstep(above, width, 0)
+    thinned = min(1, _WIDEST_LINE / width)  # In a small or blurred photo, a thin line is faint, not wide.
     # The line takes the place of the ragged shadow that the teeth left there.
-    beside = blurred(pixels, 0.018 * span)
-    line = strength * np.exp(-np.square(above / (1.6 * width))) * (0.35 + 0.5 * met)
+    beside = blurred(pixels, max(1, 0.018 * span))
+    line = strength * np.exp(-np.square(above / (1.6 * width))) * (0.35 + 0.5 * met) * thinned
     pixels += line[..., None] * (np.minimum(beside, 0.5 * (beside + colour)) - pixels)
-    line = np.exp(-np.square(above / width)) * (0.22 + 0.13 * met)
-    return _dimmed(pixels, (1 - pressed * line) * (1 - strength * roll), colourful)
+    line = np.exp(-np.square(above / width)) * (0.22 + 0.13 * met) * thinned
+    return _dimmed(pixels, (1 - pressed * line) * (1 - strength * thinned * roll), colourful)

@@ -22,6 +22,8 @@ from studio.faces.shape import transform
 from studio.faces.shape_model import shape_model
 from studio.models.teeth_light import teeth_light
 
+_CUT_OFF = 1 / 3  # the share of the lips' landmarks beyond the photo's edge, from which they are a guess
+
 
 class Subject:
     def __init__(self, face: Face, original: Face, device: torch.device) -> None:
@@ -82,7 +84,9 @@ class Subject:
 
     @property
     def hides_mouth(self) -> bool:
-        return self.cover is not None and self.cover.hides_mouth
+        lips = self.face.landmarks[48:60]
+        cut_off = ((lips < 0) | (lips >= self.face.image.shape[1::-1])).any(axis=1).mean() > _CUT_OFF
+        return bool(cut_off) or (self.cover is not None and self.cover.hides_mouth)
 
     def everywhere(self, matte: np.ndarray) -> np.ndarray:
         whole = np.zeros(self.face.image.shape[:2], np.float32)

@@ -197,3 +197,21 @@ def test_a_photo_may_end_anywhere_above_the_creases(cheek, grin):
     skin, _, y, span = cheek
     for bottom in range(y - span, y - span // 2):
         assert np.abs(without_creases(skin[:bottom], grin) - skin[:bottom]).max() < 0.5
+
+
+def test_a_mouth_that_the_photos_edge_cuts_stays_and_says_so(portraits, grin):
+    cut = studio.Face(grin.image[: int(grin.landmarks[[62, 66], 1].mean())], grin.landmarks)
+    edited = portraits.edit(cut, {"smiling": 0, "open_mouth": 0})
+    assert (
+        np.array_equal(edited.landmarks[48:], cut.landmarks[48:]) and "hides the mouth" in edited.warnings[0]
+    )
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_tiny_mouth_shuts_without_a_gash(portraits, grin):
+    def tiny(face):
+        return studio.Face(np.array(Image.fromarray(face.image).reduce(7)), (face.landmarks - 3) / 7)
+
+    edited = portraits.edit(tiny(grin), {"smiling": 0, "open_mouth": 0})
+    at_rest = tiny(studio.load_face(GALLERY_DIR / "04-neutral.jpg"))
+    assert within(edited, slice(48, 60))[:, 0].min() > within(at_rest, slice(48, 60))[:, 0].min() - 8
