@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from studio.faces.resample import rescale
-from studio.faces.shape import invert, transform
+from studio.faces.shape import invert, spread, transform
 
 # The detector sees faces of about 80 pixels and up. These are the long sides at which a photo is searched.
 _SEARCH_SIDES = (200, 500, 1200, 2400, 4800)
@@ -25,6 +25,12 @@ class Box(NamedTuple):
     x: float
     y: float
     side: float
+
+    @classmethod
+    def around(cls, landmarks: np.ndarray) -> "Box":
+        """About the one that the detector gives for a face with these landmarks."""
+        x, y = landmarks.mean(axis=0)
+        return cls(x, y, 2.8 * spread(landmarks))
 
     def covers(self, other: "Box") -> bool:
         return max(abs(self.x - other.x), abs(self.y - other.y)) < self.side / 2

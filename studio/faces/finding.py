@@ -66,7 +66,7 @@ def find_upright(grey: np.ndarray, model: LandmarkModel) -> tuple[int, Iterator[
     if max(grey.shape) <= _SMALL_PHOTO and not model.needs_detector:
         first = model.locate(grey, Box(0.5 * grey.shape[1], 0.55 * grey.shape[0], 0.55 * min(grey.shape)))
         if (first_doubt := doubt(grey, first)) <= 0:
-            taken = Box(first[:, 0].mean(), first[:, 1].mean(), 2.8 * spread(first))
+            taken = Box.around(first)
             others = ([box for box in boxes if not taken.covers(box)] for boxes in search(grey))
             return 0, chain([first], _mended(grey, model, _located(grey, model, others)))
         if first_doubt < _SURELY_UPRIGHT:  # Searches for turned or tiny faces would take most of the time.
@@ -129,8 +129,7 @@ def _mended(grey: np.ndarray, model: LandmarkModel, shapes: Iterable[np.ndarray]
 
 def _refitted(grey: np.ndarray, model: LandmarkModel, landmarks: np.ndarray, tilt: float) -> np.ndarray:
     for _ in range(2):  # A fit that slipped frames the face badly.
-        x, y = landmarks.mean(axis=0)
-        landmarks = model.locate(grey, Box(x, y, 2.8 * spread(landmarks)), tilt)
+        landmarks = model.locate(grey, Box.around(landmarks), tilt)
     return landmarks
 
 

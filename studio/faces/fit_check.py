@@ -25,8 +25,7 @@ def _mean_shape() -> np.ndarray:
 
 def fit_features(image: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     """The gradient histograms around the landmarks, in a grey or RGB photo."""
-    x, y = landmarks.mean(axis=0)
-    patch, matrix = cut_patch(image, Box(x, y, 2.8 * spread(landmarks)), compact.PATCH)
+    patch, matrix = cut_patch(image, Box.around(landmarks), compact.PATCH)
     grey = patch if patch.ndim == 2 else to_grey(patch)
     return compact.describe(
         grey, transform(landmarks, matrix), _mean_shape(), _CELL, compact.COARSE_CELL_PIXELS

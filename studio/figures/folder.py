@@ -81,9 +81,7 @@ def _check_made_here(folder: Path, name: str, workspace: Workspace) -> None:
             raise StudioError(f"{file} is not an earlier version of it: move that, or use another folder.")
         # Older views have neither key.
         if "files" in view.figure and _OF_ALL not in view.figure:
-            raise StudioError(
-                f"{file} was made on its own, with your settings: move it, or use another folder."
-            )
+            raise StudioError(f"It was last made on its own: move {folder / name}.*, or use another folder.")
         if file.suffix != ".view" and not is_as_saved(file, view):
             raise StudioError(f"{file} has been changed, or is your own: move it, or use another folder.")
 
