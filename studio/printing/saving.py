@@ -60,15 +60,19 @@ def save(result: Printable, path: Path, dpi: float | None = None, with_view: boo
 
 def is_as_saved(file: Path, view: SavedView) -> bool:
     """Whether nobody has changed a figure's `file`. A view without checksums is taken at its word."""
-    if not isinstance(checksums := view.figure.get("files"), dict):
+    if not (checksums := _checksums(view)):
         return True
     return file.is_file() and checksums.get(file.suffix.lower()) == sha256(file.read_bytes()).hexdigest()
 
 
+def _checksums(view: SavedView) -> dict[str, str]:
+    """By the suffix of each file that was saved with it."""
+    return files if isinstance(files := view.figure.get("files"), dict) else {}
+
+
 def _with_checksum(view: SavedView, path: Path, content: bytes) -> SavedView:
     """The files of one name share a view, so it keeps the others' checksums."""
-    others = (view_beside(path) or view).figure.get("files")
-    files = (others if isinstance(others, dict) else {}) | {path.suffix.lower(): sha256(content).hexdigest()}
+    files = _checksums(view_beside(path) or view) | {path.suffix.lower(): sha256(content).hexdigest()}
     return replace(view, figure=view.figure | {"files": files})
 
 
@@ -83,6 +87,8 @@ def _check_view_is_free(path: Path, result: Printable, new: SavedView) -> None:
         )
     # A table and a figure with the same file name would share a view, and the first would lose it.
     other_kind = PrintFigure if isinstance(result, PrintTable) else PrintTable
-    other = next(filter(Path.is_file, map(path.with_suffix, other_kind.suffixes)), None)
-    if other and old.figure.get("name") != new.figure["name"]:
+    # A view without checksums does not say which files are its own.
+    saved = _checksums(old) or (other_kind.suffixes if old.figure else ())
+    others = (path.with_suffix(suffix) for suffix in other_kind.suffixes if suffix in saved)
+    if (other := next(filter(Path.is_file, others), None)) and old.figure.get("name") != new.figure["name"]:
         raise StudioError(f"{file} is the view of {other.name}: choose another name than {path.name}.")

@@ -239,6 +239,14 @@ def test_a_table_does_not_take_the_view_of_a_figure_with_its_name(tmp_path):
     assert SavedView.read(tmp_path / "results.view").figure["name"] == "roc"
 
 
+def test_a_figure_is_replaced_beside_a_users_table_of_its_name(tmp_path):
+    (tmp_path / "results.csv").write_text("my,own\n")
+    figures.save(figures.draw("roc"), tmp_path / "results.png")
+    figures.save(figures.draw("neighbours", count=1), tmp_path / "results.png")
+    assert SavedView.read(tmp_path / "results.view").figure["name"] == "neighbours"
+    assert (tmp_path / "results.csv").read_text() == "my,own\n"
+
+
 def test_a_caption_claims_other_people_only_if_the_probes_person_is_known(face):
     assert "other people" in figures.draw("neighbours", count=1).caption
     assert "other people" not in figures.draw("neighbours", images=[face]).caption
