@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from studio.editing.attributes import set_already, values_by_column, with_values
-from studio.editing.photo_editor import PhotoEditor, checked_editor, to_be_edited
+from studio.editing.photo_editor import PhotoEditor, checked_editor, stays_on, to_be_edited
 from studio.errors import StudioError
 from studio.faces.face import Face, FaceSource, load_face, remarks_on
 from studio.models.encoder import Encoder
@@ -41,8 +41,11 @@ class Edit:
         codes = editor.codes | self.taken
         s = with_values(self.model.s, codes["s"][0], self.values, codes["s"][0])
         edited = editor.edited(codes | {"s": s.astype(np.float32)})
+        possible = {at: value for at, value in self.values.items() if value >= 0.5 or not editor.wears(at)}
+        if possible != self.values and (said := stays_on(edited.name)) not in remarks_on(edited):
+            edited = replace(edited, _remarks=(*remarks_on(edited), said))
         # A value that replaces one from another photo's s says nothing of this photo.
-        same = [] if "s" in self.taken else set_already(self.model.s, codes["s"][0], self.values)
+        same = [] if "s" in self.taken else set_already(self.model.s, codes["s"][0], possible)
         if not same:
             return edited
         said = as_asked_already(edited.name, same)

@@ -27,7 +27,7 @@ def parted_off(before: np.ndarray, after: np.ndarray, other: float) -> tuple[np.
     # A mean over many lipsticks is far paler than any one of them.
     lipstick = colour + _REDDEST * np.tanh(redder / _REDDEST) * _LIPSTICK
     # Another person's lips may be darker or redder. Any other change is a lamp's, and would leave them grey.
-    theirs = np.clip(colour.mean(), -0.15, 0.04) + np.clip(1.5 * colour @ RED, -0.02, 0.2) * RED
+    theirs = np.clip(colour.mean(), -0.1, 0.04) + np.clip(1.5 * colour @ RED, -0.02, 0.09) * RED
     colour = share * (lipstick + other * (theirs - lipstick))
     return (after + 25) * np.exp(share * around * (of_skin - gain)) - 25, colour.astype(np.float32)
 

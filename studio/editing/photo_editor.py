@@ -13,7 +13,7 @@ from studio.editing.colours import log_gain, with_gain
 from studio.editing.finish import Finish
 from studio.editing.hair_aim import aimed_hair_colour, dyed_share
 from studio.editing.head_map import to_square
-from studio.editing.other_face import with_complexion
+from studio.editing.other_face import Otherness, with_complexion
 from studio.editing.relighting import as_bright, light_gain, without_shine
 from studio.editing.reshaping import Reshaper
 from studio.editing.subject import Subject
@@ -53,6 +53,10 @@ def to_be_edited(model: Encoder, face: Face) -> Face:
     if isinstance(model, Checkpoint) and model.preprocessing.align == "head":
         return with_checked_mouth(face, model.network.device)
     return face
+
+
+def stays_on(photo: str) -> str:
+    return f"Glasses and the like cannot be taken off {photo}."
 
 
 class PhotoEditor:
@@ -98,9 +102,8 @@ class PhotoEditor:
         image[window.slices] = pixels.round().clip(0, 255)
         landmarks, undrawn = self.face.landmarks, image.copy() if self.subject.cover else image
         if after.landmarks is not None:
-            own_d, d = (np.ravel(each["d"]) for each in (self.codes, codes))
-            moved = float(np.linalg.norm(d - own_d) / np.linalg.norm(own_d))
-            landmarks = self.reshaper.reshape(image, after, min(1.0, moved), self._undone(shown, after))
+            other = Otherness.between(self.codes["d"], codes["d"])
+            landmarks = self.reshaper.reshape(image, after, other, self._undone(shown, after))
         for number, (old, new) in enumerate(zip(before.things, after.things, strict=True)):
             # One that the photo shows stays, since the decoder does not know just where it lies.
             if (share := (new.amount - old.amount) / (1.001 - old.amount)) > 0.01 and old.amount < 0.5:
@@ -143,10 +146,17 @@ class PhotoEditor:
             yield f"{name} lacks colour, so a dye only lightens or darkens."
         if unworn:
             yield f"{name} seems to show glasses already, so none were added."
-        if any(
-            new.amount < 0.5 <= old.amount for old, new in zip(self.before.things, after.things, strict=True)
-        ):
-            yield f"Glasses and the like cannot be taken off {name}."
+        things = zip(self.before.things, after.things, strict=True)
+        if any(new.amount < min(0.5, old.amount - _SAME_S) and self.wears(new.column) for old, new in things):
+            yield stays_on(name)
+
+    def wears(self, column: int) -> bool:
+        """Whether this column of s is a thing that the photo shows, even if the model does not read it."""
+        return any(
+            thing.amount >= 0.5 or (self.overlays[number].ends and self.subject.wears_glasses)
+            for number, thing in enumerate(self.before.things)
+            if thing.column == column
+        )
 
     @cached_property
     def overlays(self) -> list[Overlay]:

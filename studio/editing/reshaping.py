@@ -11,6 +11,7 @@ from studio.data.gallery import GALLERY_DIR
 from studio.editing import feature_shifts, lips, mouth, smile_lines, texture_change, zones
 from studio.editing.background import free_to_move
 from studio.editing.bare_lips import wiped
+from studio.editing.brow_strip import Brow, measured
 from studio.editing.closing import close_lips
 from studio.editing.colours import in_own_tones
 from studio.editing.creases import Creases
@@ -20,7 +21,8 @@ from studio.editing.lip_shapes import (
     opening,
     without_a_nod,
 )
-from studio.editing.other_face import fitted_move
+from studio.editing.other_brows import aimed_brow, with_brows
+from studio.editing.other_face import Otherness, bolder_move, fitted_move
 from studio.editing.resting_mouth import with_hollows
 from studio.editing.subject import Subject
 from studio.editing.teeth import traced
@@ -50,11 +52,8 @@ class Reshaper:
     to_decoded: np.ndarray
     zoom: float  # the photo's pixels to one decoded pixel
 
-    def reshape(self, image: np.ndarray, after: Layers, other: float, undone: Undone) -> np.ndarray:
-        """Bends `image` in place, changes its face's texture, and returns its new landmarks.
-
-        `other` is from 0 to 1: how far the face becomes someone else's.
-        """
+    def reshape(self, image: np.ndarray, after: Layers, other: Otherness, undone: Undone) -> np.ndarray:
+        """Bends `image` in place, changes its face's texture, and returns its new landmarks."""
         subject, before, to_photo = self.subject, self.before, invert(self.to_decoded)
         own, cover = subject.face.landmarks, subject.cover
         still_open = own + self._move(undone.layers, after, other)
@@ -110,12 +109,20 @@ class Reshaper:
             pixels = smile_lines.smoothed(pixels, landmarks, undone.smile, on_face)
             pixels = with_hollows(pixels, landmarks, lips_wanted.unsmiled, on_face)
         if start is not after:
-            pixels = self._retextured(pixels, start, after, landmarks, window, places, allowed, other)
+            pixels = self._retextured(pixels, start, after, landmarks, window, places, allowed, other.share)
+        if other.share and not subject.wears_glasses:
+            off_hair = 1 - subject.everywhere(subject.mattes.hair)[window.slices]
+            hairs = texture_change.hairs_of_brows(places, side, self.zoom)
+            pixels = with_brows(pixels, landmarks, self._brow(after), other.share, off_hair, hairs)
         inside = parted * np.float32(mouth.drawn_share(own, target, subject.shows_teeth, lips_wanted.parting))
         if inside.max() > 0.05 and not closing:
             pixels = mouth.drawn(pixels, self.teeth, opened - window[:2], inside, subject.teeth_colour, bared)
         image[window.slices] = pixels.round().clip(0, 255)
         return target
+
+    def _brow(self, after: Layers) -> Brow:
+        faces = (self.subject.face, self.before, after)
+        return aimed_brow(*(measured(each.image, each.landmarks) for each in faces))
 
     def _in_texture(self, landmarks: np.ndarray, window: Window) -> np.ndarray:
         """Where each pixel of a `window` on a face with these landmarks lies in the decoded texture."""
@@ -131,16 +138,14 @@ class Reshaper:
             return np.zeros_like(own)
         return undone.move(own, self._on_the_photo(self.before, undone.layers, 0))
 
-    def _move(self, start: Layers, after: Layers, other: float) -> np.ndarray:
+    def _move(self, start: Layers, after: Layers, other: Otherness) -> np.ndarray:
         """Of the photo's landmarks. The decoder moves them alike in every pose, and lets d tilt the head."""
         own, of_d = self.subject.face.landmarks, after.own_shape - self.before.own_shape
         move = self._on_the_photo(start, after, of_d)
-        if not other:
+        if not other.share:
             return move
-        of_d = shape_model().own_move(own[None], reference_shape(len(after.texture)), of_d)[0]
-        of_d *= 1 + 0.2 * texture_change.turned(
-            self.subject.yaw
-        )  # makes up for the shading that is held back
+        change = shape_model().own_change(reference_shape(len(after.texture)), of_d)
+        of_d = bolder_move(change, own, other.stranger, texture_change.turned(self.subject.yaw))
         return move + fitted_move(of_d, own, self.subject.wears_glasses)
 
     def _on_the_photo(self, start: Layers, end: Layers, of_d: np.ndarray | float) -> np.ndarray:

@@ -63,6 +63,11 @@ def bare_skin(places: np.ndarray, side: int, allowed: np.ndarray) -> np.ndarray:
     return carried(zones.bare_face(side), places, side).clip(0, 1) * allowed
 
 
+def hairs_of_brows(places: np.ndarray, side: int, zoom: float) -> np.ndarray:
+    """A small photo shows less of them."""
+    return carried(brow_hairs(side * _whole(zoom)), places, side) * min(zoom / 4, 1)
+
+
 def turned(yaw: float) -> float:
     """From 0 to 1: how far the shading that d holds, which is frontal, misses a head's features."""
     return float(smoothstep(np.abs(yaw), *_TURNED))
@@ -117,10 +122,10 @@ def change_texture(
     gain = carried(sharpened(gain, zoom), places, side)
     if other:
         gain = gain + other * _on_own_edges(gain, pixels, zoom)[..., None]
-        hairs = carried(brow_hairs(side * _whole(zoom)), places, side)
+        hairs = hairs_of_brows(places, side, zoom)
         level = log_level(after)
         hairs *= carried(smoothstep(blurred(level, side / 32) - level, 0.02, 0.14), places, side)
-        gain += (other * 0.12 * min(zoom, 4) * hairs * gain[..., 1].clip(-0.3, 0))[..., None]
+        gain += (other * 0.48 * hairs * gain[..., 1].clip(-0.3, 0))[..., None]
         # Near white, a camera shows little of any change.
         gain *= 1 - 0.6 * other * smoothstep(blurred(pixels[..., 1], 2 * zoom), 170, 240)[..., None]
     gain = gain * allowed[..., None]

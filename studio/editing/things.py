@@ -33,7 +33,8 @@ class Overlay:
     def __init__(self, thing: Thing) -> None:
         self.side = len(thing.worn)
         worn, bare = (
-            cv2.resize(each, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_CUBIC) for each in thing[1:]
+            cv2.resize(each, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_CUBIC)
+            for each in (thing.worn, thing.bare)
         )
         added = -log_gain(bare, worn).mean(axis=2)
         # The solid parts are dark lines, down to half their depth, that join the darkest of what it adds.

@@ -153,14 +153,21 @@ class ShapeModel:
         depth = flat(frontal) @ self.expression_weights @ self.expression_basis[..., 2]
         return _times(_turned(frontal, depth, fit.angles), 1 / upright)
 
-    def own_move(self, landmarks: np.ndarray, frontal: np.ndarray, change: np.ndarray) -> np.ndarray:
-        """What of a `change` to one `frontal` face is own shape, as a move of these faces in their frames.
+    def own_components(self, landmarks: np.ndarray) -> np.ndarray:
+        """`(N, K)`, each with a variance of about 1 among real photos."""
+        return self._own_components(self.pose.fit(landmarks))
+
+    def own_change(self, frontal: np.ndarray, change: np.ndarray) -> np.ndarray:
+        """What of a `change` to one `frontal` face is own shape, as a change of `own_components`.
 
         It has no pose or expression, and little of the components that a landmark model's errors fill.
         """
         before, after = self.pose.fit(np.stack([frontal, frontal + change])).frontal @ self.own_weights
-        move = np.tensordot((after - before) * (self.reliability / _SURE).clip(max=1), self.own_basis, 1)
-        fit = self.pose.fit(landmarks)
+        return (after - before) * (self.reliability / _SURE).clip(max=1)
+
+    def own_move(self, landmarks: np.ndarray, change: np.ndarray) -> np.ndarray:
+        """One `change` of `own_components`, as a move of these faces in their frames."""
+        move, fit = np.tensordot(change, self.own_basis, 1), self.pose.fit(landmarks)
         turned = _turned(move[None, :, :2], move[None, :, 2], fit.angles)
         return _times(turned, 1 / similarity_factor(landmarks, fit.aligned))
 

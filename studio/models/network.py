@@ -15,6 +15,7 @@ class Thing(NamedTuple):
     amount: float  # from 0 to 1
     worn: np.ndarray  # the texture of the average face with it
     bare: np.ndarray  # and without it
+    column: int  # of s
 
 
 class Trait(NamedTuple):

@@ -121,13 +121,14 @@ def decoded_scores(model, faces, others, known, also_known):
     report("d, s and l from three people: the smile is the s donor's", smiles)
 
 
-def photo_scores(model, faces, known):
+def photo_scores(model, faces, others, known):
     encoder, wider, kept, hair = model.encoder, [], {name: [] for name in model.attributes}, []
-    donors, picked = np.roll(np.arange(len(faces)), 1), []
+    donors, picked, with_own = np.roll(np.arange(len(faces)), 1), [], []
     for number, (face, before) in enumerate(zip(faces, known, strict=True)):
         editor = PhotoEditor(encoder, face)
-        d = model.encode(faces[donors[number]])["d"]
-        picked.append(nearest(judged(editor.edited(editor.codes | {"d": d}).image), known))
+        for found, donor in ((picked, faces[donors[number]]), (with_own, others[number])):
+            edited = editor.edited(editor.codes | {"d": model.encode(donor)["d"]})
+            found.append(nearest(judged(edited.image), known))
         s = editor.codes["s"][0]
         for column, name in enumerate(model.attributes):
             if s[column] > 0.5 and "=" in name:
@@ -149,6 +150,7 @@ def photo_scores(model, faces, known):
                     hair.append((new[0, 0] - old[0, 0], np.linalg.norm(new - old, axis=1)[1:].max()))
     report("photo: with another d, the person is no longer picked", picked != np.arange(len(faces)))
     report("photo: with another d, its donor is picked", picked == donors)
+    report("photo: with d from their other photo, the person is picked", with_own == np.arange(len(faces)))
     report("photo: a smile widens the mouth by 5% or more", wider)
     gain, rest = np.array(hair).T
     report(f"photo: dark hair made blond gains 15 or more in L* (median {np.median(gain):.0f})", gain >= 15)
@@ -172,7 +174,7 @@ def main(london, heads, source="flf-portraits", split="test"):
         faces, others = usable(pairs)
         known, also_known = ([judged(face.image) for face in each] for each in (faces, others))
         decoded_scores(model, faces, others, known, also_known)
-        photo_scores(model, faces, known)
+        photo_scores(model, faces, others, known)
 
 
 if __name__ == "__main__":

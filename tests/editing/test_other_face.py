@@ -6,8 +6,9 @@ from scipy.spatial.distance import pdist
 from studio.editing.brow_hairs import brow_hairs
 from studio.editing.colours import LUMINANCE, in_own_tones, kept_like_skin
 from studio.editing.focus import as_crisp
-from studio.editing.other_face import fitted_move, with_complexion
+from studio.editing.other_face import Otherness, bolder_move, fitted_move, with_complexion
 from studio.faces.shape import spread
+from studio.faces.shape_model import shape_model
 from studio.faces.texture import reference_shape
 
 FRONTAL = reference_shape(512)
@@ -100,3 +101,38 @@ def test_a_flattened_face_regains_its_contrast_and_not_its_old_features():
 def test_brow_hairs_lie_on_the_brows_alone():
     size = np.sqrt(gaussian_filter(brow_hairs(512) ** 2, 4))[*FRONTAL.round().astype(int).T[::-1]]
     assert size[[18, 19, 20, 23, 24, 25]].min() > 0.4 and np.delete(size, range(17, 28)).max() < 0.1
+
+
+def test_a_low_brow_is_lifted_less_than_one_with_a_lid_under_it():
+    span, move, low = FRONTAL[45, 0] - FRONTAL[36, 0], np.zeros((68, 2)), FRONTAL.copy()
+    move[17:27, 1] = -0.05 * span
+    low[17:27, 1] += 0.09 * span
+    usual, lowered = (-fitted_move(move, each)[19, 1] / span for each in (FRONTAL, low))
+    assert lowered < 0.025 < usual
+
+
+def test_a_d_like_the_photos_own_is_no_strangers():
+    own, apart = np.eye(2)
+    assert Otherness.between(own, own) == (0, 0) and Otherness.between(own, apart) == (1, 1)
+    assert Otherness.between(own, own + 1.5 * apart) == (1, 0)
+    assert np.isfinite(Otherness.between(own, 0 * own)).all()
+
+
+def test_only_a_strangers_slight_change_is_enlarged():
+    change = np.random.default_rng(0).normal(0, 0.3, len(shape_model().reliability))
+    same, stranger = (np.linalg.norm(bolder_move(change, FRONTAL, each, 0)) for each in (0, 1))
+    assert stranger > 1.6 * same > 0
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "axis"),
+    [([39], [42], 0), ([31], [35], 0), ([48], [54], 0), ([32, 33, 34], [50, 51, 52], 1)],
+)
+def test_a_wild_change_leaves_a_proportion_that_real_faces_have(first, second, axis):
+    model, rng = shape_model(), np.random.default_rng(0)
+    mean = 100 * model.mean_face_with(model.mean_expression[None])[0]
+    changes = rng.normal(size=(100, len(model.reliability)))
+    real = np.array([model.own_move(mean[None], each)[0] for each in changes])
+    made = np.array([bolder_move(4 * each, mean, 1, 0) for each in changes])
+    real, made = ((each[:, second] - each[:, first])[..., axis].mean(axis=1) for each in (real, made))
+    assert real.std() < np.abs(made).max() < 2.5 * real.std()

@@ -14,6 +14,7 @@ import studio
 from studio.cli import app
 from studio.data.gallery import GALLERY_DIR, LIT_DIR
 from studio.editing.finish import unfinished
+from studio.editing.other_face import Otherness
 from studio.editing.photo_editor import PhotoEditor, to_be_edited
 from studio.editing.undoing import Undone
 from studio.faces.masks import polygon
@@ -225,6 +226,8 @@ def test_sunglasses_get_no_second_pair(portraits, me):
     edited = portraits.edit(shaded, {"eyeglasses": 1})
     assert np.abs(edited.image / 1 - shaded.image).max() <= 3
     assert "glasses already" in edited.warnings[0]
+    (said,) = portraits.edit(shaded, {"eyeglasses": 0}).warnings
+    assert "cannot be taken off" in said
 
 
 def test_makeup_draws_no_eyes_on_sunglasses(portraits, me):
@@ -326,7 +329,10 @@ def test_brows_that_move_leave_the_hairline(portraits, me, lowered):
     landmarks[17:27, 1] += lowered * eye_span(landmarks)
     rows = np.indices(me.image.shape)[0].astype(np.uint8)  # shows where each pixel came from
     moved = editor.reshaper.reshape(
-        bent := rows.copy(), editor.before._replace(landmarks=landmarks), 0, Undone(editor.before)
+        bent := rows.copy(),
+        editor.before._replace(landmarks=landmarks),
+        Otherness(0, 0),
+        Undone(editor.before),
     )
     span, (x, y) = eye_span(me.landmarks), moved[19].round().astype(int)
     at_brow, at_hairline = (abs(int(bent[row, x, 0]) - row) for row in (y, y - round(0.6 * span)))

@@ -172,7 +172,7 @@ class PortraitNetwork(FlfNetwork):
             plain, shown = plain - ghost, shown - (1 - amounts.view(-1, 1, 1, 1)) * ghost
             pictures = _levels(torch.cat([worn, bare]))
             for each, amount in zip(things, amounts.tolist(), strict=True):
-                each.append(Thing(amount, *pictures))
+                each.append(Thing(amount, pictures[0], pictures[1], column))
         textures = coloured(shown, parts.sigmoid(), fixed.colours, self.config.soft_dye)
         colours = ((torch.cat([fixed.colours, fixed.typical_colours], dim=1) + 1) * 127.5).cpu().numpy()
         rows = zip(
