@@ -59,7 +59,7 @@ INTERNAL = {"Collection": ["origin"], "Model": ["encoder"], "Explorer": ["encode
 WIDGETS = {
     "Swap": "appearance geometry amount regions overlays keep appearance_amount result",
     "Codes": "images d_from s_from l_from attributes blended towards amount zeroed with_photo "
-    "showing result edited",
+    "showing result edited reset_attributes",
     "Neighbours": "model_name probe second blended blend k other_people references label among result "
     "copies_across_splits",
     "Map": "model_names codes method seed n_neighbors min_dist perplexity colour thumbnails selection "

@@ -84,7 +84,7 @@ def picture_grid(
                 axes.add_patch(Rectangle((x, y), wide, high, fill=False, edgecolor=cell.frame, linewidth=1.3))
             if cell.caption and lines:
                 caption = _shortened_to(
-                    cell.caption, [each.caption for each in row if each], side + _GAP, SMALL
+                    cell.caption, [each.caption for each in row if each], side + _GAP, SMALL, lines
                 )
                 axes.text(
                     left + side / 2,
@@ -137,7 +137,9 @@ def _wrapped_to(text: str, room: float) -> str:
     return wrapped if wrapped.count("\n") < _MOST_LINES else text
 
 
-def _shortened_to(text: str, beside: Sequence[str], room: float, size: float) -> str:
+def _shortened_to(
+    text: str, beside: Sequence[str], room: float, size: float, most_lines: int = _MOST_LINES
+) -> str:
     """What tells `text` from the texts `beside` it is kept."""
     others = [line for each in beside for line in each.split("\n")]
 
@@ -146,6 +148,4 @@ def _shortened_to(text: str, beside: Sequence[str], room: float, size: float) ->
         return next((option for option in options if _width_of(option, size) <= room), line[:2])
 
     lines = text.split("\n")
-    return "\n".join(
-        map(fitted, [*lines[: _MOST_LINES - 1], " ".join(lines[_MOST_LINES - 1 :])][: len(lines)])
-    )
+    return "\n".join(map(fitted, [*lines[: most_lines - 1], " ".join(lines[most_lines - 1 :])][: len(lines)]))

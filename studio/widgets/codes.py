@@ -51,6 +51,11 @@ class Codes(PageWidget):
         """The photo that gives l, at its full size and with the mix's change: `(H, W, 3)` `uint8`."""
         return Mix(self._controller.model, self._view).on_photo(full_size=True)
 
+    def reset_attributes(self) -> None:
+        """Put every slider back where the model has it."""
+        self._view = self._controller.reset_attributes(self._view)
+        self._show_view()
+
     def _values(self, view: CodesView) -> dict[str, Any]:
         return {
             "images": tuple(photo.content for photo in view.images),

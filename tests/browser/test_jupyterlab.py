@@ -192,6 +192,39 @@ def test_the_images_and_the_meanings_of_the_codes_are_whole_in_a_narrow_notebook
         lab.set_viewport_size(before)
 
 
+@pytest.mark.parametrize("width", [560, 800, 1280])
+def test_the_edited_photo_leads_in_a_narrow_notebook(lab, width):
+    before, codes = lab.viewport_size, widget(lab, 1)
+    run(lab, "codes.showing, codes.with_photo = 'mix', True")
+    expect(codes.get_by_alt_text("The edited photo")).to_be_visible()
+    lab.set_viewport_size(before | {"width": width})
+    try:
+        expect(codes.get_by_label("eyeglasses")).to_be_in_viewport(ratio=1)
+        photo, mix = (codes.get_by_alt_text(name).bounding_box() for name in ("The edited photo", "The mix"))
+        assert photo["width"] > max(200, 1.4 * mix["width"])
+    finally:
+        lab.set_viewport_size(before)
+
+
+def test_a_picture_that_waits_for_a_running_cell_is_marked_as_old(lab, folder):
+    codes = widget(lab, 1)
+    run(lab, "import os, time; print('busy')\nwhile not os.path.exists('go'): time.sleep(0.1)", "busy")
+    try:
+        codes.get_by_label("eyeglasses").fill("0.5")
+        expect(codes).to_contain_text("Waiting for the kernel")
+        expect(codes.locator(".mix img")).to_have_css("opacity", "0.45")
+    finally:
+        (folder / "go").touch()
+    expect(codes).not_to_contain_text("Waiting for the kernel")
+    expect(codes.locator(".mix img")).to_have_css("opacity", "1")
+
+
+def test_a_query_that_matches_nothing_is_named(lab):
+    run(lab, "near.among = 'nobody'")
+    expect(widget(lab, 3)).to_contain_text("No other image has the labels or the name “nobody”")
+    run(lab, "near.among = ''")
+
+
 def test_masks_dicts_names_and_queries_reach_the_widgets(lab):
     maps, picture = widget(lab, 2), widget(lab, 1).locator(".mix img")
     table = "studio.open_collection().table.sort_values('expression')"

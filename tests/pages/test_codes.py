@@ -209,6 +209,15 @@ def test_the_figure_names_another_d_under_the_photo(codes, view):
     assert "d from B" in [text.get_text() for text in figure.findobj(Text)]
 
 
+def test_the_figure_names_each_of_several_changes_under_the_photo(codes, view):
+    asked = {"smiling": 1.5, "eyeglasses": 1, "bangs": 1, "hair_colour": "gray"}
+    edited = codes.set_attributes(replace(view, donors=(1, 0, 0), with_photo=True), asked)
+    texts = [text.get_text().split("\n") for text in draw(codes, edited, None).findobj(Text)]
+    assert [set(lines) for lines in texts if lines[0] == "d from B"] == [
+        {"d from B", "Smiling = 1.5", "Eyeglasses = 1", "Bangs = 1", "Hair colour: gray = 1"}
+    ]
+
+
 def test_the_leaks_tab_of_a_model_without_probes_still_gives_a_figure(codes, view, monkeypatch):
     monkeypatch.setattr(codes.model, "report", {})
     assert draw(codes, replace(view, showing="leaks"), None).caption.startswith("A mix decoded")

@@ -54,6 +54,17 @@ def test_codes_decodes_what_its_traits_say(flf, face, donor):
     assert list(codes.attributes.values()) == pytest.approx(b["s"][0], abs=1e-4)
 
 
+def test_the_sliders_outlast_a_new_donor_but_not_their_own_image_or_a_reset(flf, face, donor):
+    codes = widgets.Codes(flf, images=[face], attributes={"eyeglasses": 1})
+    codes.images = [*codes.images, donor]
+    assert codes.attributes["eyeglasses"] == 1
+    codes.images = codes.images[::-1]
+    assert codes.attributes["eyeglasses"] < 0.5
+    plain, codes.attributes = codes.result, {"eyeglasses": 1}
+    codes.reset_attributes()
+    assert codes.attributes["eyeglasses"] < 0.5 and np.array_equal(codes.result, plain)
+
+
 def test_neighbours_shows_the_explorers_answers(explorer):
     rows = widgets.Neighbours(explorer, probe="07-smiling.jpg", k=4, other_people=True).result
     expected = explorer.neighbours("07-smiling.jpg", "geometry", 4, other_people=True)

@@ -192,13 +192,18 @@ attributes and <i class="take-l">l</i> the rest, and mix them."""
         return mix.with_attributes({n: value for n, value in given if value != mix.attributes()[n]}).view
 
     def set_images(self, view: CodesView, photos: Sequence[Photo]) -> CodesView:
-        """Replaces all the images. Each code still comes from the image at the same position."""
+        """Replaces all the images. Each code still comes from the image at the same position.
+
+        The sliders stay if the image that gives s does.
+        """
         if not 1 <= len(photos) <= MAX_IMAGES:
             raise StudioError(
                 f"There is room for 1 to {MAX_IMAGES} images: give that many, not {len(photos)}."
             )
         *donors, towards = (min(index, len(photos) - 1) for index in (*view.donors, view.towards))
-        return replace(view.with_images(tuple(photos)), donors=tuple(donors), towards=towards, s=None)
+        stays = view.s is not None and photos[donors[1]] == view.images[view.donors[1]]
+        after = replace(view.with_images(tuple(photos)), donors=tuple(donors), towards=towards)
+        return after if stays else replace(after, s=None)
 
     @request
     def download(self, state: Json, name: str) -> Json:

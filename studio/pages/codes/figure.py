@@ -13,7 +13,7 @@ from studio.pages.codes.view import CodesView, letter
 from studio.printing.figure import PrintFigure, inches
 from studio.printing.picture_grid import INPUT, SECOND_INPUT, Cell, picture_grid
 
-_LINES = 3  # of a caption under a picture
+_LINES = 8  # under a picture. The figure's caption names every change.
 
 
 def draw(controller: CodesController, view: CodesView, width: str | float | None) -> PrintFigure:
@@ -33,7 +33,9 @@ def draw(controller: CodesController, view: CodesView, width: str | float | None
     row.append(Cell(decoded, "\n".join(f"{code}: {recipe[code]}" for code in mix.names)))
     titles = [*map(letter, inputs), "Decoded mix"]
     named = mix.taken_from_others() * view.with_photo + changes
-    listed = "\n".join(named if len(named) <= _LINES else [*named[: _LINES - 1], "and more"])
+    listed = "\n".join(
+        named if len(named) <= _LINES else [*named[: _LINES - 1], f"and {len(named) - _LINES + 1} more"]
+    )
     if view.with_photo:
         row.append(Cell(mix.on_photo(), listed))
         titles.append(f"Change on photo {letter(view.donors[2])}")

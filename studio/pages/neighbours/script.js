@@ -69,7 +69,9 @@ function mount(root, host) {
   }
 
   function cardsOf(row) {
-    return row.cards.length ? row.cards.map(memberCard) : el("p.st-quiet", {}, "There is no other image to show.");
+    const { among } = session.state;
+    const none = among ? `No other image has the labels or the name “${among}”.` : "There is no other image to show.";
+    return row.cards.length ? row.cards.map(memberCard) : el("p.st-quiet", {}, none);
   }
 
   function rowOf(row) {
