@@ -6,6 +6,7 @@ import numpy as np
 from studio.editing import zones
 from studio.editing.colours import log_level
 from studio.faces.masks import blurred
+from studio.faces.resample import Window
 from studio.faces.spline import sample
 
 _ROUNDS = 25
@@ -31,14 +32,19 @@ def _demons(
     before: np.ndarray, after: np.ndarray, zone: np.ndarray, free: tuple[int, int], stiff: tuple[float, float]
 ) -> np.ndarray:
     """Thirion's (1998) registration. `free` says which of x and y may move, and `stiff` blurs along each."""
-    old, new = (_relief(each, zone) for each in (before, after))
-    shifts, most = np.zeros((*zone.shape, 2), np.float32), _MOST_SHIFT * len(zone)
+    whole, most = np.zeros((*zone.shape, 2), np.float32), _MOST_SHIFT * len(zone)
+    # A slider waits for this, so only the zone and what its blur reaches are worked on.
+    points, margin = np.argwhere(zone)[:, ::-1], 3 * np.array(stiff) + most
+    part = Window.around(points.min(axis=0) - margin, points.max(axis=0) + margin, zone).slices
+    old, new = (_relief(each, zone)[part] for each in (before, after))
+    shifts, zone = whole[part].copy(), zone[part]
     for _ in range(_ROUNDS):
         moved = sample(old, shifts)
         slope, lacking = np.dstack(np.gradient(moved + new)[::-1]) * free / 2, new - moved
         shifts += slope * (zone * lacking / (np.square(slope).sum(axis=2) + lacking**2 + 0.05))[..., None]
         shifts = cv2.GaussianBlur(shifts, (0, 0), stiff[0], sigmaY=stiff[1]).clip(-most, most)
-    return shifts * zone[..., None]
+    whole[part] = shifts * zone[..., None]
+    return whole
 
 
 def _relief(texture: np.ndarray, zone: np.ndarray) -> np.ndarray:
