@@ -24,7 +24,7 @@ export default {
     });
     const stage = el("div"), idle = el("p.st.st-quiet", {}, "Waiting for the kernel, which is working on this or running a cell.");
     function showWaiting(isWaiting) {
-      stage.classList.toggle("st-stale", isWaiting);
+      stage.classList.toggle("st-stale", isWaiting && session.state !== null);
       if (isWaiting) return root.append(idle);
       clearTimeout(overdue);
       overdue = null;
@@ -32,6 +32,7 @@ export default {
     }
     // Otherwise a key typed in a control runs a command of the notebook. The focused element itself needs the mark.
     root.addEventListener("focusin", ({ target }) => (target.dataset.lmSuppressShortcuts = "true"));
+    root.style.position = "relative";
     fill(root, stage, idle);
     const session = mount(stage, {
       call,

@@ -199,7 +199,11 @@ def test_the_edited_photo_leads_in_a_narrow_notebook(lab, width):
     expect(codes.get_by_alt_text("The edited photo")).to_be_visible()
     lab.set_viewport_size(before | {"width": width})
     try:
-        expect(codes.get_by_label("eyeglasses")).to_be_in_viewport(ratio=1)
+        # Jupyter lays the notebook out a moment later, and may have scrolled it.
+        fits = "([part, width]) => Math.abs(part.getBoundingClientRect().right - width) < 100"
+        lab.wait_for_function(fits, arg=[codes.element_handle(), width])
+        slider = codes.get_by_label("eyeglasses").bounding_box()
+        assert 0 < slider["x"] < width - slider["width"]
         photo, mix = (codes.get_by_alt_text(name).bounding_box() for name in ("The edited photo", "The mix"))
         assert photo["width"] > max(200, 1.4 * mix["width"])
     finally:
@@ -213,6 +217,8 @@ def test_a_picture_that_waits_for_a_running_cell_is_marked_as_old(lab, folder):
         codes.get_by_label("eyeglasses").fill("0.5")
         expect(codes).to_contain_text("Waiting for the kernel")
         expect(codes.locator(".mix img")).to_have_css("opacity", "0.45")
+        widget(lab, 2).get_by_label("Method").select_option("PCA")
+        expect(widget(lab, 2).locator(".st-plot").first).to_have_css("opacity", "0.45")
     finally:
         (folder / "go").touch()
     expect(codes).not_to_contain_text("Waiting for the kernel")

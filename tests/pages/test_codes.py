@@ -218,6 +218,17 @@ def test_the_figure_names_each_of_several_changes_under_the_photo(codes, view):
     ]
 
 
+def test_the_figure_says_that_glasses_stayed_on(face):
+    model = studio.load_model("flf-portraits", "cpu")
+    page, worn = CodesController(Workspace(model)), model.edit(face, {"eyeglasses": 1})
+    view = CodesView((Photo("a", worn),), with_photo=True)
+    off, older = (
+        draw(page, page.set_attributes(view, each), None) for each in ({"eyeglasses": 0}, {"older": 1})
+    )
+    assert "cannot be taken off" in off.caption and "cannot" not in older.caption
+    assert "Eyeglasses = 0\n(not all carried over)" in [text.get_text() for text in off.findobj(Text)]
+
+
 def test_the_leaks_tab_of_a_model_without_probes_still_gives_a_figure(codes, view, monkeypatch):
     monkeypatch.setattr(codes.model, "report", {})
     assert draw(codes, replace(view, showing="leaks"), None).caption.startswith("A mix decoded")

@@ -36,8 +36,10 @@ def draw(controller: CodesController, view: CodesView, width: str | float | None
     listed = "\n".join(
         named if len(named) <= _LINES else [*named[: _LINES - 1], f"and {len(named) - _LINES + 1} more"]
     )
+    remarks: list[str] = []
     if view.with_photo:
-        row.append(Cell(mix.on_photo(), listed))
+        _, edited, remarks = mix.decoded_and_on_photo()
+        row.append(Cell(edited, (listed + "\n(not all carried over)" * bool(remarks)).strip()))
         titles.append(f"Change on photo {letter(view.donors[2])}")
     elif changes and mix.has_dsl:
         row[-1] = Cell(decoded, ", ".join(f"{code}: {recipe[code]}" for code in "dl") + f"\n{listed}")
@@ -46,6 +48,7 @@ def draw(controller: CodesController, view: CodesView, width: str | float | None
     caption += f" {'; '.join(changes)}." * bool(changes)
     caption += explained(each.blank for each in images)
     caption += " On the photo, the fine detail is the photo's own." * view.with_photo
+    caption += "".join(f" {each}" for each in remarks)
     return picture_grid(inches(width or "double"), [row], titles, gaps={len(inputs) - 1}).with_caption(
         caption, **_numbers(mix)
     )

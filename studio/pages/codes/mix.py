@@ -84,6 +84,12 @@ class Mix:
         photo = self.donor("l")
         return photo.edited(self.codes()) if full_size else photo.preview(self.codes())
 
+    def decoded_and_on_photo(self) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """Both from one decoding. Last comes what the edit of the photo could not do."""
+        self._require_dsl()
+        decoded, edited, remarks = self.donor("l").decoded_and_preview(self.codes())
+        return self.framed(decoded), edited, remarks
+
     def recipe(self) -> dict[str, str]:
         """Where each code comes from, in words."""
         view = self.view

@@ -82,8 +82,7 @@ def _input_and_reconstruction(image: EncodedImage) -> str:
 def mixed(mix: Mix) -> str:
     with_photo = mix.view.with_photo and mix.has_dsl
     if with_photo:
-        decoded, edited, remarks = mix.donor("l").decoded_and_preview(mix.codes())
-        decoded = mix.framed(decoded)
+        decoded, edited, remarks = mix.decoded_and_on_photo()
     else:
         decoded = mix.decoded()
     recipe = " ".join(f"<span>{_badges(mix)[code]} {words}</span>" for code, words in mix.recipe().items())
@@ -95,7 +94,10 @@ def mixed(mix: Mix) -> str:
         return f'<div class="mixes">{panels}</div>'
     before = mix.donor("l").photo.derived(("before", mix.model), partial(_before, mix))
     photo, changes = mix.view.donors[2], escape(", ".join(mix.taken_from_others() + mix.changes()))
-    caption = _caption(mix.warnings() + remarks, "The decoded change, carried onto the photo.")
+    usual = "The decoded change, carried onto the photo."
+    if mix.model.name == "flf-faces":
+        usual = "flf-faces cannot bend a photo, so a smile hardly shows: flf-portraits can."
+    caption = _caption(mix.warnings() + remarks, usual)
     return f"""<div class="mixes with-photo"><figure class="on-photo">
 <h2>Photo {letter(photo)}, edited <span title="{changes}">{changes}</span></h2>
 {_image(edited, "The edited photo", lossless=False)}
