@@ -11,10 +11,8 @@ from studio.faces.resample import Window
 from studio.faces.spline import sample
 
 _MOST = Brow(0.55, 0.6)  # changes, in log units
-_THIN, _THICK = (
-    0.085,
-    0.11,
-)  # in eye spans. Past these, a brow is a pencil line, or a shadow that was measured
+# In eye spans. Past these, a brow is a pencil line, or a shadow was measured with it.
+_THIN, _THICK = 0.085, 0.11
 _BOLDER = 1.5  # The decoder's blur adds the same to every thickness.
 _FAINT = 0.05  # the darkness that noise alone gives
 
@@ -22,12 +20,9 @@ _FAINT = 0.05  # the darkness that noise alone gives
 def aimed_brow(own: Brow, before: Brow, after: Brow) -> Brow:
     """The photo's `own`, changed as the decoded ones are."""
     thickness = own.thickness * (after.thickness / before.thickness) ** _BOLDER
+    least, most = max(0.7 * own.thickness, min(own.thickness, _THIN)), max(own.thickness, _THICK)
     return Brow(
-        float(
-            np.clip(
-                thickness, max(0.7 * own.thickness, min(own.thickness, _THIN)), max(own.thickness, _THICK)
-            )
-        ),
+        float(np.clip(thickness, least, most)),
         own.darkness * (after.darkness + _FAINT) / (before.darkness + _FAINT),
     )
 

@@ -49,7 +49,7 @@ class Codes(PageWidget):
     @property
     def edited(self) -> np.ndarray:
         """The photo that gives l, at its full size and with the mix's change: `(H, W, 3)` `uint8`."""
-        return Mix(self._controller.model, self._view).on_photo(full_size=True)
+        return Mix(self._controller.model, self._view).on_photo()
 
     def reset_attributes(self) -> None:
         """Put every slider back where the model has it."""

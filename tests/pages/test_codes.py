@@ -81,7 +81,7 @@ def test_removing_an_image_moves_nothing_to_another_in_silence(codes, face, dono
 
 def test_the_photo_changes_only_on_the_head(view, flf, face, tmp_path):
     mix = Mix(flf.encoder, view)
-    assert np.array_equal(mix.on_photo(full_size=True), face.image)
+    assert np.array_equal(mix.on_photo(), face.image)
     saved = Image.open(export(Mix(flf.encoder, replace(view, donors=(0, 1, 0))), tmp_path, "photo"))
     changed = np.abs(np.array(saved, int) - face.image).max(axis=2)
     mouth = face.landmarks[48:].mean(axis=0).astype(int)

@@ -14,7 +14,7 @@ def export(mix: Mix, folder: Path, name: str) -> Path:
     if name == "mix":
         picture, about = enlarged(mix.decoded(), _MIX_SIDE), f"Decoded and enlarged; {_sources(mix)}"
     elif name == "photo":
-        picture = mix.on_photo(full_size=True)
+        picture = mix.on_photo()
         about = f"A photo with only the decoded change applied; {_sources(mix)}"
     elif name == "grid":
         corner = words_cell("Top:\n{}\n\nSide:\n{}".format(*mix.grid_words), _CELL)

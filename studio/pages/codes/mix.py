@@ -78,11 +78,10 @@ class Mix:
         blank = blank_between(self.donor(last).blank, self.images[view.towards].blank, amount)
         return decoded if last in view.zeroed else framed(decoded, blank)
 
-    def on_photo(self, full_size: bool = False) -> np.ndarray:
-        """The change is shown on the photo that gives l, because l holds the pose and the background."""
+    def on_photo(self) -> np.ndarray:
+        """At full size, on the photo that gives l, because l holds the pose and the background."""
         self._require_dsl()
-        photo = self.donor("l")
-        return photo.edited(self.codes()) if full_size else photo.preview(self.codes())
+        return self.donor("l").edited(self.codes())
 
     def decoded_and_on_photo(self) -> tuple[np.ndarray, np.ndarray, list[str]]:
         """Both from one decoding. Last comes what the edit of the photo could not do."""
